@@ -1,0 +1,1 @@
+"""The `evader` command and its window."""

@@ -1,0 +1,1 @@
+"""Everything in Evader that needs no window."""

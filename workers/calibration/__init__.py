@@ -1,0 +1,1 @@
+"""Measures a camera from its own picture."""

@@ -1,0 +1,21 @@
+"""The table of commands that need no window."""
+
+import sys
+
+import typer
+
+from workers.cli.common import BAD_INPUT, complain
+from workers.model.errors import BadInput
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+evaluate = typer.Typer(no_args_is_help=True, help="Measure accuracy: on footage, in the simulator, against the papers.")
+
+app.add_typer(evaluate, name="evaluate")
+
+
+def run_command_line() -> None:
+    try:
+        app(prog_name="evader")
+    except BadInput as problem:
+        complain(problem)
+        sys.exit(BAD_INPUT)

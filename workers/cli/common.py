@@ -1,0 +1,42 @@
+"""What the commands share: options, progress bars and the way errors are shown."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from workers.model.errors import BadInput
+from workers.model.site import PROFILES
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+BAD_INPUT = 2
+
+
+def _known_profile(name: str) -> str:
+    if name not in PROFILES:
+        raise BadInput(f"There is no profile {name!r}. Choose from {', '.join(PROFILES)}.")
+    return name
+
+
+SOURCE = typer.Option(help="A video file, a device number, sim://SCENARIO, or an rtsp, http, udp or srt address.")
+PTZ = typer.Option(help="The camera's control address, such as visca+udp://HOST:PORT.")
+CameraOption = Annotated[Path | None, typer.Option(help="A camera profile from `evader calibrate`.")]
+ProfileOption = Annotated[str, typer.Option(help=f"One of {', '.join(PROFILES)}.", callback=_known_profile)]
+ModelOption = Annotated[Path | None, typer.Option(help="ONNX weights to use instead of the shipped ones.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="End with one line of JSON.")]
+
+
+def complain(problem: object) -> None:
+    typer.echo(f"evader: {problem}", err=True)
+
+
+def progress_bar() -> "Progress":
+    """On standard error, and only for a terminal. Descriptions are plain text, since they hold file names."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False)

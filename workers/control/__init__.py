@@ -1,0 +1,1 @@
+"""Points the camera. The only layer that commands it."""

@@ -1,0 +1,1 @@
+"""The networks, and the looks that they take at a frame."""

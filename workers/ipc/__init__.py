@@ -1,0 +1,1 @@
+"""The frame ring and the links between processes."""

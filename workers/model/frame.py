@@ -1,0 +1,97 @@
+"""A decoded picture. It stays in YUV, and readers convert only the part that they need."""
+
+from collections import OrderedDict
+from dataclasses import dataclass
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from workers.model.geometry import Box, Size
+
+MAX_PIXELS = 4096 * 2304
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """YUV 4:2:0 in video range, with even sides. The luma plane `y` serves as the grey picture."""
+
+    number: int
+    time_s: float  # arrival on the station's clock; for a clip tracked offline, its time in the clip
+    y: np.ndarray
+    u: np.ndarray
+    v: np.ndarray
+
+    @classmethod
+    def from_bgr(cls, number: int, time_s: float, picture: np.ndarray) -> "Frame":
+        height, width = picture.shape[0] & ~1, picture.shape[1] & ~1
+        packed = cv2.cvtColor(picture[:height, :width], cv2.COLOR_BGR2YUV_I420)
+        return cls(number, time_s, *planes_of(packed.reshape(-1), (width, height)))
+
+    @property
+    def size(self) -> Size:
+        return self.y.shape[1], self.y.shape[0]
+
+    def aligned(self, region: Box) -> Box:
+        """`region` moved inside the picture (and cut, if larger) and put on even pixels: what `bgr` converts."""
+        width, height = self.size
+        w, h = (max(2, min(2 * round(side / 2), most)) for side, most in ((region.w, width), (region.h, height)))
+        x, y = (max(0, min(2 * round(at / 2), most)) for at, most in ((region.x, width - w), (region.y, height - h)))
+        return Box(x, y, w, h)
+
+    def i420(self, region: Box | None = None, size: Size | None = None) -> np.ndarray:
+        """The aligned `region`, resized to the even `size`, with its planes packed as OpenCV and PyAV take them."""
+        box = self.aligned(region or Box(0, 0, *self.size))
+        x, y, w, h = int(box.x), int(box.y), int(box.w), int(box.h)
+        width, height = size or (w, h)
+        packed = np.empty(width * height * 3 // 2, np.uint8)
+        for plane, out, step in zip(
+            (self.y, self.u, self.v), planes_of(packed, (width, height)), (1, 2, 2), strict=True
+        ):
+            _resize_into(out, plane[y // step : (y + h) // step, x // step : (x + w) // step])
+        return packed.reshape(-1, width)
+
+    def bgr(self, region: Box | None = None, size: Size | None = None) -> np.ndarray:
+        return cv2.cvtColor(self.i420(region, size), cv2.COLOR_YUV2BGR_I420)
+
+
+def planes_of(packed: np.ndarray, size: Size) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Views of the three planes in a flat I420 buffer."""
+    width, height = size
+    u, v = packed[width * height : width * height * 3 // 2].reshape(2, height // 2, width // 2)
+    return packed[: width * height].reshape(height, width), u, v
+
+
+def _resize_into(out: np.ndarray, plane: np.ndarray) -> None:
+    # Exact halving is fast and keeps small things; INTER_AREA at other ratios is many times slower.
+    while plane.shape[1] >= 2 * out.shape[1] and plane.shape[0] >= 2 * out.shape[0]:
+        plane = cv2.resize(plane, (plane.shape[1] // 2, plane.shape[0] // 2))
+    if plane.shape == out.shape:
+        out[:] = plane
+    else:
+        cv2.resize(plane, out.shape[::-1], dst=out)
+
+
+class Frames(Protocol):
+    """The last few frames. Readers must not change them."""
+
+    def put(self, frame: Frame) -> None: ...
+
+    def get(self, number: int) -> Frame | None:
+        """None once that frame has been overwritten."""
+
+
+class RecentFrames:
+    """`Frames` for stages that share a process."""
+
+    def __init__(self, kept: int = 8) -> None:
+        self._kept = kept
+        self._frames: OrderedDict[int, Frame] = OrderedDict()
+
+    def put(self, frame: Frame) -> None:
+        self._frames[frame.number] = frame
+        if len(self._frames) > self._kept:
+            self._frames.popitem(last=False)
+
+    def get(self, number: int) -> Frame | None:
+        return self._frames.get(number)

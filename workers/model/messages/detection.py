@@ -1,0 +1,37 @@
+"""What tracking asks of detection, and the answer."""
+
+from msgspec import Struct
+
+from workers.model.geometry import Box, Size
+from workers.model.stage import Message, Role
+
+
+class Detection(Struct, frozen=True):
+    box: Box
+    drone: float  # 0 to 1
+    other: float = 0.0  # 0 to 1: a bird, aeroplane or helicopter
+
+
+class Look(Struct, frozen=True):
+    """Run one network on one part of a frame."""
+
+    network: str  # "scan", "verify" or "paper"
+    region: Box
+    size: Size  # what the region is resized to
+    floor: float = 0.1  # weaker detections are left out
+
+
+class LookRequest(Message, frozen=True):
+    TO = (Role.DETECTION,)
+
+    frame: int
+    time_s: float
+    looks: tuple[Look, ...]
+
+
+class LookResult(Message, frozen=True):
+    TO = (Role.TRACKING, Role.RECORDING)
+
+    frame: int
+    time_s: float
+    found: tuple[tuple[Detection, ...], ...] | None  # for each look, in the frame's pixels; None if it had gone

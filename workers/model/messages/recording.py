@@ -1,0 +1,17 @@
+"""What recording says."""
+
+from workers.model.stage import Message, Role
+
+
+class RecordingStatus(Message, frozen=True):
+    """Sent a few times a second."""
+
+    TO = (Role.WINDOW,)
+    KEPT = True
+
+    time_s: float
+    folder: str
+    last_write_s: float | None = None  # when video last reached the disk
+    free_bytes: int | None = None
+    bytes_per_s: float = 0.0
+    text: str = ""  # why it is not recording

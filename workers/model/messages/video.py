@@ -1,0 +1,52 @@
+"""What capture says."""
+
+from msgspec import Struct
+
+from workers.model.stage import Message, Role
+
+
+class FrameReady(Message, frozen=True):
+    """A frame is in the ring. Numbers rise for the whole run, across reconnections and restarts."""
+
+    TO = (Role.TRACKING, Role.CONTROL, Role.RECORDING, Role.WINDOW)
+
+    frame: int
+    time_s: float  # when its packet arrived, before decoding
+    width: int
+    height: int
+    pts: int | None = None  # that of the VideoPacket it came from; None for a raw source, which sends no packets
+
+
+class StreamFormat(Struct, frozen=True):
+    """What a muxer needs to know of the camera's packets."""
+
+    codec: str
+    extradata: bytes
+    width: int
+    height: int
+    time_base: tuple[int, int]
+
+
+class VideoPacket(Message, frozen=True):
+    """The camera's own compressed bytes, in decoding order, sent before the frames that they decode to."""
+
+    TO = (Role.RECORDING,)
+
+    stream: int  # changes with each connection; pts means something only within one
+    index: int  # counts from 0 in each stream, so that a lost packet shows
+    time_s: float
+    pts: int
+    data: bytes
+    format: StreamFormat | None = None  # given with every keyframe, and only then
+
+
+class VideoStatus(Message, frozen=True):
+    """Sent when the video comes or goes."""
+
+    TO = (Role.CONTROL, Role.RECORDING, Role.WINDOW)
+    KEPT = True
+
+    time_s: float
+    connected: bool
+    text: str = ""  # why not, with no password in it
+    ended: bool = False  # a file has played to its end

@@ -1,0 +1,1 @@
+"""Wires the stages together, in processes or on a virtual clock."""

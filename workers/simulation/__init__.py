@@ -1,0 +1,1 @@
+"""A drawn world and a camera that looks at it."""

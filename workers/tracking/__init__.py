@@ -1,0 +1,1 @@
+"""Turns frames and detections into numbered tracks."""

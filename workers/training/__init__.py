@@ -1,0 +1,1 @@
+"""Trains the networks. The only package that imports torch."""
