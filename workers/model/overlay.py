@@ -1,0 +1,149 @@
+"""What is shown over a frame, as plain data and wording. The window and the captioned videos both draw from it."""
+
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+from workers.model.geometry import Bearing, Box, Point, Size
+from workers.model.messages.control import ControlStatus, Mode
+from workers.model.messages.tracking import Standing, Track, TrackingReport
+from workers.model.site import Site
+
+UNKNOWN = "unknown"
+
+
+class Outline(Struct, frozen=True):
+    """One object's box. Draw it dashed unless `seen`, and heavier if `followed`."""
+
+    number: int
+    box: Box  # in the frame's pixels; a predicted one may lie outside the picture
+    standing: Standing
+    seen: bool
+    followed: bool
+    age_s: float  # since it was last seen
+
+    @classmethod
+    def of(cls, track: Track, report: TrackingReport) -> "Outline":
+        age_s = max(0.0, report.time_s - track.seen_s)
+        return cls(track.number, track.box, track.standing, track.observed, track.number == report.followed, age_s)
+
+    @property
+    def label(self) -> str:
+        standing = {Standing.CANDIDATE: "?", Standing.CONFIRMED: "", Standing.IGNORED: " ignored"}[self.standing]
+        return f"{self.number}{standing}{'' if self.seen else ' predicted'}"
+
+    def frame_box(self, least_px: float) -> Box:
+        """Where to draw, so that the line never covers the object. `least_px` is the gap round the smallest."""
+        gap = max(least_px, 0.15 * self.box.length)
+        return Box.around(self.box.centre, self.box.w + 2 * gap, self.box.h + 2 * gap)
+
+
+class Overlay(Struct, frozen=True):
+    size: Size | None = None  # of the frame that the outlines belong to
+    outlines: tuple[Outline, ...] = ()  # the followed one last, so that it is drawn on top
+    moving_points: tuple[Point, ...] = ()
+    mode: Mode | None = None
+    aim: Bearing | None = None  # where the camera looks, from the mount's zero
+    target: Bearing | None = None  # the followed object, or where it was last seen
+    target_age_s: float | None = None
+    zoom: float | None = None
+    north_deg: float | None = None
+    limited: str = ""
+    utc_s: float | None = None
+    site: str = ""
+
+    @classmethod
+    def of(
+        cls, report: TrackingReport | None, status: ControlStatus | None, site: Site, utc_s: float | None = None
+    ) -> "Overlay":
+        outlines = [Outline.of(track, report) for track in report.tracks if track.box.usable] if report else []
+        seen_s = status.target_seen_s if status else None
+        return cls(
+            size=report.size if report else None,
+            outlines=tuple(sorted(outlines, key=lambda outline: outline.followed)),
+            moving_points=report.moving_points if report else (),
+            mode=status.mode if status else None,
+            aim=status.pose.bearing if status and status.pose else None,
+            target=status.target if status else None,
+            target_age_s=max(0.0, status.time_s - seen_s) if status and seen_s is not None else None,
+            zoom=status.zoom if status else None,
+            north_deg=site.north_deg,
+            limited=status.limited if status else "",
+            utc_s=utc_s,
+            site=site.name,
+        )
+
+    @property
+    def followed(self) -> Outline | None:
+        return next((outline for outline in self.outlines if outline.followed), None)
+
+    @property
+    def mode_text(self) -> str:
+        return self.mode.upper() if self.mode else UNKNOWN
+
+    @property
+    def direction(self) -> Bearing | None:
+        """What to read aloud: the object while it is followed, else where the camera looks."""
+        return self.target if self._on_target else self.aim
+
+    @property
+    def direction_of(self) -> str:
+        return "target" if self._on_target else "camera"
+
+    @property
+    def _on_target(self) -> bool:
+        return self.target is not None and self.mode in (Mode.FOLLOWING, Mode.COASTING)
+
+    @property
+    def bearing_text(self) -> str:
+        return bearing_text(self.direction, self.north_deg)
+
+    @property
+    def elevation_text(self) -> str:
+        return elevation_text(self.direction)
+
+    @property
+    def zoom_text(self) -> str:
+        return UNKNOWN if self.zoom is None else f"{self.zoom:.1f}x"
+
+    @property
+    def utc_text(self) -> str:
+        return utc_text(self.utc_s)
+
+    @property
+    def detail_text(self) -> str:
+        """The line under the mode: where a lost object was last seen, or what holds the camera back."""
+        if self.mode is Mode.SEARCHING and self.target and self.target_age_s is not None:
+            place = f"{bearing_text(self.target, self.north_deg)}, elevation {elevation_text(self.target)}"
+            return f"last seen {self.target_age_s:.0f} s ago at {place}"
+        return self.limited
+
+
+def compass_deg(bearing: Bearing, north_deg: float | None) -> float:
+    """From 0 up to 360: from north where that is set, else from the mount's zero."""
+    return round(bearing.pan_deg + (north_deg or 0.0), 3) % 360
+
+
+def bearing_text(bearing: Bearing | None, north_deg: float | None) -> str:
+    if bearing is None:
+        return UNKNOWN
+    degrees = f"{round(compass_deg(bearing, north_deg), 1) % 360:05.1f}°"
+    return f"{degrees} from mount" if north_deg is None else degrees
+
+
+def elevation_text(bearing: Bearing | None) -> str:
+    return UNKNOWN if bearing is None else f"{round(bearing.tilt_deg, 1) + 0.0:+.1f}°"
+
+
+def utc_text(utc_s: float | None, precision: str = "milliseconds") -> str:
+    """`precision` is "seconds" or "milliseconds"."""
+    if utc_s is None:
+        return UNKNOWN
+    return datetime.fromtimestamp(utc_s, UTC).replace(tzinfo=None).isoformat(" ", precision) + " UTC"
+
+
+def span_text(seconds: float) -> str:
+    """A length of time, or a position in a session: 1:05 or 2:01:05."""
+    minutes, second = divmod(int(max(0.0, seconds)), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours}:{minute:02d}:{second:02d}" if hours else f"{minute}:{second:02d}"
