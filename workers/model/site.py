@@ -20,8 +20,10 @@ class Site(Struct, frozen=True, forbid_unknown_fields=True):
     watch: Pose | None = None  # None: wherever the camera stood at the start
     patrol: Sector | None = None
     limits: Sector | None = None
+    max_zoom: float | None = None  # times the widest view; None: as far as the camera goes
     ignored: tuple[Sector, ...] = ()
     north_deg: float | None = None  # the compass bearing of pan zero
     latitude_deg: float | None = None
     longitude_deg: float | None = None
+    clock_checked: bool = False  # the operator compared the laptop's UTC with a trusted clock
     sightings_only: bool = False  # keep video only round sightings
