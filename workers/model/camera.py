@@ -1,6 +1,19 @@
 """What is known of one camera: from calibration, or from a preset."""
 
+import math
+import os
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+
+import msgspec
 from msgspec import Struct
+
+from workers.model.errors import BadInput
+
+FORMAT = 1
+MAX_DELAY_S = 2.0
+MAX_CHARACTERS = 200_000
 
 Table = tuple[tuple[float, float], ...]  # rising in its first column, and interpolated between rows
 
@@ -10,6 +23,14 @@ class Axis(Struct, frozen=True, forbid_unknown_fields=True):
     sign: int = 1  # -1 where a positive step turns the view left or down
     reading_scale: float = 1.0  # true degrees for each degree that the camera reports, with the sign
     limits_deg: tuple[float, float] | None = None  # end stops
+
+    def __post_init__(self) -> None:
+        _check_table("speeds", self.speeds)
+        _require(any(step > 0 and speed > 0 for step, speed in self.speeds), "speeds needs a step that moves")
+        _require(self.sign in (1, -1), "sign must be 1 or -1")
+        _require(0 < abs(self.reading_scale) < math.inf, "reading_scale must be a finite number other than 0")
+        low, high = self.limits_deg or (0, 1)
+        _require(-math.inf < low < high < math.inf, "limits_deg must be two finite angles, the lower first")
 
 
 class CameraProfile(Struct, frozen=True, forbid_unknown_fields=True):
@@ -21,4 +42,57 @@ class CameraProfile(Struct, frozen=True, forbid_unknown_fields=True):
     lag_s: float = 0.1  # the motors' time constant
     name: str = ""
     calibrated: bool = False
-    format: int = 1
+    format: int = FORMAT
+
+    def __post_init__(self) -> None:
+        _require(self.format == FORMAT, f"format is {self.format}, and this release reads {FORMAT}")
+        _require(0 <= self.delay_s <= MAX_DELAY_S, f"delay_s must be from 0 to {MAX_DELAY_S:g} seconds")
+        _require(0 <= self.lag_s <= MAX_DELAY_S, f"lag_s must be from 0 to {MAX_DELAY_S:g} seconds")
+        _check_table("fov", self.fov)
+        _require(bool(self.fov), "fov needs a row")
+        _require(all(0 <= at <= 1 for at, _ in self.fov), "fov needs zoom positions from 0 to 1")
+        _require(all(0 < deg < 180 for _, deg in self.fov), "fov needs angles between 0 and 180 degrees")
+        _require(all(a[1] >= b[1] for a, b in pairwise(self.fov)), "fov must not widen as the zoom position rises")
+        _check_table("zoom_speeds", self.zoom_speeds)
+
+
+def load_profile(path: Path) -> CameraProfile:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_CHARACTERS + 1)
+        _require(len(text) <= MAX_CHARACTERS, "it is far too large")
+        return msgspec.toml.decode(text, type=CameraProfile)
+    except OSError as problem:
+        raise BadInput(f"Cannot read the camera profile {path}: {problem.strerror}.") from None
+    except UnicodeDecodeError:
+        raise BadInput(f"{path} is not a camera profile: it is not UTF-8 text.") from None
+    except (ValueError, msgspec.DecodeError) as problem:
+        raise BadInput(f"{path} is not a usable camera profile: {str(problem).replace('$.', '')}.") from None
+
+
+def save_profile(profile: CameraProfile, path: Path) -> None:
+    """A profile that is already there stays whole unless the new one is written in full."""
+    table = msgspec.to_builtins(profile)
+    for axis in ("pan", "tilt"):  # TOML has no null
+        table[axis] = {key: value for key, value in table[axis].items() if value is not None}
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("wb") as file:
+            file.write(msgspec.toml.encode(table))
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as problem:
+        with suppress(OSError):
+            draft.unlink()
+        raise BadInput(f"Cannot save the camera profile {path}: {problem.strerror}.") from None
+
+
+def _check_table(key: str, table: Table) -> None:
+    _require(all(0 <= value < math.inf for row in table for value in row), f"{key} needs finite numbers, 0 or more")
+    _require(all(a[0] < b[0] for a, b in pairwise(table)), f"{key} must rise in its first column")
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise ValueError(otherwise)
