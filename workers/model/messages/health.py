@@ -21,3 +21,10 @@ class Notice(Message, frozen=True):
     tone: Tone
     text: str
     track: int | None = None
+
+
+class Begin(Message, frozen=True):
+    """The other workers are ready, so video may start without its first frames going unseen."""
+
+    TO = (Role.CAPTURE,)
+    KEPT = True
