@@ -1,0 +1,122 @@
+import struct
+import wave
+
+import cv2
+import numpy as np
+import pytest
+
+from tests.videos import index_of, picture, write_video
+from workers.capture.clip import Clip
+from workers.model.errors import BadInput
+
+
+def read(path):
+    frames, problem = [], None
+    try:
+        with Clip(path) as clip:
+            for frame in clip:
+                frames.append(frame)
+    except BadInput as error:
+        problem = str(error)
+    return frames, problem
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("b-frames.mp4", {"options": {"bf": "3"}}),
+        ("b-frames.avi", {"options": {"bf": "3"}}),
+        ("bare.h264", {}),
+        ("h265.mkv", {"codec": "libx265", "options": {"x265-params": "log-level=none"}}),
+        ("mjpeg.avi", {"codec": "mjpeg", "pixels": "yuvj422p"}),
+        ("bare.mjpeg", {"codec": "mjpeg", "pixels": "yuvj420p"}),
+        ("ten-bit.mkv", {"pixels": "yuv420p10le"}),
+        ("grey.mkv", {"codec": "ffv1", "pixels": "gray"}),
+        ("odd.mkv", {"codec": "ffv1", "pixels": "yuv444p", "size": (161, 121)}),
+        ("stream.ts", {}),
+        ("fragments.mp4", {"container": {"movflags": "frag_keyframe+empty_moov"}}),
+        ("vol d'été: 100%d [1].mov", {}),
+    ],
+)
+def test_every_usual_format_gives_the_same_frames_in_order(tmp_path, name, settings):
+    frames, problem = read(write_video(tmp_path / name, **settings))
+
+    assert problem is None
+    assert [frame.number for frame in frames] == [index_of(frame) for frame in frames] == list(range(60))
+    assert frames[0].time_s == 0
+    assert np.diff([frame.time_s for frame in frames]) == pytest.approx(0.036, abs=0.005)
+    assert frames[30].size == (160, 120)
+    assert frames[30].bgr()[60:].mean() == pytest.approx(90, abs=3)
+    assert frames[30].bgr()[14:22, 34:42].mean() == pytest.approx(255, abs=5)
+
+
+def test_a_variable_frame_rate_keeps_its_times(tmp_path):
+    times_ms = [0, 20, 40, 200, 220, 1500, 1520]
+
+    frames, problem = read(write_video(tmp_path / "phone.mp4", 7, times_ms=times_ms, options={"bf": "0"}))
+
+    assert problem is None
+    assert [round(frame.time_s * 1000) for frame in frames] == times_ms
+
+
+def test_a_phone_s_rotation_tag_is_obeyed(tmp_path):
+    data = write_video(tmp_path / "plain.mp4").read_bytes()
+    upright = struct.pack(">9i", 1 << 16, 0, 0, 0, 1 << 16, 0, 0, 0, 1 << 30)
+    clockwise = struct.pack(">9i", 0, 1 << 16, 0, -1 << 16, 0, 0, 0, 0, 1 << 30)
+    at = data.index(upright, data.index(b"tkhd"))
+    (tmp_path / "turned.mp4").write_bytes(data[:at] + clockwise + data[at + len(upright) :])
+
+    frames, _ = read(tmp_path / "turned.mp4")
+
+    expected = cv2.rotate(picture(0), cv2.ROTATE_90_CLOCKWISE)
+    assert np.abs(frames[0].bgr().astype(int) - expected).mean() < 3
+
+
+def test_a_stream_saved_from_the_middle_starts_at_its_first_whole_picture(tmp_path):
+    data = write_video(tmp_path / "whole.ts").read_bytes()
+    (tmp_path / "late.ts").write_bytes(data[len(data) // 4 + 7 :])
+
+    frames, problem = read(tmp_path / "late.ts")
+
+    assert problem is None
+    assert [index_of(frame) for frame in frames] == list(range(20, 60))
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [("a.mp4", {"container": {"movflags": "faststart"}}), ("a.mkv", {}), ("a.avi", {"codec": "mpeg4"})],
+)
+@pytest.mark.parametrize("share", [0.7, 0.8])
+def test_a_cut_off_file_is_read_as_far_as_it_goes_and_then_reported(tmp_path, name, settings, share):
+    path = write_video(tmp_path / name, 100, **settings)
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * share)])
+
+    frames, problem = read(path)
+
+    assert 30 < len(frames) < 100
+    assert problem == f"{path} is cut off after {len(frames)} frames."
+
+
+def test_each_kind_of_bad_file_is_named_for_what_it_is(tmp_path):
+    (tmp_path / "empty.mp4").touch()
+    (tmp_path / "notes.txt").write_text("Tuesday: two sightings.\n" * 500)
+    (tmp_path / "noise.mp4").write_bytes(np.random.default_rng(0).bytes(5000))
+    (tmp_path / "no index.mp4").write_bytes(write_video(tmp_path / "whole.mp4").read_bytes()[:2000])
+    cv2.imwrite(str(tmp_path / "still.png"), picture(0))
+    cv2.imwrite(str(tmp_path / "still.jpg"), picture(0))
+    with wave.open(str(tmp_path / "sound.wav"), "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(8000))
+    write_video(tmp_path / "huge.avi", 1, (5120, 2880), "mjpeg", "yuvj420p")
+    causes = {
+        "missing.mp4": "does not exist",
+        "empty.mp4": "is empty",
+        "no index.mp4": "cut off",
+        ".": "cannot be read",
+    }
+    causes |= dict.fromkeys(["notes.txt", "noise.mp4", "still.png", "still.jpg", "sound.wav"], "is not a video")
+    causes["huge.avi"] = "5120 x 2880"
+
+    for name, cause in causes.items():
+        with pytest.raises(BadInput, match=cause):
+            Clip(tmp_path / name)

@@ -1,0 +1,140 @@
+import socket
+import threading
+import time
+from contextlib import closing
+from itertools import count
+
+import psutil
+import pytest
+
+from tests.videos import MjpegCamera, index_of, write_video
+from workers.capture.feeds import follow_live, play_file
+from workers.capture.source import check_source
+from workers.model.errors import BadInput
+from workers.model.frame import Frame
+from workers.model.messages.video import FrameReady, VideoPacket, VideoStatus
+
+
+def until(feed, wanted):
+    """All that the feed gives, up to the first item that is wanted."""
+    items, deadline = [], time.monotonic() + 30
+    while time.monotonic() < deadline:
+        for item in next(feed):
+            items.append(item)
+            if wanted(item):
+                return items
+    pytest.fail(f"never came; the last were {items[-3:]}")
+
+
+def is_frame(item):
+    return isinstance(item, Frame)
+
+
+def is_loss(item):
+    return isinstance(item, VideoStatus) and not item.connected
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@pytest.mark.parametrize("fault", ["off", "frozen"])
+def test_video_returns_by_itself_and_may_have_another_size(fault):
+    with MjpegCamera() as camera, closing(follow_live(camera.url, count())) as feed:
+        before = until(feed, is_frame)[-1]
+        camera.state = fault
+        until(feed, is_loss)
+        camera.state, camera.size = "on", (320, 180)
+        after = until(feed, is_frame)[-1]
+
+    assert (before.size, after.size) == ((160, 120), (320, 180))
+    assert after.number > before.number
+
+
+def test_the_size_may_change_within_one_connection():
+    with MjpegCamera() as camera, closing(follow_live(camera.url, count())) as feed:
+        until(feed, is_frame)
+        camera.size = (320, 180)
+        items = until(feed, lambda item: is_frame(item) and item.size == (320, 180))
+
+    assert not any(map(is_loss, items))
+
+
+def test_a_reader_that_cannot_keep_up_skips_to_the_present():
+    with MjpegCamera(fps=100) as camera, closing(follow_live(camera.url, count())) as feed:
+        packets = frames = 0
+        while packets < frames + 20:
+            items = until(feed, is_frame)
+            packets += sum(isinstance(item, VideoPacket) for item in items)
+            frames += 1
+            time.sleep(0.03)
+            assert frames < 500
+
+
+@pytest.mark.parametrize("scheme", ["rtsp", "http"])
+def test_a_camera_that_is_off_is_reported_once_and_without_its_password(scheme, capfd):
+    source = f"{scheme}://admin:hunter2@127.0.0.1:{free_port()}/live?token=hunter3"
+    with closing(follow_live(source, count())) as feed:
+        said = [item for _ in range(3) for item in next(feed)]
+
+    assert len(said) == 1
+    assert "Connection refused" in said[0].text
+    assert "hunter" not in said[0].text + "".join(capfd.readouterr())
+
+
+def test_udp_video_is_taken_on_loopback_alone(tmp_path):
+    data, port, done = write_video(tmp_path / "a.ts", 90).read_bytes(), free_port(), threading.Event()
+
+    def send():
+        with socket.socket(type=socket.SOCK_DGRAM) as sender:
+            for at in count(188 * 9, 188 * 2):
+                sender.sendto(data[at % len(data) :][: 188 * 2], ("127.0.0.1", port))
+                if done.wait(0.01):
+                    return
+
+    threading.Thread(target=send, daemon=True).start()
+    with closing(follow_live(f"udp://127.0.0.1:{port}", count())) as feed:
+        frame = until(feed, is_frame)[-1]
+        bound = {link.laddr.ip for link in psutil.Process().net_connections("udp") if link.laddr.port == port}
+    done.set()
+
+    assert frame.size == (160, 120)
+    assert bound == {"127.0.0.1"}
+
+
+def test_a_file_plays_whole_and_each_frame_names_its_packet(tmp_path):
+    path = write_video(tmp_path / "a.mp4", 20, options={"bf": "2"})
+
+    items = until(play_file(path, count(7)), is_loss)
+
+    packets = [item for item in items if isinstance(item, VideoPacket)]
+    announced = [item for item in items if isinstance(item, FrameReady)]
+    assert [index_of(item) for item in items if is_frame(item)] == list(range(20))
+    assert [ready.frame for ready in announced] == list(range(7, 27))
+    assert sorted(packet.pts for packet in packets) == [ready.pts for ready in announced]
+    assert (packets[0].format.codec, packets[1].format) == ("h264", None)
+    assert (items[-1].ended, items[-1].text) == (True, "")
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("rtsp://", "does not name a host"),
+        ("rtsp://admin:hunter2@", "does not name a host"),
+        ("rtsp://admin:hunter2@127.0.0.1:99999/", "port"),
+        ("rtsp://admin:hunter2/x@127.0.0.1/", "%2F"),
+        ("rtsp://[::1", "malformed"),
+        ("rtsp:/admin:hunter2@127.0.0.1", "neither a file nor an address"),
+        ("admin:hunter2@127.0.0.1/live", "neither a file nor an address"),
+        ("ftp://admin:hunter2@127.0.0.1/a.mp4", "no video address"),
+        ("udp://127.0.0.1", "needs a port"),
+        ("", "neither a file nor an address"),
+    ],
+)
+def test_a_malformed_address_is_refused_without_showing_its_password(source, cause):
+    with pytest.raises(BadInput, match=cause) as problem:
+        check_source(source)
+
+    assert "hunter2" not in str(problem.value)
