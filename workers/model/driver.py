@@ -30,7 +30,7 @@ class Capabilities(Struct, frozen=True):
 
 
 class Sent(Struct, frozen=True):
-    """From `time_s` on, this is what the camera has been told, on all three axes."""
+    """From `time_s` on, this is what the camera has been told, on all three axes. Repeats are reported too."""
 
     time_s: float
     drive: Drive
@@ -55,6 +55,9 @@ class Carrier(Struct, frozen=True):
     latitude_deg: float | None = None
     longitude_deg: float | None = None
     altitude_m: float | None = None
+    # A stabilised gimbal cancels its vehicle's pitch and roll. Those above are then 0, and the vehicle's own are here.
+    vehicle_pitch_deg: float | None = None
+    vehicle_roll_deg: float | None = None
 
 
 class LinkState(Struct, frozen=True):
@@ -63,6 +66,7 @@ class LinkState(Struct, frozen=True):
     up: bool
     text: str = ""  # why not, with no password in it
     stream: str = ""  # the video address that the camera offers, if any
+    confirmed: bool = True  # False while up to a camera that has never answered: it may be mute, or switched off
 
 
 DriverEvent = Sent | Reading | Carrier | LinkState

@@ -1,0 +1,100 @@
+"""From a control address to its driver."""
+
+import dataclasses
+import pkgutil
+from dataclasses import dataclass
+from functools import partial
+
+import msgspec
+
+from workers.control.drivers.base import WireDriver
+from workers.control.drivers.connection import Connection, Options
+from workers.control.drivers.links import transport_of
+from workers.control.drivers.presets import load_preset
+from workers.control.drivers.schedule import Schedule
+from workers.model.address import Address
+from workers.model.camera import CameraProfile
+from workers.model.driver import Capabilities
+from workers.model.errors import BadInput
+
+# Each scheme's usual port.
+SCHEMES: dict[str, int | None] = {
+    "visca+udp": 1259,
+    "visca+tcp": 5678,
+    "visca+sony": 52381,
+    "visca+serial": None,
+    "pelco+serial": None,
+    "pelco+tcp": None,
+    "mavlink+udp": 14550,
+    "mavlink+udpin": 14550,
+    "mavlink+tcp": 5760,
+    "mavlink+serial": None,
+    "onvif": 80,
+    "siyi": 37260,
+}
+_USUAL_MODELS = {"visca+sony": "sony"}
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """A checked address, with its preset's defaults filled in."""
+
+    address: Address
+    connection: type[Connection]
+    options: Options
+    profile: CameraProfile
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return self.connection.capabilities(self.options)
+
+    @property
+    def exclusive(self) -> bool:
+        """Whether a process that holds this link may shut others out."""
+        return transport_of(self.address) in ("tcp", "serial")
+
+
+def check_address(text: str) -> Target:
+    """Opens nothing."""
+    address = _with_port(Address.parse(text))
+    protocol = address.scheme.partition("+")[0]
+    # Imported by name, so that nobody waits for the libraries of protocols that they do not use.
+    connection = pkgutil.resolve_name(f"workers.control.drivers.{protocol}:{protocol.title()}")
+    preset = load_preset(protocol, address.options.get("model", _USUAL_MODELS.get(address.scheme, "generic")))
+    known = connection.OPTIONS.__struct_fields__
+    if not set(address.options) <= set(known):
+        raise BadInput(f"{address.shown} has an unknown option. Choose from {', '.join(known)}.")
+    try:
+        options = msgspec.convert(preset.options | address.options, connection.OPTIONS, strict=False)
+    except msgspec.ValidationError as problem:
+        raise BadInput(f"{address.shown} has a bad option: {str(problem).replace('$.', '')}.") from None
+    return Target(address, connection, options, preset.profile)
+
+
+def open_driver(text: str, handover: str = "") -> WireDriver:
+    """Returns at once, whether or not the camera is there."""
+    target = check_address(text)
+    schedule = Schedule(target.capabilities, target.connection.CHANNELS)
+    connect = partial(target.connection, target.address, target.options)
+    return WireDriver(connect, target.capabilities, schedule, handover)
+
+
+def preset_for(text: str) -> CameraProfile:
+    return check_address(text).profile
+
+
+def _with_port(address: Address) -> Address:
+    if address.scheme not in SCHEMES:
+        raise BadInput(f"{address.shown} is not a control address. It should start with one of {', '.join(SCHEMES)}.")
+    if "\0" in address.host:
+        raise BadInput(f"{address.shown} has a malformed host or device.")
+    if transport_of(address) == "serial":
+        return address
+    try:
+        address.host.encode("idna")
+    except UnicodeError:
+        raise BadInput(f"{address.shown} has a malformed host.") from None
+    port = SCHEMES[address.scheme] if address.port is None else address.port
+    if not port:
+        raise BadInput(f"{address.shown} needs a port from 1 to 65535.")
+    return dataclasses.replace(address, port=port)

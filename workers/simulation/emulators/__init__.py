@@ -1,0 +1,1 @@
+"""Each control protocol in front of the simulated head, speaking real bytes."""

@@ -1,0 +1,116 @@
+"""Joins an emulated device to its port, through a line that can be made as bad as a real one."""
+
+import random
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from workers.simulation.emulators.ports import Packet, Port
+from workers.simulation.head import Head
+
+_PEERS = 4
+
+
+@dataclass(slots=True)
+class Faults:
+    """Shares are of all packets, each way. Any field may be changed while the emulator runs."""
+
+    loss: float = 0.0
+    repeat: float = 0.0
+    garble: float = 0.0
+    delay_s: float = 0.0  # each way
+    cut: bool = False  # nothing passes
+    mute: bool = False  # commands are obeyed, and nothing is answered
+    stops_to_drop: int = 0  # this many of the next commands that halt an axis are lost
+    seed: int = 0
+
+
+class Emulator(Protocol):
+    address: str  # for --ptz
+    faults: Faults
+
+    def poll(self, now_s: float) -> None:
+        """Never blocks. The time is the head's."""
+
+    def close(self) -> None: ...
+
+
+class Motors:
+    """The head, for protocols that command some axes and leave the others as they are."""
+
+    def __init__(self, head: Head, faults: Faults) -> None:
+        self.head = head
+        self._faults = faults
+
+    def move(self, now_s: float, **steps: int) -> bool:
+        """False if the command is to be taken as lost."""
+        before = self.head.drive
+        if self._faults.stops_to_drop and any(getattr(before, axis) and not step for axis, step in steps.items()):
+            self._faults.stops_to_drop -= 1
+            return False
+        self.head.command(replace(before, **steps), now_s)
+        return True
+
+
+class Device(ABC):
+    """One protocol's camera. It knows no socket."""
+
+    stream = ""  # the video address to offer, where the protocol can
+
+    @abstractmethod
+    def receive(self, data: bytes, now_s: float) -> list[bytes]:
+        """Returns the replies."""
+
+    def speak(self, now_s: float) -> list[bytes]:
+        """What it says unasked."""
+        return []
+
+
+class _Line:
+    def __init__(self, faults: Faults, chance: random.Random) -> None:
+        self._faults, self._chance = faults, chance
+        self._underway: deque[tuple[float, Packet]] = deque()
+
+    def carry(self, packets: list[Packet], now_s: float) -> list[Packet]:
+        faults, chance = self._faults, self._chance
+        for data, peer in packets:
+            if faults.cut or not data or chance.random() < faults.loss:
+                continue
+            if chance.random() < faults.garble:
+                at = chance.randrange(len(data))
+                data = data[:at] + chance.randbytes(chance.randrange(3)) + data[at + 1 :]
+            copies = 2 if chance.random() < faults.repeat else 1
+            self._underway += [(now_s + faults.delay_s, (data, peer))] * copies
+        arrived = []
+        while self._underway and self._underway[0][0] <= now_s:
+            arrived.append(self._underway.popleft()[1])
+        return arrived
+
+
+class WireEmulator:
+    def __init__(self, address: str, port: Port, device: Device, faults: Faults, calls: bool = False) -> None:
+        """One that `calls` speaks before it has been spoken to."""
+        self.address, self.device, self.faults = address, device, faults
+        self.received: deque[bytes] = deque(maxlen=1000)  # the newest packets, for whoever is checking a client
+        self._port = port
+        chance = random.Random(faults.seed)
+        self._inward, self._outward = _Line(faults, chance), _Line(faults, chance)
+        self._calls = calls
+        self._peers: list[Hashable] = []
+
+    def poll(self, now_s: float) -> None:
+        said: list[Packet] = []
+        for data, peer in self._inward.carry(self._port.read(), now_s):
+            self.received.append(data)
+            self._peers = [*(known for known in self._peers if known != peer), peer][-_PEERS:]
+            said += [(reply, peer) for reply in self.device.receive(data, now_s)]
+        said += [(data, peer) for data in self.device.speak(now_s) for peer in ([None] if self._calls else self._peers)]
+        for data, peer in self._outward.carry([] if self.faults.mute else said, now_s):
+            self._port.write(data, peer)
+
+    def close(self) -> None:
+        self._port.close()
