@@ -1,0 +1,26 @@
+"""What the class names of other people's models and data sets mean to Evader."""
+
+import re
+
+_DRONE = re.compile(r"drone|drohne|\bdron\b|\bs?ua[vs]s?\b|\brpas\b|(quad|hexa|octo|multi)[a-z ]?(copter|rotor)")
+_OTHER_FLIER = re.compile(r"bird|plane|aircraft|helicopter|balloon|kite|glider|\b(jet|bat|gull|flier)s?\b")
+_DENIAL = re.compile(r"^(no|non|not) ?(a )?(drone|uav)")
+
+
+def _words(name: str) -> str:
+    return re.sub(r"[^a-z]+", " ", name.lower()).strip()
+
+
+def means_drone(name: str) -> bool:
+    return bool(_DRONE.search(_words(name))) and not _DENIAL.match(_words(name))
+
+
+def means_other_flier(name: str) -> bool:
+    return bool(_OTHER_FLIER.search(_words(name))) and not means_drone(name)
+
+
+def drone_classes(names: list[str]) -> list[bool]:
+    """Which classes are drones. A lone class is, whatever it is called, unless it names another flier."""
+    if len(names) == 1:
+        return [not means_other_flier(names[0])]
+    return [means_drone(name) for name in names]
