@@ -5,11 +5,13 @@ import sys
 import typer
 
 from workers.cli.common import BAD_INPUT, complain
+from workers.cli.simulate import simulate
 from workers.model.errors import BadInput
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 evaluate = typer.Typer(no_args_is_help=True, help="Measure accuracy: on footage, in the simulator, against the papers.")
 
+app.command()(simulate)
 app.add_typer(evaluate, name="evaluate")
 
 

@@ -29,7 +29,7 @@ class Quirks:
     drift_dps: float = 0.0  # of the reported pan and tilt
 
 
-_FAULTLESS = Quirks()
+FAULTLESS = Quirks()
 
 
 class _Run(NamedTuple):
@@ -78,7 +78,7 @@ class Head:
         profile: CameraProfile = STANDARD,
         capabilities: Capabilities = CAPABILITIES,
         start: Pose = _LEVEL,
-        quirks: Quirks = _FAULTLESS,
+        quirks: Quirks = FAULTLESS,
         mount: Callable[[float], Carrier] | None = None,
     ) -> None:
         self.profile, self.capabilities = profile, capabilities

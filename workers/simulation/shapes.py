@@ -76,9 +76,10 @@ def _paintwork(rng: np.random.Generator) -> np.ndarray:
     return np.clip(grey + rng.normal(0, 28 if rng.random() < 0.15 else 3, 3), 8, 235)
 
 
-def drone(rng: np.random.Generator) -> Model:
+def drone(rng: np.random.Generator, grey: float | None = None) -> Model:
     """A multirotor of random build. Its width is taken across the rotor tips."""
-    paint, black = _paintwork(rng), np.full(3, rng.uniform(18, 45))
+    paint = _paintwork(rng) if grey is None else np.full(3, float(grey))
+    black = np.full(3, rng.uniform(18, 45))
     rotors = int(rng.choice([4, 6], p=[0.85, 0.15]))
     hull = rng.uniform((0.09, 0.05, 0.13), (0.135, 0.08, 0.2))
     reach, rotor = (0.42, 0.2) if rotors == 4 else (0.36, 0.14)

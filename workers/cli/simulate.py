@@ -1,0 +1,87 @@
+"""`evader simulate`: the whole loop against a simulated camera, judged from the truth."""
+
+import re
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+import typer
+
+from workers.cli.common import JsonOption, ModelOption, ProfileOption, progress_bar
+from workers.model.errors import BadInput
+
+if TYPE_CHECKING:
+    from workers.model.site import Site
+    from workers.runtime.flight import Score
+    from workers.simulation.camera import SimulatedCamera
+
+FLIGHT_S = 30.0
+_LONGEST_S = 86_400
+_BOXED_PROFILES = ("meanshift", "colour")
+
+
+def simulate(
+    scenario: Annotated[str, typer.Argument(help="hover, jink, crossing, birds, flock, empty, airborne or rover.")],
+    profile: ProfileOption = "default",
+    seed: Annotated[int, typer.Option(min=0, help="Chooses the scenery, the fliers and their paths.")] = 0,
+    delay_ms: Annotated[int | None, typer.Option(min=0, max=2000, help="Video delay.  [default: 200]")] = None,
+    seconds: Annotated[float | None, typer.Option(help="Simulated time.  [default: 30; with --serve, no end]")] = None,
+    size: Annotated[str, typer.Option(help="The picture's size.")] = "1280x720",
+    hidden: Annotated[bool, typer.Option(help="A camera drawn from the seed; the station gets only a preset.")] = False,
+    serve: Annotated[str | None, typer.Option(help="Be a camera that speaks this protocol, such as visca.")] = None,
+    bind: Annotated[str, typer.Option(help="The address that --serve listens on.")] = "127.0.0.1",
+    model: ModelOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Follow a simulated drone, as fast as the machine allows, and score that from the truth."""
+    from workers.model.site import Site
+    from workers.simulation.hardware import random_profile
+    from workers.simulation.scenarios import make_camera
+
+    if seconds is not None and not 0.1 <= seconds <= _LONGEST_S:
+        raise BadInput(f"--seconds must be from 0.1 to {_LONGEST_S}.")
+    pixels, delay_s = _parse_size(size), None if delay_ms is None else delay_ms / 1000
+    if serve is not None:
+        from workers.runtime.serve import serve as serve_camera
+
+        serve_camera(scenario, serve, seed, delay_s, pixels, hidden, bind, seconds)
+        return
+    camera = make_camera(scenario, seed, delay_s, pixels, random_profile(seed) if hidden else None)
+    score = _fly(camera, Site(profile=profile, model=str(model) if model else None), hidden, seconds or FLIGHT_S)
+    typer.echo(_in_words(score))
+    if json:
+        run = {"scenario": scenario, "profile": profile, "seed": seed, "delay_ms": round(camera.profile.delay_s * 1000)}
+        typer.echo(msgspec.json.encode(run | msgspec.structs.asdict(score)).decode())
+
+
+def _parse_size(text: str) -> tuple[int, int]:
+    width, height = map(int, match.groups()) if (match := re.fullmatch(r"(\d{1,4})[xX](\d{1,4})", text)) else (0, 0)
+    if not (160 <= width <= 3840 and 120 <= height <= 2160) or width % 2 or height % 2:
+        raise BadInput(f"--size {text} is not two even numbers from 160x120 to 3840x2160.")
+    return width, height
+
+
+def _fly(camera: "SimulatedCamera", site: "Site", hidden: bool, seconds: float) -> "Score":
+    import cv2
+
+    from workers.control.drivers.registry import preset_for
+    from workers.runtime.flight import Flight
+
+    cv2.setNumThreads(1)
+    belief = preset_for("visca+udp://127.0.0.1") if hidden else camera.profile
+    with Flight(camera, site, belief=belief) as flight, progress_bar() as progress:
+        if site.profile in _BOXED_PROFILES:
+            flight.pick_target()
+        task = progress.add_task("Simulating", total=seconds)
+        return flight.run(seconds, lambda step: progress.update(task, completed=step.time_s))
+
+
+def _in_words(score: "Score") -> str:
+    start = "Nothing was followed."
+    if score.first_followed_s is not None:
+        start = f"Following began at {score.first_followed_s:.1f} s and lasted for {score.followed:.0%} of the run."
+    if score.in_view is None:
+        return f"{start} No drone came into view."
+    return (
+        f"{start}\nThe drone was in view for {score.in_view:.1%} of {score.counted_frames} frames. "
+        f"Median error {score.median_error_deg:.2f} degrees; median width {score.median_width:.1%} of the picture."
+    )
