@@ -35,6 +35,7 @@ class GuardStage:
             if isinstance(message, ControlAlive):
                 self._hear(message, now_s)
         if self._may_be_moving and now_s - self._heard_s > SILENCE_S and self._rescue(now_s):
+            self._let_go()
             return [Notice(now_s, Tone.INFO, "Control stopped responding, so the guard stopped the camera.")]
         return []
 
@@ -43,7 +44,8 @@ class GuardStage:
         while self._may_be_moving and (elapsed_s := time.monotonic() - started_s) < _CLOSING_S:
             self._rescue(self._now_s + elapsed_s)
             time.sleep(0.005)
-        self._let_go()
+        if self._driver:
+            self._driver.close()
 
     def _hear(self, alive: ControlAlive, now_s: float) -> None:
         self._heard_s, self._handover = now_s, alive.handover or self._handover
@@ -58,11 +60,8 @@ class GuardStage:
         for event in self._driver.poll(now_s):
             if isinstance(event, LinkState):
                 self._reached_s = min(self._reached_s, now_s) if event.up else math.inf
-        if now_s - self._reached_s < _HOLD_S:
-            return False
-        self._let_go()
-        self._may_be_moving = False
-        return True
+        self._may_be_moving = now_s - self._reached_s < _HOLD_S
+        return not self._may_be_moving
 
     def _let_go(self) -> None:
         if self._driver:

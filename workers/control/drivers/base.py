@@ -15,6 +15,7 @@ _RETRY_S = 0.1
 _LONGEST_RETRY_S = 1.0
 _FIRST_ANSWER_S = 0.5
 _UNCONFIRMED_STOP_S = 2.0
+_SETTLING_S = 2.0
 _STALL_S = 0.3
 _CLOSING_S = 0.6
 _UNCONFIRMED = "The camera has not answered, so commands go unconfirmed."
@@ -44,10 +45,9 @@ class WireDriver:
         self._schedule.stop(now_s)
 
     def lock_focus(self, locked: bool) -> None:
-        if self.capabilities.focus:
-            self._focus_locked = locked
-            if self._connection:
-                self._connection.lock_focus(locked)
+        self._focus_locked = locked
+        if self._connection:
+            self._connection.lock_focus(locked)
 
     def handover(self) -> str:
         return self._handover
@@ -69,13 +69,16 @@ class WireDriver:
 
     def close(self) -> None:
         # A broken link is worth a last try only if the camera may still be moving.
-        if self._connection or self._schedule.told.moving:
+        if self._schedule.told.moving or (self._connection and not self._connection.obstacle):
             started_s, clock_s = time.monotonic(), self._polled_s
             self._schedule.start_afresh()
             self._retry_s, self._retry_gap_s = -math.inf, _RETRY_S
             while not self._schedule.settled and (elapsed_s := time.monotonic() - started_s) < _CLOSING_S:
                 self.poll(clock_s + elapsed_s)
                 time.sleep(0.005)
+        if self._connection:
+            with contextlib.suppress(OSError, LinkFault):
+                self._connection.release()
         self.abandon()
 
     def abandon(self) -> None:
@@ -138,7 +141,8 @@ class WireDriver:
         if self._talkative and quiet_s > connection.SILENCE_S:
             raise LinkFault("The camera has stopped answering.")
         if connection.obstacle:
-            return LinkState(False, connection.obstacle)
+            settling = not self._up and now_s - self._listening_s < _SETTLING_S
+            return None if settling else LinkState(False, connection.obstacle)
         if answered:
             self._retry_gap_s = _RETRY_S
             return LinkState(True, stream=connection.stream)
@@ -157,7 +161,10 @@ class WireDriver:
     def _speak(self, connection: Connection, now_s: float, events: list[DriverEvent]) -> None:
         if not self._talkative and now_s - self._sent_s > _UNCONFIRMED_STOP_S:
             self._repeat_all(connection, now_s)  # a cut cable would go unnoticed, and with it every stop so far
-        while order := self._schedule.next_order(now_s, connection.ready(now_s)):
+        # A gimbal that is another station's gets no order, beyond the stop of what Evader set moving.
+        while not connection.obstacle or self._schedule.told.moving:
+            if (order := self._schedule.next_order(now_s, connection.ready(now_s))) is None:
+                break
             self._sent_s = max(self._sent_s, connection.send(order, now_s))
             events.append(Sent(self._sent_s, order.drive))
         connection.tend(now_s)

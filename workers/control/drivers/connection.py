@@ -80,5 +80,10 @@ class Connection(ABC, Generic[OptionsT]):
     @abstractmethod
     def close(self) -> None: ...
 
+    def release(self) -> None:
+        """The last word to a camera that has been stopped for good. It may take a moment."""
+        return
+
     def lock_focus(self, locked: bool) -> None:
-        raise NotImplementedError  # only asked of a protocol whose capabilities offer it
+        """For a protocol whose capabilities offer it."""
+        return

@@ -23,7 +23,9 @@ READ_BYTES = 4096
 _CONNECT_S = 2.0
 _MOST_READS = 64  # so that a flood cannot hold a poll up
 _BITS_A_BYTE = 10
+_MOST_PEERS = 4
 
+Peer = tuple[str, int]
 T = TypeVar("T")
 
 
@@ -43,6 +45,16 @@ def waiting(read_one: Callable[[], T]) -> list[T]:
         while len(results) < _MOST_READS:
             results.append(read_one())
     return results
+
+
+def datagrams(unconnected: socket.socket) -> list[tuple[bytes, Peer]]:
+    with contextlib.suppress(ConnectionError):  # Windows reports a departed peer here
+        return waiting(lambda: unconnected.recvfrom(READ_BYTES))
+    return []
+
+
+def place_of(host: str, port: int | None) -> str:
+    return (f"[{host}]" if ":" in host else host) + (f":{port}" if port else "")
 
 
 def udp_socket(host: str, port: int | None, *, listen: bool) -> socket.socket:
@@ -71,11 +83,9 @@ class UdpLink:
                 self._listener = udp_socket(here, reply_port, listen=True)
 
     def read(self) -> list[bytes]:
-        datagrams = waiting(lambda: self._socket.recv(READ_BYTES))
-        if listener := self._listener:
-            others = waiting(lambda: listener.recvfrom(READ_BYTES))
-            datagrams += [data for data, sender in others if sender[0] == self._camera[0]]
-        return datagrams
+        others = datagrams(self._listener) if self._listener else []
+        direct = waiting(lambda: self._socket.recv(READ_BYTES))
+        return direct + [data for data, sender in others if sender[0] == self._camera[0]]
 
     def write(self, data: bytes) -> None:
         self._socket.send(data)
@@ -84,6 +94,33 @@ class UdpLink:
         self._socket.close()
         if self._listener:
             self._listener.close()
+
+
+class ListeningUdpLink:
+    """For a camera that calls us. It writes to the last few senders, and keeps `peers` up to date with them."""
+
+    def __init__(self, host: str, port: int | None, peers: list[Peer]) -> None:
+        self._peers = peers
+        try:
+            self._socket = udp_socket(host, port, listen=True)
+        except OSError:
+            if not peers:
+                raise
+            self._socket = udp_socket(host, 0, listen=True)  # a stalled control has the port, and stops must get out
+
+    def read(self) -> list[bytes]:
+        packets = datagrams(self._socket)
+        for _, sender in packets:
+            self._peers[:] = [*(peer for peer in self._peers if peer != sender[:2]), sender[:2]][-_MOST_PEERS:]
+        return [data for data, _ in packets]
+
+    def write(self, data: bytes) -> None:
+        for peer in self._peers:
+            with contextlib.suppress(OSError):  # one that has gone must not cut off the others
+                self._socket.sendto(data, peer)
+
+    def close(self) -> None:
+        self._socket.close()
 
 
 class TcpLink:
@@ -155,6 +192,10 @@ class Wire:
 
     def free(self, now_s: float) -> bool:
         return now_s >= self._free_s
+
+    def idle(self, now_s: float) -> bool:
+        """Free, and not written to at this very moment."""
+        return now_s > self._free_s
 
     def write(self, data: bytes, now_s: float) -> float:
         """Returns when the last byte will have left."""

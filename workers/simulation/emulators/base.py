@@ -32,6 +32,7 @@ class Faults:
 class Emulator(Protocol):
     address: str  # for --ptz
     faults: Faults
+    received: deque[bytes]  # the newest packets, for whoever is checking a client
 
     def poll(self, now_s: float) -> None:
         """Never blocks. The time is the head's."""
@@ -55,6 +56,11 @@ class Motors:
         self.head.command(replace(before, **steps), now_s)
         return True
 
+    def position(self, now_s: float) -> tuple[float, float, float]:
+        """Pan, tilt and zoom, as the head reports them."""
+        reading = self.head.reading(now_s)
+        return reading.pan_deg or 0.0, reading.tilt_deg or 0.0, reading.zoom or 0.0
+
 
 class Device(ABC):
     """One protocol's camera. It knows no socket."""
@@ -70,6 +76,12 @@ class Device(ABC):
         return []
 
 
+def garbled(data: bytes, chance: random.Random) -> bytes:
+    """With one byte lost, changed or turned into two."""
+    at = chance.randrange(len(data))
+    return data[:at] + chance.randbytes(chance.randrange(3)) + data[at + 1 :]
+
+
 class _Line:
     def __init__(self, faults: Faults, chance: random.Random) -> None:
         self._faults, self._chance = faults, chance
@@ -81,8 +93,7 @@ class _Line:
             if faults.cut or not data or chance.random() < faults.loss:
                 continue
             if chance.random() < faults.garble:
-                at = chance.randrange(len(data))
-                data = data[:at] + chance.randbytes(chance.randrange(3)) + data[at + 1 :]
+                data = garbled(data, chance)
             copies = 2 if chance.random() < faults.repeat else 1
             self._underway += [(now_s + faults.delay_s, (data, peer))] * copies
         arrived = []
@@ -95,7 +106,7 @@ class WireEmulator:
     def __init__(self, address: str, port: Port, device: Device, faults: Faults, calls: bool = False) -> None:
         """One that `calls` speaks before it has been spoken to."""
         self.address, self.device, self.faults = address, device, faults
-        self.received: deque[bytes] = deque(maxlen=1000)  # the newest packets, for whoever is checking a client
+        self.received: deque[bytes] = deque(maxlen=1000)
         self._port = port
         chance = random.Random(faults.seed)
         self._inward, self._outward = _Line(faults, chance), _Line(faults, chance)

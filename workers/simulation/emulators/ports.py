@@ -7,7 +7,7 @@ import sys
 from collections.abc import Hashable
 from typing import Any, Protocol
 
-from workers.control.drivers.links import READ_BYTES, udp_socket, waiting
+from workers.control.drivers.links import READ_BYTES, datagrams, place_of, udp_socket, waiting
 from workers.model.errors import BadInput
 
 Packet = tuple[bytes, Hashable]  # the bytes, and who sent them or is to have them
@@ -23,24 +23,17 @@ class Port(Protocol):
     def close(self) -> None: ...
 
 
-def place_of(host: str, port: int) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-
-
 class UdpPort:
-    def __init__(self, host: str, port: int, reply_port: int | None = None) -> None:
+    def __init__(self, host: str, port: int) -> None:
         self._socket = udp_socket(host, port, listen=True)
-        self._reply_port = reply_port
         self.place = place_of(*self._socket.getsockname()[:2])
 
     def read(self) -> list[Packet]:
-        with contextlib.suppress(ConnectionError):  # Windows reports a departed peer here
-            return waiting(lambda: self._socket.recvfrom(READ_BYTES))
-        return []
+        return [*datagrams(self._socket)]
 
     def write(self, data: bytes, peer: Any) -> None:
         with contextlib.suppress(OSError):
-            self._socket.sendto(data, (peer[0], self._reply_port or peer[1]))
+            self._socket.sendto(data, peer)
 
     def close(self) -> None:
         self._socket.close()

@@ -2,10 +2,11 @@
 
 import pkgutil
 
+from workers.control.drivers.links import place_of
 from workers.control.drivers.registry import SCHEMES, Target, check_address
 from workers.model.errors import BadInput
 from workers.simulation.emulators.base import Emulator, Faults, Motors, WireEmulator
-from workers.simulation.emulators.ports import CallingUdpPort, Port, SerialPort, TcpPort, UdpPort, place_of
+from workers.simulation.emulators.ports import CallingUdpPort, Port, SerialPort, TcpPort, UdpPort
 from workers.simulation.head import Head
 
 # What each protocol's bare name stands for.

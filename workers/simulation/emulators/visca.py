@@ -78,10 +78,10 @@ class ViscaCamera(Device):
         return None
 
     def _position(self, question: bytes, now_s: float) -> bytes:
-        reading, options = self._motors.head.reading(now_s), self._options
+        (*angles_deg, zoom), options = self._motors.position(now_s), self._options
         if question == codec.ASK_ZOOM:
-            return codec.to_nibbles(round((reading.zoom or 0) * options.zoom_end))
-        pan, tilt = (round((angle or 0) * options.counts_per_degree) for angle in (reading.pan_deg, reading.tilt_deg))
+            return codec.to_nibbles(round(zoom * options.zoom_end))
+        pan, tilt = (round(angle * options.counts_per_degree) for angle in angles_deg)
         pan_nibbles = 5 if 180 * options.counts_per_degree > 0x7FFF else 4
         return codec.to_nibbles(-pan if options.pan_counts_left else pan, pan_nibbles) + codec.to_nibbles(tilt)
 
