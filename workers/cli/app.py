@@ -5,12 +5,14 @@ import sys
 import typer
 
 from workers.cli.common import BAD_INPUT, complain
+from workers.cli.run import run
 from workers.cli.simulate import simulate
 from workers.model.errors import BadInput
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 evaluate = typer.Typer(no_args_is_help=True, help="Measure accuracy: on footage, in the simulator, against the papers.")
 
+app.command()(run)
 app.command()(simulate)
 app.add_typer(evaluate, name="evaluate")
 

@@ -1,5 +1,6 @@
 """What the commands share: options, progress bars and the way errors are shown."""
 
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 BAD_INPUT = 2
+LAUNCHED_S = time.monotonic()
 
 
 def _known_profile(name: str) -> str:

@@ -1,0 +1,68 @@
+"""`evader run`: the station with no window."""
+
+import json
+import math
+import signal
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from workers.cli.common import LAUNCHED_S, PTZ, SOURCE, CameraOption, JsonOption, ModelOption, ProfileOption
+from workers.model.errors import BadInput
+
+LAST_FRAMES_S = 0.3  # for a file's last frames to pass through
+
+
+def run(
+    source: Annotated[str, SOURCE],
+    ptz: Annotated[str | None, PTZ] = None,
+    camera: CameraOption = None,
+    auto: Annotated[bool, typer.Option("--auto", help="Follow the first confirmed drone.")] = False,
+    profile: ProfileOption = "default",
+    model: ModelOption = None,
+    record: Annotated[Path | None, typer.Option(help="The session folder to record into.")] = None,
+    seconds: Annotated[float, typer.Option(help="Stop this long after launch.", show_default=False)] = math.inf,
+    events: Annotated[bool, typer.Option("--events", help="Print the track and notices as JSON lines.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Run the station with no window, until Ctrl-C or the end of a file."""
+    from workers.model.camera import load_profile
+    from workers.model.messages.video import VideoStatus
+    from workers.model.site import Site
+    from workers.runtime.events import Commentary, Events
+    from workers.runtime.plan import Plan
+    from workers.runtime.station import Station
+    from workers.runtime.tally import Tally
+
+    if not seconds > 0:
+        raise BadInput(f"--seconds must be more than 0, not {seconds:g}.")
+    site = Site(profile=profile, auto=auto, model=str(model) if model else None)
+    end_s, problem = LAUNCHED_S + seconds, ""
+
+    def finish(*_: object) -> None:
+        nonlocal end_s
+        end_s = -math.inf
+
+    signal.signal(signal.SIGINT, finish)
+    signal.signal(signal.SIGTERM, finish)
+    tally, commentary, stream = Tally(), Commentary(), Events()
+    with Station(Plan(source, ptz, load_profile(camera) if camera else None, site, record)) as station:
+        while (left_s := end_s - time.monotonic()) > 0:
+            messages = station.receive(min(left_s, 0.1))
+            tally.add(messages)
+            for line in commentary.lines(messages):
+                typer.echo(line, err=True)
+            for line in stream.lines(messages) if events else ():
+                typer.echo(line)
+            for message in messages:
+                if isinstance(message, VideoStatus) and message.ended:
+                    end_s, problem = min(end_s, time.monotonic() + LAST_FRAMES_S), message.text
+    summary = tally.summary()
+    if as_json:
+        typer.echo(json.dumps(summary))
+    else:
+        typer.echo("{frames} frames at {fps} a second, {dropped} dropped.".format_map(summary), err=True)
+    if problem:
+        raise BadInput(problem)

@@ -1,0 +1,121 @@
+"""The table of processes. Each builder imports what it needs, so that no process pays for another's libraries."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from typing import TYPE_CHECKING
+
+from workers.model.address import redact
+from workers.model.stage import Role, Stage
+from workers.runtime.plan import Plan
+
+if TYPE_CHECKING:
+    from workers.ipc.ring import FrameRing
+
+
+@dataclass
+class Setup:
+    """All that a worker is told when it starts."""
+
+    plan: Plan
+    ring_name: str
+    restarted: bool = False
+
+    @cached_property
+    def frames(self) -> "FrameRing":
+        import cv2
+
+        from workers.ipc.ring import FrameRing
+
+        cv2.setNumThreads(1)  # the processes already share out the cores
+        return FrameRing(self.ring_name)
+
+    def close(self) -> None:
+        if "frames" in vars(self):
+            self.frames.close()
+
+
+def _capture(setup: Setup) -> Stage:
+    from workers.capture.stage import CaptureStage
+    from workers.runtime.sources import open_feed
+
+    return CaptureStage(open_feed(setup.plan, count(setup.frames.next_number)), setup.frames)
+
+
+def _detection(setup: Setup) -> Stage:
+    from pathlib import Path
+
+    from workers.detection.network import load_networks
+    from workers.detection.stage import DetectionStage
+
+    model = setup.plan.site.model
+    return DetectionStage(setup.frames, load_networks(Path(model) if model else None, 1))
+
+
+def _tracking(setup: Setup) -> Stage:
+    from workers.tracking.profiles import make_tracker
+
+    return make_tracker(setup.plan.site, setup.frames)
+
+
+def _control(setup: Setup) -> Stage:
+    from workers.control.drivers.registry import open_driver, preset_for
+    from workers.runtime.steering import make_control
+
+    plan = setup.plan
+    driver, camera = (open_driver(plan.ptz), plan.camera or preset_for(plan.ptz)) if plan.ptz else (None, plan.camera)
+    return make_control(driver, camera, plan.site, setup.frames, _utc_offset_s())
+
+
+def _guard(setup: Setup) -> Stage:
+    from workers.runtime.guard import GuardStage
+
+    assert setup.plan.ptz
+    return GuardStage(setup.plan.ptz)
+
+
+def _recording(setup: Setup) -> Stage:
+    from workers.recording.stage import RecordingStage
+
+    plan = setup.plan
+    assert plan.session
+    return RecordingStage(
+        plan.session,
+        setup.frames,
+        plan.site,
+        source=redact(plan.source),
+        camera=plan.camera,
+        utc_offset_s=_utc_offset_s,
+        resume=plan.resume or setup.restarted,
+    )
+
+
+def _utc_offset_s() -> float:
+    return time.time() - time.monotonic()
+
+
+@dataclass(frozen=True, slots=True)
+class Process:
+    build: Callable[[Setup], Stage]
+    period_s: float  # the longest wait between two steps
+    patience_s: float  # silent for this long, it counts as stuck
+    closing_s: float  # time allowed to finish
+    yields: bool = False  # runs at a lower priority, so that it never delays steering
+
+
+# In the order in which they are closed: the camera stops first, and the recorder hears everything.
+PROCESSES = {
+    Role.CONTROL: Process(_control, period_s=0.01, patience_s=2.0, closing_s=2.0),
+    Role.GUARD: Process(_guard, period_s=0.02, patience_s=4.0, closing_s=2.0),
+    Role.CAPTURE: Process(_capture, period_s=0.002, patience_s=15.0, closing_s=0.2),
+    Role.DETECTION: Process(_detection, period_s=0.2, patience_s=5.0, closing_s=0.5, yields=True),
+    Role.TRACKING: Process(_tracking, period_s=0.1, patience_s=3.0, closing_s=0.5),
+    Role.RECORDING: Process(_recording, period_s=0.1, patience_s=20.0, closing_s=4.0, yields=True),
+}
+
+
+def roles_for(plan: Plan) -> list[Role]:
+    needless = {Role.GUARD: not plan.ptz, Role.RECORDING: not plan.session}
+    return [role for role in PROCESSES if not needless.get(role)]

@@ -1,0 +1,34 @@
+"""From the addresses that the user typed to a feed of frames."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from workers.capture.feeds import Feed, follow_live, play_file
+from workers.capture.source import check_source, is_file
+from workers.control.drivers.registry import check_address
+from workers.model.address import scheme_of
+from workers.runtime.plan import Plan
+
+
+def is_simulated(source: str) -> bool:
+    return scheme_of(source.strip()) == "sim"
+
+
+def resolve(plan: Plan) -> Plan:
+    """Check the plan's addresses, and give a simulated source its own camera."""
+    if is_simulated(plan.source):
+        from workers.runtime.simulated import with_simulated_camera
+
+        return with_simulated_camera(plan)
+    check_source(plan.source)
+    if plan.ptz is not None:
+        check_address(plan.ptz)
+    return plan
+
+
+def open_feed(plan: Plan, numbers: Iterator[int]) -> Feed:
+    if is_simulated(plan.source):
+        from workers.runtime.simulated import simulate
+
+        return simulate(plan, numbers)
+    return play_file(Path(plan.source), numbers) if is_file(plan.source) else follow_live(plan.source, numbers)

@@ -1,0 +1,75 @@
+"""The running station, as the window and `evader run` see it."""
+
+import threading
+from collections import deque
+from pathlib import Path
+from typing import Self
+
+from workers.ipc.ring import FrameRing
+from workers.model.stage import Message, Role
+from workers.runtime.plan import Plan
+from workers.runtime.processes import Setup
+from workers.runtime.sources import resolve
+from workers.runtime.supervisor import Supervisor
+
+UNREAD = 4096  # a frozen window loses its oldest messages, and holds nobody up
+
+
+class Station:
+    """Raises BadInput for a plan that can never work, before any process starts. Its clock is `time.monotonic`."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = resolve(plan)
+        _check_files(self.plan)
+        self._unread: deque[Message] = deque(maxlen=UNREAD)
+        self._arrived = threading.Event()
+        self.frames = FrameRing()
+        self._supervisor = Supervisor(Setup(self.plan, self.frames.name), self._deliver)
+
+    @property
+    def pids(self) -> dict[Role, int]:
+        return self._supervisor.pids
+
+    def start(self) -> None:
+        self._supervisor.start()
+
+    def send(self, message: Message) -> None:
+        self._supervisor.send(message)
+
+    def receive(self, timeout_s: float = 0.0) -> list[Message]:
+        """All that the workers have said since the last call, waiting this long for the first."""
+        self._arrived.wait(timeout_s)
+        self._arrived.clear()
+        return [self._unread.popleft() for _ in range(len(self._unread))]
+
+    def close(self) -> None:
+        """Stop the camera, finish the recording and end every process."""
+        self._supervisor.close()
+        self.frames.close()
+
+    def _deliver(self, messages: list[Message]) -> None:
+        if messages:
+            self._unread.extend(messages)
+            self._arrived.set()
+
+    def __enter__(self) -> Self:
+        try:
+            self.start()
+        except BaseException:
+            self.close()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _check_files(plan: Plan) -> None:
+    if plan.session:
+        from workers.recording.stage import check_folder
+
+        check_folder(plan.session, plan.resume)
+    if plan.site.model:
+        from workers.detection.network import load_networks
+
+        load_networks(Path(plan.site.model), 1)
