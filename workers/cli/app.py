@@ -7,6 +7,7 @@ import typer
 from workers.cli.common import BAD_INPUT, complain
 from workers.cli.run import run
 from workers.cli.simulate import simulate
+from workers.cli.track import track
 from workers.model.errors import BadInput
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -14,6 +15,7 @@ evaluate = typer.Typer(no_args_is_help=True, help="Measure accuracy: on footage,
 
 app.command()(run)
 app.command()(simulate)
+app.command()(track)
 app.add_typer(evaluate, name="evaluate")
 
 

@@ -41,6 +41,8 @@ class TrackingReport(Message, frozen=True):
     motion: Motion | None = None  # measured since the previous report's frame; None if the picture gave no hold
     searched_s: float | None = None  # time of the newest frame that a detector has looked at
     moving_points: tuple[Point, ...] = ()
+    numbered: int = 0  # the highest track number given out so far
+    renumbered: tuple[tuple[int, int], ...] = ()  # candidates just recognised as a lost track: (from, to)
 
     @property
     def target(self) -> Track | None:

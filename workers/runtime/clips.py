@@ -1,0 +1,106 @@
+"""Tracks recorded video, with the station's own stages on a virtual clock."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import takewhile
+
+from msgspec.structs import replace
+
+from workers.detection.network import Network
+from workers.detection.stage import DetectionStage
+from workers.model.errors import BadInput
+from workers.model.frame import Frame, RecentFrames
+from workers.model.geometry import Box
+from workers.model.messages.operator import Pick
+from workers.model.messages.tracking import Standing, TrackingReport
+from workers.model.messages.video import FrameReady
+from workers.model.site import Site
+from workers.model.stage import Message, Role
+from workers.runtime.lockstep import Lockstep
+from workers.tracking.picture import inside
+from workers.tracking.profiles import make_tracker
+
+HINDSIGHT_S = 20.0
+MOST_HELD_REPORTS = 2400
+PATIENCE_S = 1.0  # for how long the followed track may be unseen before another takes its place
+
+
+def track_frames(
+    video: Iterable[Frame], site: Site, networks: Mapping[str, Network], box: Box | None = None
+) -> Iterator[TrackingReport]:
+    """A report for each frame, as the live station would have made it. `box` picks the target in the first."""
+    frames = RecentFrames(2)
+    stages = Lockstep({Role.DETECTION: DetectionStage(frames, networks), Role.TRACKING: make_tracker(site, frames)})
+    for frame in video:
+        frames.put(frame)
+        messages: list[Message] = [FrameReady(frame.number, frame.time_s, *frame.size)]
+        if box:
+            if inside(box, frame.size) is None:
+                raise BadInput(f"The box lies outside the picture, which is {frame.size[0]} x {frame.size[1]}.")
+            messages.append(Pick(frame.number, box=box))
+            box = None
+        yield from (said for said in stages.advance(frame.time_s, messages) if isinstance(said, TrackingReport))
+
+
+def with_hindsight(reports: Iterable[TrackingReport], picked: bool = False) -> Iterator[TrackingReport]:
+    """The same reports, with each track standing as it was later judged, and a confirmed one followed from its start.
+
+    With `picked`, only what the operator chose is ever followed. If the video breaks off, all that came before is
+    given before the error is raised.
+    """
+    hindsight = _Hindsight(picked)
+    try:
+        for report in reports:
+            yield from hindsight.add(report)
+    except BadInput:
+        yield from hindsight.finish()
+        raise
+    yield from hindsight.finish()
+
+
+class _Hindsight:
+    def __init__(self, picked: bool) -> None:
+        self._picked = picked
+        self._held: deque[TrackingReport] = deque()
+        self._verdicts: dict[int, tuple[Standing, float]] = {}  # each track's last standing, and when
+        self._became: dict[int, int] = {}
+        self._followed: int | None = None
+
+    def add(self, report: TrackingReport) -> Iterator[TrackingReport]:
+        self._held.append(report)
+        self._became.update(report.renumbered)
+        self._verdicts.update((track.number, (track.standing, report.time_s)) for track in report.tracks)
+        while report.time_s - self._held[0].time_s > HINDSIGHT_S or len(self._held) > MOST_HELD_REPORTS:
+            yield self._revise(self._held.popleft())
+
+    def finish(self) -> Iterator[TrackingReport]:
+        while self._held:
+            yield self._revise(self._held.popleft())
+
+    def _final(self, number: int) -> int:
+        while number in self._became:
+            number = self._became[number]
+        return number
+
+    def _revise(self, report: TrackingReport) -> TrackingReport:
+        tracks = {}
+        for track in sorted(report.tracks, key=lambda track: (track.observed, track.standing is Standing.CONFIRMED)):
+            number = self._final(track.number)
+            tracks[number] = replace(track, number=number, standing=self._verdicts.get(number, (track.standing,))[0])
+        seen = [number for number, track in tracks.items() if track.observed and track.standing is Standing.CONFIRMED]
+        if self._picked:
+            self._followed = report.followed
+        elif seen and self._followed not in seen and not self._returns(report.time_s):
+            self._followed = report.followed if report.followed in seen else seen[-1]
+        for number, _ in report.renumbered:
+            self._became.pop(number, None)
+        if report.frame % 256 == 0:
+            self._verdicts = {number: last for number, last in self._verdicts.items() if last[1] >= report.time_s}
+        target = tracks.get(self._followed) if self._followed is not None else None
+        followed = target.number if target and target.standing is Standing.CONFIRMED else None
+        return replace(report, tracks=tuple(tracks.values()), followed=followed)
+
+    def _returns(self, time_s: float) -> bool:
+        """Whether the followed track is soon seen again."""
+        soon = takewhile(lambda report: report.time_s - time_s <= PATIENCE_S, self._held)
+        return any(t.observed and self._final(t.number) == self._followed for report in soon for t in report.tracks)

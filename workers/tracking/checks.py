@@ -1,0 +1,79 @@
+"""Which contacts the verifying network looks at next, and what its answers mean."""
+
+from collections.abc import Sequence
+
+from workers.model.geometry import Box
+from workers.model.messages.detection import Detection, Look
+from workers.model.messages.tracking import Standing
+from workers.tracking.contact import NEARBY_S, Contact, Past
+from workers.tracking.contacts import Contacts
+from workers.tracking.picture import Grey, centre_of, pair
+from workers.tracking.sweep import Budget
+
+CROP = (96, 96)
+CROP_LENGTHS = 3.0
+LEAST_CROP_PX = 64.0
+CHECK_PIXELS_PER_S = 50 * CROP[0] * CROP[1]
+CHECK_FLOOR = 0.08
+PROOF = 0.25  # the least score that says something is flying where the box is
+FIND = 0.4  # and the least that may move the box to somewhere else
+
+
+class Checks:
+    def __init__(self) -> None:
+        self._budget = Budget(4 * CROP[0] * CROP[1])
+
+    def due(self, contacts: Contacts, grey: Grey, time_s: float) -> list[tuple[Contact, Look]]:
+        self._budget.earn(time_s, CHECK_PIXELS_PER_S)
+        waiting = []
+        for contact in contacts:
+            urgent = contact is contacts.followed or contact is contacts.attended
+            overdue = (time_s - contact.asked_s + 1e-3) / _interval_s(contact, urgent, time_s)
+            in_view = time_s - contact.seen_s <= NEARBY_S and grey.holds(contact.expected(time_s))
+            if overdue >= 1 and in_view and contact.standing is not Standing.IGNORED:
+                waiting.append((not urgent, -min(overdue, 10) * (0.2 + contact.evidence.drone), contact))
+        chosen = []
+        for *_, contact in sorted(waiting, key=lambda entry: entry[:2]):
+            if not self._budget.spend(CROP):
+                break
+            contact.asked_s = time_s
+            side = min(max(CROP_LENGTHS * contact.length, LEAST_CROP_PX), max(grey.size))
+            region = Box.around(pair(contact.expected(time_s)), min(side, grey.size[0]), min(side, grey.size[1]))
+            size = tuple(max(2, 2 * round(CROP[0] * length / side / 2)) for length in (region.w, region.h))
+            chosen.append((contact, Look("verify", region, (size[0], size[1]), CHECK_FLOOR)))
+        return chosen
+
+
+def _interval_s(contact: Contact, urgent: bool, time_s: float) -> float:
+    evidence = contact.evidence
+    if contact.standing is Standing.CONFIRMED:
+        if contact.source == "contrast" and contact.seen_s == time_s:
+            return 0.2
+        return 0.03 if urgent else 0.1
+    if urgent or evidence.looks < 3 or (evidence.score > 0.1 and evidence.looks < 15):
+        return 0.06
+    return 0.25 if evidence.flight.moved or evidence.score > 0 else 0.6
+
+
+def take_check(contact: Contact, found: Sequence[Detection], then: Past) -> Detection | None:
+    """Add a crop's answer to its contact. Returns the detection that was of that contact, if any."""
+    place = then.places[contact.number]
+    on_it = [one for one in found if abs(centre_of(one.box) - place) < 0.5 * max(one.box.length, contact.length) + 2]
+    best = max(on_it, key=lambda one: max(one.drone, one.other), default=None)
+    if contact.seen_s < then.time_s and (best is None or best.drone < FIND):
+        rivals = [other for number, other in then.places.items() if number != contact.number]
+        free = [one for one in found if all(abs(centre_of(one.box) - other) > one.box.length / 2 for other in rivals)]
+        fitting = [one for one in free if one.drone >= FIND and 0.5 < one.box.length / contact.length < 2]
+        best = min(fitting, key=lambda one: abs(centre_of(one.box) - place), default=None)
+        if best is None:
+            return None  # hidden, which says nothing of what it is
+    contact.evidence.add_look(then.time_s, best.drone if best else 0.0, best.other if best else 0.0, contact.extent)
+    if best and _is_proof(best, contact):
+        contact.detected(best.box, then, "verify")
+    return best
+
+
+def _is_proof(detection: Detection, contact: Contact) -> bool:
+    if contact.chosen:  # what the operator boxed may be no drone, with something that looks like one inside it
+        return detection.drone >= FIND and 0.4 < detection.box.length / contact.length < 2
+    return max(detection.drone, detection.other) >= PROOF

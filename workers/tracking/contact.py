@@ -1,0 +1,192 @@
+"""One object in the picture, and how it is found again in each frame."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from workers.model.geometry import Box, clamp
+from workers.model.messages.tracking import Standing
+from workers.tracking.evidence import Evidence
+from workers.tracking.mosse import Mosse
+from workers.tracking.picture import Grey, carry, centre_of, pair, stretch
+from workers.tracking.spots import LEAST_LENGTH_PX, Spot, find_spots
+
+CLEAR = 2.2  # a spot this much stronger than its surroundings is a thing by itself
+ALIKE = 0.55
+SAME_THING = 0.8  # the likeness needed where nothing else vouches for a match
+PROOF_LIFE_S = 0.4
+COAST_S = 2.0
+NEARBY_S = 1.0  # for how long it is sought where it should be; after that it must turn up as a new candidate
+LEAST_FILL = 1 / 3
+SPOT_MARGIN = 1.3
+
+Taken = Callable[[complex], bool]  # whether a place belongs to another contact
+
+
+@dataclass(slots=True)
+class Past:
+    """An earlier frame, and the way from it to the newest."""
+
+    time_s: float
+    grey: Grey
+    places: dict[int, complex]  # where each contact was, by number
+    warp: np.ndarray
+
+
+class Contact:
+    """Its place is kept as of its last sighting, and moves with the scenery until the next."""
+
+    def __init__(self, number: int, box: Box, grey: Grey, time_s: float, source: str) -> None:
+        self.number = number
+        self.standing = Standing.CANDIDATE
+        self.chosen = False  # by the operator, so that the detector's opinion does not count
+        self.dismissed = False  # not to be followed or looked at again unasked
+        self.evidence = Evidence(time_s)
+        self.source = source
+        self.place = self._place_in_picture = centre_of(box)
+        self.width, self.height = box.w, box.h
+        self.velocity = 0j  # pixels a second, against the scenery
+        self.seen_s = self.proved_s = self.sought_s = time_s
+        self.asked_s = self._sized_s = -math.inf
+        self._sightings = 1
+        self._fill = 1.0  # the share of the box that the object takes up: boxes are often drawn loosely
+        self._strength = 0.0
+        self._fit(grey)
+
+    @property
+    def length(self) -> float:
+        return max(self.width, self.height)
+
+    @property
+    def extent(self) -> float:
+        """The length of the object itself."""
+        return self.length * self._fill
+
+    def expected(self, time_s: float) -> complex:
+        return self.place + self.velocity * clamp(time_s - self.seen_s, -COAST_S, COAST_S)
+
+    def box(self, time_s: float) -> Box:
+        return Box.around(pair(self.expected(time_s)), self.width, self.height)
+
+    def carry(self, warp: np.ndarray, grey: Grey) -> None:
+        if grey.holds(self.place, grey.size[0]):
+            change = stretch(warp, self.place)
+            self.velocity *= change
+        else:  # far outside the picture, perspective stretches things without bound
+            change = abs(stretch(warp, complex(*grey.size) / 2))
+        self.place = carry(warp, self.place)
+        self._resize(abs(change), grey)
+
+    def reach_px(self, time_s: float, grey: Grey) -> float:
+        """How far from the expected place it may be."""
+        surprise_px_s = (0.15 if self._sightings > 2 else 0.5) * grey.size[0] + abs(self.velocity) / 2
+        camera_px = abs(self.place - self._place_in_picture)
+        return 0.5 * self.extent + 3 + surprise_px_s * (time_s - self.seen_s) + 0.3 * camera_px
+
+    def locate(self, grey: Grey, time_s: float, taken: Taken) -> None:
+        self.sought_s = time_s
+        expected, reach_px = self.expected(time_s), self.reach_px(time_s, grey)
+        lost = time_s - self.seen_s > NEARBY_S
+        if (lost and not self.chosen) or not grey.holds(expected, reach_px):
+            return
+        if not lost and self._find_by_contrast(grey, time_s, reach_px, CLEAR, taken):
+            return
+        if self._find_by_likeness(grey, time_s, reach_px, taken):
+            return
+        if self.standing is Standing.CONFIRMED and self.evidence.afloat and not lost:
+            # A jolt of the camera over blank sky: nothing says where to look, but nothing else is there either.
+            self._find_by_contrast(grey, time_s, reach_px + grey.size[0] / 10, 2 * CLEAR, taken)
+
+    def _find_by_contrast(self, grey: Grey, time_s: float, reach_px: float, clear: float, taken: Taken) -> bool:
+        for spot in find_spots(grey, self.expected(time_s), self.extent, reach_px, self._strength):
+            alike = not self._strength or 0.4 < spot.strength / self._strength < 2.5
+            if spot.clearance >= clear and alike and grey.holds(spot.centre) and not taken(spot.centre):
+                self._observe(spot.centre, time_s, "contrast")
+                self._take_shape(spot, time_s, grey)
+                self.proved_s = time_s
+                self._mosse.learn(grey, self.place, self.extent, 0.25)
+                return True
+        return False
+
+    def _find_by_likeness(self, grey: Grey, time_s: float, reach_px: float, taken: Taken) -> bool:
+        expected = self.expected(time_s)
+        match = self._mosse.find(grey, expected, self.extent)
+        if match.likeness < SAME_THING:
+            wider = self._mosse.search(grey, expected, self.extent, reach_px)
+            match = wider if wider.likeness > match.likeness + 0.1 else match
+        far = abs(match.centre - expected) > self.extent or time_s - self.seen_s > PROOF_LIFE_S
+        if match.likeness < (SAME_THING if far else ALIKE) or not grey.holds(match.centre) or taken(match.centre):
+            return False
+        # A filter will hold on to a bush for ever. It counts only soon after proof, or while its match is in flight.
+        flying = abs(match.centre - self.place) / max(time_s - self.seen_s, 1e-3) > 2 * self.extent + 10
+        if not (self.chosen or time_s - self.proved_s <= PROOF_LIFE_S or (flying and not far)):
+            return False
+        self._observe(match.centre, time_s, "mosse")
+        self.evidence.add_clearance(0.0)
+        self._mosse.learn(grey, self.place, self.extent)
+        return True
+
+    def _observe(self, place: complex, time_s: float, source: str) -> None:
+        if (gap_s := time_s - self.seen_s) > 0:
+            gain = max(1 / self._sightings, 1 - math.exp(-gap_s / 0.07))
+            self.velocity += gain * ((place - self.place) / gap_s - self.velocity)
+            self.evidence.flight.add(time_s, place - self.place, place - self._place_in_picture, self.extent)
+            self._sightings += 1
+        self.place = self._place_in_picture = place
+        self.seen_s, self.source = time_s, source
+
+    def _take_shape(self, spot: Spot, time_s: float, grey: Grey) -> None:
+        self.evidence.add_clearance(spot.clearance)
+        self._strength += (0.3 if self._strength else 1.0) * (spot.strength - self._strength)
+        extent = self.extent + 0.2 * (SPOT_MARGIN * spot.length - self.extent)
+        if time_s - self._sized_s > 1.0:  # the detector has no opinion
+            self._resize(clamp(self.length, extent, extent / LEAST_FILL) / self.length, grey)
+        self._fill = clamp(extent / self.length, LEAST_FILL, 1.0)
+
+    def _resize(self, factor: float, grey: Grey) -> None:
+        factor = clamp(factor, LEAST_LENGTH_PX / self.length, math.inf)
+        self.width, self.height = min(self.width * factor, grey.size[0]), min(self.height * factor, grey.size[1])
+
+    def _fit(self, grey: Grey) -> None:
+        """Learn the object afresh from its box: how much of that it fills, and how it looks."""
+        trials = [
+            (spot, fill)
+            for fill in (1.0, 0.6, LEAST_FILL)
+            if fill == 1 or fill * self.length >= LEAST_LENGTH_PX
+            for spot in find_spots(grey, self.place, fill * self.length, 0.3 * self.length + 2)
+        ]
+        spot, fill = max(trials, key=lambda trial: trial[0].clearance, default=(None, self._fill))
+        if spot and spot.clearance >= CLEAR:
+            self.place = self._place_in_picture = spot.centre
+            self._fill, self._strength = fill, spot.strength
+        self._mosse = Mosse(grey, self.place, self.width * self._fill, self.height * self._fill)
+
+    def detected(self, box: Box, then: Past, source: str) -> None:
+        """Take the detector's box, from a frame that may be a few old."""
+        zoom = abs(stretch(then.warp, centre_of(box)))
+        extent, changed = self.extent, not 0.6 < box.length * zoom / self.length < 1.6
+        gain = 1.0 if self._sized_s == -math.inf else 0.3
+        self.width += gain * (box.w * zoom - self.width)
+        self.height += gain * (box.h * zoom - self.height)
+        self._resize(1.0, then.grey)
+        self._sized_s, self.proved_s = then.time_s, max(self.proved_s, then.time_s)
+        offset = centre_of(box) - then.places[self.number]
+        missed = self.seen_s < then.time_s
+        if self.source == "contrast" and not missed and abs(offset) < 0.5 * box.length:
+            self._fill = clamp(extent / self.length, LEAST_FILL, 1.0)
+            return  # the centre of its contrast is steadier than the detector's
+        if missed:
+            self._observe(carry(then.warp, centre_of(box)), then.time_s, source)
+        else:
+            self.place += offset * zoom
+            self._place_in_picture += offset * zoom
+            self.source = source
+        self._strength = 0.0
+        if missed or changed or abs(offset) > 0.25 * self.extent:
+            self._mosse = Mosse(
+                then.grey, centre_of(box), self.width * self._fill / zoom, self.height * self._fill / zoom
+            )
+        else:
+            self._mosse.learn(then.grey, centre_of(box), self.extent / zoom, 0.3)

@@ -1,0 +1,171 @@
+"""All the objects being tracked, and the memory of those that turned out to be scenery."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from workers.model.geometry import Box
+from workers.model.messages.tracking import Standing
+from workers.tracking.contact import NEARBY_S, Contact
+from workers.tracking.picture import Grey, carry
+
+MOST_CONTACTS = 50
+LOCATED_A_FRAME = 6  # the rest take turns, which bounds the time that a frame can take
+MOST_CLUTTER = 200
+CLUTTER_LIFE_S = 20.0
+CANDIDATE_LIFE_S = 0.5  # unseen
+CONFIRMED_LIFE_S = 5.0
+OUT_OF_VIEW_LIFE_S = 10.0
+FOLLOWED_LIFE_S = 30.0  # longer than control's search, which ends with a Release
+SETTLED_S = 1.5
+TOP_SPEED = 15.0  # lengths a second
+
+
+@dataclass(slots=True)
+class _Clutter:
+    place: complex
+    length: float
+    until_s: float
+
+
+class Contacts:
+    def __init__(self, new_number: Callable[[], int]) -> None:
+        self._new_number = new_number
+        self._all: list[Contact] = []
+        self._clutter: list[_Clutter] = []
+        self.followed: Contact | None = None
+        self.attended: Contact | None = None
+
+    def __iter__(self) -> Iterator[Contact]:
+        """The most important first."""
+        return iter(sorted(self._all, key=self._rank))
+
+    def _rank(self, contact: Contact) -> tuple[bool, ...]:
+        return contact is not self.followed, contact is not self.attended, contact.standing is not Standing.CONFIRMED
+
+    def numbered(self, number: int | None) -> Contact | None:
+        return next((contact for contact in self._all if contact.number == number), None)
+
+    def add(self, box: Box, grey: Grey, time_s: float, source: str) -> Contact:
+        if len(self._all) >= MOST_CONTACTS:
+            self.remove(max(self._all, key=lambda contact: (self._rank(contact), -contact.evidence.score)))
+        self._all.append(Contact(self._new_number(), box, grey, time_s, source))
+        return self._all[-1]
+
+    def remove(self, contact: Contact) -> None:
+        self._all.remove(contact)
+        self.followed = None if contact is self.followed else self.followed
+        self.attended = None if contact is self.attended else self.attended
+
+    def is_clutter(self, place: complex, length: float) -> bool:
+        return any(abs(place - known.place) < 0.5 * min(length, known.length) + 3 for known in self._clutter)
+
+    def is_tracked(self, place: complex, time_s: float) -> bool:
+        return any(
+            abs(place - contact.expected(time_s)) < 0.75 * contact.length + 4
+            for contact in self._all
+            if time_s - contact.seen_s < CANDIDATE_LIFE_S / 2
+        )
+
+    def carry(self, warp: np.ndarray, grey: Grey) -> None:
+        for contact in self._all:
+            contact.carry(warp, grey)
+        for known in self._clutter:
+            known.place = carry(warp, known.place)
+
+    def locate(self, grey: Grey, time_s: float) -> None:
+        sought = [contact for contact in self._all if contact.chosen or time_s - contact.seen_s <= NEARBY_S]
+        expected = {contact: contact.expected(time_s) for contact in sought}
+        sought.sort(key=lambda one: (self._rank(one), one.sought_s - 0.1 * one.evidence.flight.moved))
+        for contact in sought[:LOCATED_A_FRAME]:
+
+            def taken(place: complex, contact: Contact = contact) -> bool:
+                away = abs(place - expected[contact])
+                if away < 0.5 * contact.extent + 2:
+                    return False
+                rivals = (other for other in sought if other is not contact and self._is_settled(other, contact))
+                return any(abs(place - expected[other]) < min(away, other.extent + 3) for other in rivals) or (
+                    contact.evidence.flight.moved and self.is_clutter(place, contact.length)
+                )
+
+            contact.locate(grey, time_s, taken)
+
+    @staticmethod
+    def _is_settled(other: Contact, contact: Contact) -> bool:
+        """Whether the two were seen side by side for long enough to be different things."""
+        return min(other.seen_s, contact.seen_s) - max(other.evidence.born_s, contact.evidence.born_s) > 0.25
+
+    def crossing(self, contact: Contact, time_s: float) -> Contact | None:
+        """Another flier that is too close to tell from this one."""
+        for other in self._all:
+            flier = other is not contact and other.evidence.flight.moved and self._is_settled(other, contact)
+            if flier and time_s - other.seen_s < CANDIDATE_LIFE_S and _touch(contact, other, time_s):
+                return other
+        return None
+
+    def prune(self, grey: Grey, time_s: float) -> list[tuple[int, int]]:
+        """Drop what has gone, what is tracked twice and what is scenery. Returns the doubles' numbers: (from, to)."""
+        self._clutter = [known for known in self._clutter[-MOST_CLUTTER:] if known.until_s > time_s]
+        kept: list[Contact] = []
+        doubles = []
+        for contact in self:
+            double = next((other for other in kept if self._is_double(contact, other, time_s)), None)
+            if double:
+                doubles.append((contact.number, double.number))
+            if double or time_s - contact.seen_s > self._life_s(contact, grey, time_s) or self._is_scenery(contact):
+                if not double and not contact.evidence.flight.moved and contact.evidence.looks:
+                    self._clutter.append(_Clutter(contact.place, contact.length, time_s + CLUTTER_LIFE_S))
+                self.remove(contact)
+            else:
+                kept.append(contact)
+        return doubles
+
+    def _is_double(self, contact: Contact, other: Contact, time_s: float) -> bool:
+        if contact.seen_s != time_s or other.seen_s != time_s or not _touch(contact, other, time_s):
+            return False
+        # Two that were seen apart are crossing, for as long as they move differently.
+        return not self._is_settled(other, contact) or abs(contact.velocity - other.velocity) < 0.5 * other.extent
+
+    def _life_s(self, contact: Contact, grey: Grey, time_s: float) -> float:
+        if contact is self.followed:
+            return float("inf") if contact.chosen else FOLLOWED_LIFE_S
+        if contact is self.attended or contact.standing is Standing.CONFIRMED:
+            return CONFIRMED_LIFE_S if grey.holds(contact.expected(time_s)) else OUT_OF_VIEW_LIFE_S
+        pushed_out = contact.evidence.flight.moved and not grey.holds(contact.place, contact.length)
+        return OUT_OF_VIEW_LIFE_S if pushed_out else CANDIDATE_LIFE_S
+
+    def _is_scenery(self, contact: Contact) -> bool:
+        evidence = contact.evidence
+        if contact.standing is not Standing.CANDIDATE or contact is self.attended or evidence.afloat:
+            return False
+        age_s = contact.seen_s - evidence.born_s
+        if evidence.looks and evidence.drone + evidence.other < 0.1 and contact.source != "contrast":
+            return age_s > SETTLED_S or not evidence.flight.moved
+        return age_s > SETTLED_S and evidence.looks >= 6 and not evidence.flight.moved
+
+    def lost_match(self, contact: Contact, time_s: float) -> Contact | None:
+        """The lost track that this one may be, by its time of appearing, its place and its size."""
+        for lost in self:
+            if lost.standing is not Standing.CONFIRMED and lost is not self.attended:
+                break
+            gap_s = time_s - lost.seen_s
+            reach_px = 3 * lost.length + gap_s * (TOP_SPEED * lost.length + abs(lost.velocity) / 2)
+            after = gap_s > 0.1 and lost is not contact and not self._is_settled(lost, contact)
+            near = abs(contact.expected(time_s) - lost.expected(time_s)) < reach_px
+            if after and near and 0.4 < contact.length / lost.length < 2.5:
+                return lost
+        return None
+
+    def inherit(self, contact: Contact, lost: Contact) -> None:
+        """`contact` is `lost`, found again."""
+        followed, attended = self.followed, self.attended
+        self.remove(lost)
+        contact.number, contact.standing, contact.chosen = lost.number, lost.standing, lost.chosen
+        contact.dismissed, contact.evidence = lost.dismissed, lost.evidence
+        self.followed = contact if followed is lost else followed
+        self.attended = contact if attended is lost else attended
+
+
+def _touch(one: Contact, other: Contact, time_s: float) -> bool:
+    return abs(one.expected(time_s) - other.expected(time_s)) < 0.5 * max(one.length, other.length)
