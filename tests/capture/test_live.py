@@ -1,4 +1,6 @@
+import shutil
 import socket
+import subprocess
 import threading
 import time
 from contextlib import closing
@@ -10,6 +12,7 @@ import pytest
 from tests.videos import MjpegCamera, index_of, write_video
 from workers.capture.feeds import follow_live, play_file
 from workers.capture.source import check_source
+from workers.evaluation.streaming import free_port, streamed
 from workers.model.errors import BadInput
 from workers.model.frame import Frame
 from workers.model.messages.video import FrameReady, VideoPacket, VideoStatus
@@ -32,12 +35,6 @@ def is_frame(item):
 
 def is_loss(item):
     return isinstance(item, VideoStatus) and not item.connected
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 @pytest.mark.parametrize("fault", ["off", "frozen"])
@@ -102,6 +99,45 @@ def test_udp_video_is_taken_on_loopback_alone(tmp_path):
 
     assert frame.size == (160, 120)
     assert bound == {"127.0.0.1"}
+
+
+@pytest.mark.skipif(not shutil.which("mediamtx"), reason="needs mediamtx")
+def test_rtsp_video_returns_when_its_server_does(tmp_path):
+    clip, port = write_video(tmp_path / "a.mp4", options={"bf": "0"}), free_port()
+    with closing(follow_live(f"rtsp://127.0.0.1:{port}/camera", count())) as feed:
+        for _ in range(2):
+            with streamed(clip, port):
+                items = until(feed, lambda item: isinstance(item, VideoPacket) and item.format and item.format.width)
+                indices = [index_of(until(feed, is_frame)[-1]) for _ in range(3)]
+            until(feed, is_loss)
+
+            assert (items[-1].format.codec, items[-1].format.width) == ("h264", 160)
+            assert indices == [(indices[0] + step) % 60 for step in range(3)]
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+def test_srt_video_arrives_and_its_passphrase_is_in_no_command_line(tmp_path):
+    url = f"srt://127.0.0.1:{free_port()}?passphrase=hunter2hunter2"
+    clip = write_video(tmp_path / "a.mp4", options={"bf": "0"})
+    serve = ["ffmpeg", "-v", "quiet", "-re", "-stream_loop", "-1", "-i", clip, "-c", "copy", "-f", "mpegts"]
+    with closing(follow_live(url, count())) as feed:
+        assert "hunter2" not in until(feed, is_loss)[-1].text
+        with subprocess.Popen([*serve, f"{url}&mode=listener"], stdin=subprocess.DEVNULL) as camera:
+            try:
+                frame = until(feed, is_frame)[-1]
+                ours = [child.cmdline() for child in psutil.Process().children() if child.pid != camera.pid]
+            finally:
+                camera.kill()
+        until(feed, is_loss)
+
+    assert frame.size == (160, 120)
+    assert "concat" in str(ours)
+    assert "hunter2" not in str(ours)
+
+
+def test_a_device_that_is_not_plugged_in_is_waited_for():
+    with closing(follow_live("97", count())) as feed:
+        assert until(feed, is_loss)[-1].text.startswith("No video from camera 97: ")
 
 
 def test_a_file_plays_whole_and_each_frame_names_its_packet(tmp_path):

@@ -3,12 +3,14 @@
 import ipaddress
 import re
 import sys
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import av
 from av.container import InputContainer
 
 from workers.capture.clip import Clip
+from workers.capture.relay import BRIEF_PROBING, relay_program, relayed
 from workers.model.address import Address, redact, scheme_of
 from workers.model.errors import BadInput
 
@@ -36,26 +38,30 @@ def check_source(source: str) -> None:
             raise BadInput(f"{address.shown} is no video address. Use {', '.join(STREAM_SCHEMES)} or sim.")
         if address.scheme in ("udp", "srt") and not address.port:
             raise BadInput(f"{address.shown} needs a port.")
+        if address.scheme == "srt":
+            relay_program()
 
 
-def open_live(source: str) -> InputContainer:
+def open_live(source: str) -> AbstractContextManager[InputContainer]:
     """A stream or a device. The errors that this raises may hold the address with its password."""
     if source.isdecimal():
         kind, name = DEVICES.get(sys.platform, DEVICES["linux"])
         return av.open(name.format(source), format=kind, options={"framerate": "30"})
     address = Address.parse(source)
+    url = address.scheme + "".join(source.strip().splitlines())[len(address.scheme) :]
+    if address.scheme == "srt":
+        return relayed(url)
     options = dict(NO_PROBING)
     if address.scheme.startswith("rtsp"):
         options |= {"rtsp_transport": "tcp", "allowed_media_types": "video"}
     elif address.scheme == "udp":
         options = _udp_options(address.host)
-    url = address.scheme + source.strip()[len(address.scheme) :]
     return av.open(url, options=options, timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S), metadata_errors="replace")
 
 
 def _udp_options(host: str) -> dict[str, str]:
     # A stream joined in the middle is recognised only at its next tables, so it needs some probing.
-    options = {"analyzeduration": "100000", "overrun_nonfatal": "1", "buffer_size": str(4 << 20)}
+    options = BRIEF_PROBING | {"overrun_nonfatal": "1", "buffer_size": str(4 << 20)}
     try:
         local = ipaddress.ip_address(host).is_loopback
     except ValueError:

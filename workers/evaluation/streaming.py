@@ -1,0 +1,87 @@
+"""Serves a clip over RTSP on loopback, as a camera would, through mediamtx."""
+
+import shutil
+import socket
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import av
+
+from workers.capture.clip import Clip
+from workers.capture.feeds import paced
+from workers.model.errors import BadInput
+
+CONFIGURATION = """\
+logLevel: error
+rtspAddress: 127.0.0.1:{port}
+rtspTransports: [tcp]
+rtmp: false
+hls: false
+webrtc: false
+srt: false
+paths:
+  all_others:
+"""
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def streamed(clip: Path, port: int | None = None) -> Iterator[str]:
+    """Gives the address at which the clip plays round and round."""
+    if (program := shutil.which("mediamtx")) is None:
+        raise BadInput("This needs the mediamtx program on the PATH, to serve RTSP.")
+    port, done = port or free_port(), threading.Event()
+    url = f"rtsp://127.0.0.1:{port}/camera"
+    with ExitStack() as stack:
+        settings = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "mediamtx.yml"
+        settings.write_text(CONFIGURATION.format(port=port))
+        server = stack.enter_context(subprocess.Popen([program, settings], stdout=subprocess.DEVNULL))
+        stack.callback(server.kill)
+        _await_listening(port)
+        publisher = threading.Thread(target=_publish, args=(clip, url, done), daemon=True)
+        publisher.start()
+        stack.callback(publisher.join)
+        stack.callback(done.set)
+        yield url
+
+
+def _await_listening(port: int) -> None:
+    for _ in range(400):
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        time.sleep(0.05)
+    raise BadInput("mediamtx did not start.")
+
+
+def _publish(path: Path, url: str, done: threading.Event) -> None:
+    with Clip(path) as model, av.open(url, "w", format="rtsp", options={"rtsp_transport": "tcp"}) as out:
+        stream = out.add_stream_from_template(model.video)
+        for packet in paced(_looped(path), model.fps):
+            if done.is_set():
+                return
+            if packet is not None:
+                packet.stream = stream
+                out.mux(packet)
+
+
+def _looped(path: Path) -> Iterator[av.Packet]:
+    offset = 0
+    while True:
+        end = offset
+        with Clip(path) as clip:
+            for packet in clip.packets():
+                packet.pts, packet.dts = (packet.pts or 0) + offset, (packet.dts or 0) + offset
+                end = max(end, packet.pts + (packet.duration or 1))
+                yield packet
+        offset = end
