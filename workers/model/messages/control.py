@@ -41,6 +41,9 @@ class ControlStatus(Message, frozen=True):
     limited: str = ""  # what holds the camera back, such as "pan at its speed limit"
     manual_zoom: bool = False
     sun_protection: bool = False
+    followed: int | None = None  # the track that `target` belongs to
+    watch: Pose | None = None  # where the camera returns to
+    delay_s: float | None = None  # of the video, as now estimated
 
 
 class PoseForecast(Message, frozen=True):

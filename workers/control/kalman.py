@@ -1,0 +1,62 @@
+"""The arithmetic of a Kalman filter, with nothing of cameras in it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+TRUSTED_SIGMAS = 3.0
+
+
+class Clue(NamedTuple):
+    """One measured number."""
+
+    surprise: float  # measured less expected
+    slopes: np.ndarray  # of the expected value, by each state
+    variance: float
+
+
+class Gaussian:
+    def __init__(self, size: int) -> None:
+        self.mean = np.zeros(size)
+        self.covariance = np.zeros((size, size))
+
+    def slopes(self) -> np.ndarray:
+        return np.zeros(len(self.mean))
+
+    def sigma(self, index: int) -> float:
+        return max(0.0, float(self.covariance[index, index])) ** 0.5
+
+    def sigmas_off(self, clue: Clue) -> float:
+        return clue.surprise / float(clue.slopes @ self.covariance @ clue.slopes + clue.variance) ** 0.5
+
+    def loosen(self, index: int, variance: float) -> None:
+        self.covariance[index, index] += variance
+
+    def define(self, index: int, value: float, variance: float, slopes: np.ndarray | None = None) -> None:
+        """Give one state a new value, whose error is that of other states, by `slopes`, and some of its own."""
+        slopes = self.slopes() if slopes is None else slopes
+        shared = self.covariance @ slopes
+        shared[index] = shared @ slopes + variance
+        self.covariance[index] = self.covariance[:, index] = shared
+        self.mean[index] = value
+
+    def carry(self, slopes: np.ndarray) -> None:
+        """Move the covariance on in time. `slopes` has a row for each of the first states; the rest stand still."""
+        count = len(slopes)
+        self.covariance[:count] = slopes @ self.covariance
+        self.covariance[:, :count] = self.covariance @ slopes.T
+
+    def learn(self, clues: list[Clue]) -> float:
+        """Take in the clues, each with a bounded pull. Returns their log-likelihood, less a constant."""
+        surprises, slopes, variances = (np.array(column) for column in zip(*clues, strict=True))
+        shared = slopes @ self.covariance
+        spread = shared @ slopes.T
+        expected = spread.diagonal() + variances
+        squares = surprises**2 / expected
+        doubted = expected * np.maximum(0.0, squares / TRUSTED_SIGMAS**2 - 1)
+        weights = np.linalg.solve(spread + np.diag(variances + doubted), shared)
+        self.mean += surprises @ weights
+        self.covariance -= shared.T @ weights
+        self.covariance = (self.covariance + self.covariance.T) / 2
+        # Student's t with four degrees of freedom, so that one wild clue cannot decide between two filters.
+        return -float(2.5 * np.log1p(squares / 4).sum() + 0.5 * np.log(expected).sum())

@@ -1,0 +1,173 @@
+"""Points one camera along a course, within the fence. It knows nothing of modes or of the link."""
+
+import math
+
+from msgspec.structs import replace
+
+from workers.control.belief import Belief
+from workers.control.course import Course
+from workers.control.estimate import Estimate, Sight
+from workers.control.fence import OVERHEAD_DEG, Fence, Hindrance
+from workers.control.lens import fov_of
+from workers.control.motors import PAN, TILT, ZOOM, Commands, slowest
+from workers.control.mount import Mount
+from workers.control.obedience import Obedience, Verdict
+from workers.control.reckoning import Motors, Rig, Triple
+from workers.control.servo import Servo, ZoomServo, resting_place
+from workers.model.camera import CameraProfile
+from workers.model.driver import Capabilities, Reading
+from workers.model.geometry import Pose, clamp
+from workers.model.messages.health import Notice, Tone
+from workers.model.stage import Message
+
+JUDGE_PERIOD_S = 0.1
+PROBE_S, PROBE_PERIOD_S = 0.3, 0.8
+AXIS_NAMES = ("pan", "tilt")
+
+
+class Pilot:
+    def __init__(self, profile: CameraProfile, capabilities: Capabilities, fence: Fence, said: list[Message]) -> None:
+        self.fence = fence
+        self.commands, self.mount = Commands(), Mount()
+        self.hindrance = Hindrance.NONE
+        self.remaining_deg = 0.0  # to the goal that the fence allows
+        self.said = said
+        self._capabilities = capabilities
+        self._servo, self._zoom = Servo(capabilities.command_interval_s), ZoomServo(capabilities.command_interval_s)
+        self._caution_s = 0.0, 0.0
+        self._stuck_way = [0.0, 0.0]
+        self._alarmed = False
+        self._judged_s = -math.inf
+        self.refit(profile, (0.0, 0.0, 0.0))
+
+    @property
+    def model(self) -> Estimate:
+        return self.belief.best
+
+    def refit(self, profile: CameraProfile, positions: Triple, known_place: bool = False) -> None:
+        """Start afresh from this profile, forgetting all that was learned."""
+        self.rig = Rig(profile, self._capabilities, self.commands, self.mount)
+        self.belief = Belief(self.rig, positions, known_place)
+        self._obedience = Obedience(self.rig)
+        self._weigh_doubts()
+
+    def hear(self, reading: Reading) -> None:
+        self.belief.hear(reading)
+        self._obedience.hear(reading)
+
+    def see(self, sight: Sight) -> None:
+        self.belief.see(sight)
+        fov_deg = self.model.lens.fov_deg(self.model.motors_at(self.model.time_s).positions[ZOOM])
+        self._obedience.see(sight.time_s, sight.motion, fov_deg / sight.size[0])
+        if sight.box or not self.model.resting:
+            self._weigh_doubts()
+
+    def turn(
+        self, course: Course, motors: Motors, now_s: float, top_dps: float, automatic: bool, steady_s: float
+    ) -> tuple[int, int]:
+        model, mount = self.model, self.mount
+        pan_deg, tilt_deg = (resting_place(motors, axis, model.lag_s) for axis in (PAN, TILT))
+        here = mount.to_world(Pose(pan_deg, tilt_deg), now_s + model.lag_s).bearing
+        (left, right), (bottom, top), _ = self.rig.stops
+        across, up = here.pan_deg - pan_deg, here.tilt_deg - tilt_deg
+        stops = (left + across, right + across), (bottom + up, top + up)
+        goals, hindrances = [], []
+        for time_s in (now_s + model.lag_s, now_s + model.lag_s + self._servo.response_s):
+            goal, hindrance = self.fence.allow(here, course.at(time_s, steady_s), stops, now_s, automatic)
+            turned = mount.from_world(goal, time_s)
+            goals.append((turned.pan_deg, turned.tilt_deg))
+            hindrances.append(hindrance)
+        if hindrances[0] is not hindrances[1]:  # the goal leaps between the two, and that is no speed to feed forward
+            goals[0] = goals[1]
+        pan, tilt = self._servo.steer(model, motors, (goals[0], goals[1]), now_s, self._caution_s, top_dps)
+        self.hindrance = hindrances[1] or self._speed_hindrance(tilt_deg)
+        self.remaining_deg = max(abs(goals[1][PAN] - pan_deg), abs(goals[1][TILT] - tilt_deg))
+        return self._probing(PAN, pan, now_s), self._probing(TILT, tilt, now_s)
+
+    def zoom(self, fov_deg: float, motors: Motors, most_times: float | None) -> int:
+        if most_times:
+            fov_deg = max(fov_deg, self.tightest_deg(most_times))
+        return self._zoom.steer(self.model, motors, fov_deg)
+
+    def tightest_deg(self, most_times: float) -> float:
+        return fov_of(self.model.lens.spread(0.0) - math.log(max(1.0, most_times)))
+
+    def finest_deg(self) -> float:
+        """The least error that the motors can be sure of improving on."""
+        return max(slowest(self.model.speeds[axis]) for axis in (PAN, TILT)) * self._servo.response_s * 0.7
+
+    def check_obedience(self, now_s: float) -> None:
+        idle = self.commands.still_since(now_s - 3.0) and not self._alarmed
+        if idle or now_s - self._judged_s < JUDGE_PERIOD_S:
+            return
+        self._judged_s = now_s
+        fov_deg = self.model.lens.fov_deg(self.model.motors_at(now_s).positions[ZOOM])
+        verdicts = [self._obedience.judge(axis, now_s, self.model.delay_s, fov_deg) for axis in (PAN, TILT)]
+        for axis, verdict in enumerate(verdicts):
+            if verdict is Verdict.REVERSED:
+                self._reverse(axis, now_s)
+            elif verdict is Verdict.MOVING and self._stuck_way[axis]:
+                self._free(now_s)
+            elif verdict is Verdict.STUCK and not self.rig.stuck[axis] and not self._at_known_stop(axis, now_s):
+                self._stick(axis, now_s, alone=verdicts[1 - axis] is Verdict.MOVING)
+
+    def _weigh_doubts(self) -> None:
+        """An unsure model is trusted to close an error only as fast as the late picture can put it right."""
+        model = self.model
+        loop_s, late = model.delay_s + model.lag_s, self.belief.delay_doubt_s / 0.2
+        pan_s, tilt_s = (
+            loop_s * clamp(2.5 * (math.hypot(model.speed_doubt(axis, self.commands.in_force[axis]), late) - 0.15), 0, 2)
+            for axis in (PAN, TILT)
+        )
+        self._caution_s = pan_s, tilt_s
+
+    def _speed_hindrance(self, tilt_deg: float) -> Hindrance:
+        if any(self.rig.stuck):
+            return Hindrance.STUCK
+        if self._servo.saturated is None:
+            return Hindrance.NONE
+        if self._servo.saturated == TILT:
+            return Hindrance.TILT_SPEED
+        return Hindrance.OVERHEAD if abs(tilt_deg) > OVERHEAD_DEG else Hindrance.PAN_SPEED
+
+    def _probing(self, axis: int, step: int, now_s: float) -> int:
+        """A stuck axis gets only gentle pulses, so that it cannot leap when it comes back or run away unseen."""
+        ladder = self.rig.ladders[axis]
+        if not self.rig.stuck[axis] or not step:
+            return step
+        if step * ladder.sign * self._stuck_way[axis] < 0:  # away from what may be an end stop
+            self.rig.stuck[axis] = False
+            return step
+        rate_dps = math.copysign(max(4.0, slowest(ladder.nominal)), self._stuck_way[axis])
+        return ladder.nearest(ladder.nominal, rate_dps) if now_s % PROBE_PERIOD_S < PROBE_S else 0
+
+    def _at_known_stop(self, axis: int, now_s: float) -> bool:
+        position, (low, high) = self.model.motors_at(now_s).positions[axis], self.rig.stops[axis]
+        return not low + 1 < position < high - 1
+
+    def _stick(self, axis: int, now_s: float, alone: bool) -> None:
+        self._stuck_way[axis] = self._obedience.told_deg(axis, now_s - 1.3, now_s)
+        self.rig.stuck[axis] = True
+        self.belief.unlearn_speeds(axis)
+        if alone:
+            self.said.append(
+                Notice(now_s, Tone.INFO, f"The {AXIS_NAMES[axis]} has stopped: it seems to be at its end.")
+            )
+        elif not self._alarmed:
+            text = "Camera not responding: it takes commands but does not turn. It may be at an end stop."
+            self.said.append(Notice(now_s, Tone.FAULT, text))
+            self._alarmed = True
+
+    def _free(self, now_s: float) -> None:
+        for axis in (PAN, TILT):
+            self.rig.stuck[axis], self._stuck_way[axis] = False, 0.0
+        if self._alarmed:
+            self.said.append(Notice(now_s, Tone.INFO, "The camera is responding again."))
+        self._alarmed = False
+
+    def _reverse(self, axis: int, now_s: float) -> None:
+        name, profile = AXIS_NAMES[axis], self.rig.profile
+        positions = self.model.motors_at(now_s).positions
+        self.refit(replace(profile, **{name: getattr(profile, name).mirrored()}), positions, known_place=True)
+        text = f"The {name} runs backwards, so its commands are now reversed. Calibrate to keep that."
+        self.said.append(Notice(now_s, Tone.INFO, text))

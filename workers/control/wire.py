@@ -1,0 +1,54 @@
+"""Control's end of the driver: what is sent, and what the operator is told about the link."""
+
+from workers.control.motors import STILL
+from workers.model.driver import Drive, Driver, DriverEvent, LinkState
+from workers.model.messages.control import ControlAlive
+from workers.model.messages.health import Notice, Tone
+from workers.model.stage import Message
+
+ALIVE_PERIOD_S = 0.08
+UNBOUNDED = "This camera keeps turning if its cable is pulled while it moves."
+
+
+class Wire:
+    def __init__(self, driver: Driver, said: list[Message]) -> None:
+        self.driver = driver
+        self.state: LinkState | None = None
+        self.said = said
+        self._wish = STILL
+        self._warned = driver.capabilities.bounded
+        self._alive = ControlAlive(float("-inf"), False)
+
+    @property
+    def up(self) -> bool:
+        return self.state is not None and self.state.up
+
+    def stop(self, now_s: float) -> None:
+        self.driver.stop(now_s)
+        self._wish = STILL
+
+    def send(self, drive: Drive, now_s: float, urgent: bool) -> list[DriverEvent]:
+        """If `urgent`, coming to a halt jumps the queue. Automatic steering halts too often for that."""
+        if urgent and self._wish.moving and not drive.moving:
+            self.stop(now_s)
+        elif drive.moving or self._wish.moving:
+            self.driver.drive(drive, now_s)
+        self._wish = drive
+        events = self.driver.poll(now_s)
+        for event in events:
+            if isinstance(event, LinkState):
+                self._enter(event, now_s)
+        return events
+
+    def reassure_guard(self, moving: bool, now_s: float) -> None:
+        if moving != self._alive.moving or now_s - self._alive.time_s >= ALIVE_PERIOD_S:
+            self._alive = ControlAlive(now_s, moving, self.driver.handover())
+            self.said.append(self._alive)
+
+    def _enter(self, state: LinkState, now_s: float) -> None:
+        if state.text and (self.state is None or state.text != self.state.text):
+            self.said.append(Notice(now_s, Tone.INFO, state.text))
+        if state.up and not self._warned:
+            self.said.append(Notice(now_s, Tone.INFO, UNBOUNDED))
+            self._warned = True
+        self.state = state

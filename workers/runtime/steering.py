@@ -1,0 +1,15 @@
+"""Joins control to calibration. Both runners make their control stage here."""
+
+from workers.control.stage import ControlStage
+from workers.model.camera import CameraProfile
+from workers.model.driver import Driver
+from workers.model.frame import Frames
+from workers.model.site import Site
+from workers.model.stage import Stage
+
+
+def make_control(
+    driver: Driver | None, camera: CameraProfile | None, site: Site, frames: Frames, utc_offset_s: float
+) -> Stage:
+    """UTC, in seconds, is the stage's time plus `utc_offset_s`."""
+    return ControlStage(driver, camera, site, frames, utc_offset_s)
