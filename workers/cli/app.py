@@ -5,6 +5,7 @@ import sys
 import typer
 
 from workers.cli.common import BAD_INPUT, complain
+from workers.cli.export import export
 from workers.cli.run import run
 from workers.cli.simulate import simulate
 from workers.cli.track import track
@@ -16,6 +17,7 @@ evaluate = typer.Typer(no_args_is_help=True, help="Measure accuracy: on footage,
 app.command()(run)
 app.command()(simulate)
 app.command()(track)
+app.command()(export)
 app.add_typer(evaluate, name="evaluate")
 
 

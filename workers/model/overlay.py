@@ -82,6 +82,10 @@ class Overlay(Struct, frozen=True):
         return self.mode.upper() if self.mode else UNKNOWN
 
     @property
+    def control_text(self) -> str:
+        return "" if self.mode is None else "manual" if self.mode is Mode.MANUAL else "automatic"
+
+    @property
     def direction(self) -> Bearing | None:
         """What to read aloud: the object while it is followed, else where the camera looks."""
         return self.target if self._on_target else self.aim

@@ -15,3 +15,4 @@ class RecordingStatus(Message, frozen=True):
     free_bytes: int | None = None
     bytes_per_s: float = 0.0
     text: str = ""  # why it is not recording
+    standby: bool = False  # all is well, but video is kept only round sightings and there is none

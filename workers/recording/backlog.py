@@ -1,0 +1,35 @@
+"""Holds back the packets that are not being written, but may yet be wanted."""
+
+from collections import deque
+
+from workers.recording.packets import Packet
+
+BACKLOG_BYTES = 256 << 20
+
+
+class Backlog:
+    """The most recent packets, from a keyframe on."""
+
+    def __init__(self) -> None:
+        self._groups: deque[list[Packet]] = deque()
+        self._bytes = 0
+
+    def __bool__(self) -> bool:
+        return bool(self._groups)
+
+    def hold(self, packet: Packet, keep_ms: int) -> None:
+        if packet.coding:
+            self._groups.append([])
+        if self._groups:
+            self._groups[-1].append(packet)
+            self._bytes += len(packet.data)
+        while self._bytes > BACKLOG_BYTES or (
+            len(self._groups) > 1 and self._groups[1][0].t_ms <= packet.t_ms - keep_ms
+        ):
+            self._bytes -= sum(len(old.data) for old in self._groups.popleft())
+
+    def take(self) -> list[Packet]:
+        packets = [packet for group in self._groups for packet in group]
+        self._groups.clear()
+        self._bytes = 0
+        return packets

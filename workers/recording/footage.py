@@ -1,0 +1,148 @@
+"""Finds and decodes any frame of a session's video. A frame is known by its time in milliseconds."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import av
+
+from workers.model.frame import MAX_PIXELS
+from workers.recording.folder import part_path
+from workers.recording.packets import Packet
+from workers.recording.parts import describe, list_parts, read_part
+from workers.recording.records import Part
+
+CACHED_PIXELS = 20 * 1920 * 1080
+CACHED_FRAMES = 120
+Decoded = tuple[int, av.VideoFrame]
+
+
+def decode(packets: Sequence[Packet]) -> Iterator[Decoded]:
+    """From the keyframe that comes first. Frames that are damaged, or need what came before it, are left out."""
+    if not packets or (coding := packets[0].coding) is None:
+        return
+    codec = av.CodecContext.create(coding.codec, "r")
+    assert isinstance(codec, av.VideoCodecContext)
+    codec.extradata, codec.width, codec.height = coding.extradata or None, coding.width, coding.height
+    codec.thread_type, codec.options = "AUTO", {"max_pixels": str(2 * MAX_PIXELS)}
+    last_ms = packets[0].t_ms - 1
+    for packet in (*packets, None):
+        pictures = []
+        with suppress(av.FFmpegError):
+            pictures = codec.decode(packet and packet.for_av())
+        for picture in pictures:
+            if picture.pts is not None and picture.pts > last_ms:
+                last_ms = picture.pts
+                yield last_ms, picture
+
+
+class _Loaded:
+    """One part, in memory."""
+
+    def __init__(self, folder: Path, part: Part) -> None:
+        self.part = part
+        self.packets = read_part(part_path(folder, part.t_ms))
+        self.times_ms = sorted({packet.t_ms for packet in self.packets})
+        self._keys = [index for index, packet in enumerate(self.packets) if packet.coding]
+
+    def key_before(self, t_ms: int) -> int:
+        """The position of the keyframe from which that frame is decoded."""
+        found = bisect_right(self._keys, t_ms, key=lambda index: self.packets[index].t_ms)
+        return self._keys[found - 1] if found else 0
+
+
+class Footage:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._measured: dict[int, Part] = {}
+        self._loaded: _Loaded | None = None
+        self._cache: OrderedDict[int, av.VideoFrame] = OrderedDict()
+        self._run: Iterator[Decoded] = iter(())
+        self._run_ms: int | None = None  # the last frame that `_run` gave
+        self.parts: list[Part] = []
+        self.damaged: list[Path] = []
+
+    def refresh(self, logged: Iterable[Part]) -> None:
+        """Files are read only where the log does not vouch for them: after a crash, that is the last one."""
+        sizes, described = list_parts(self._folder), {part.t_ms: part for part in logged}
+        self.damaged = [part_path(self._folder, t) for t, part in described.items() if sizes.get(t) != part.size_bytes]
+        self.parts = []
+        for t_ms, size in sizes.items():
+            known = (part for part in (described.get(t_ms), self._measured.get(t_ms)) if part)
+            if (part := next((part for part in known if part.size_bytes == size), None)) is None:
+                times_ms = [packet.t_ms for packet in read_part(part_path(self._folder, t_ms))]
+                part = self._measured[t_ms] = describe(t_ms, size, times_ms)
+            if part.stretches:
+                self.parts.append(part)
+
+    def before(self, t_ms: int) -> int | None:
+        """The last frame at or before this time."""
+        for index in reversed(range(bisect_right(self.parts, t_ms, key=lambda part: part.t_ms))):
+            times_ms = self._load(self.parts[index]).times_ms
+            if found := bisect_right(times_ms, t_ms):
+                return times_ms[found - 1]
+        return None
+
+    def after(self, t_ms: int) -> int | None:
+        """The first frame at or after this time."""
+        for part in self._parts_in(t_ms, math.inf):
+            times_ms = self._load(part).times_ms
+            if (found := bisect_left(times_ms, t_ms)) < len(times_ms):
+                return times_ms[found]
+        return None
+
+    def picture(self, t_ms: int, most_pixels: float = math.inf) -> Decoded | None:
+        """That frame, or the nearest before it that decodes. With `most_pixels` decoded, it stops where it has got."""
+        if t_ms in self._cache:
+            return t_ms, self._cache[t_ms]
+        if not (index := bisect_right(self.parts, t_ms, key=lambda part: part.t_ms)):
+            return None
+        loaded = self._load(self.parts[index - 1])
+        key = loaded.key_before(t_ms)
+        if self._run_ms is None or not loaded.packets[key].t_ms - 1 <= self._run_ms < t_ms:
+            self._run = decode(loaded.packets[key:])
+        found = None
+        for at_ms, picture in self._run:
+            self._run_ms, most_pixels = at_ms, most_pixels - picture.width * picture.height
+            self._remember(at_ms, picture)
+            if at_ms <= t_ms:
+                found = at_ms, picture
+            if at_ms >= t_ms or most_pixels <= 0:
+                return found
+        self._run_ms = None
+        return found
+
+    def packets(self, first_ms: int, last_ms: int) -> Iterator[list[Packet]]:
+        """For each part, the fewest packets from which its frames between these times can be decoded."""
+        for part in self._parts_in(first_ms, last_ms):
+            loaded = _Loaded(self._folder, part)
+            wanted = [index for index, packet in enumerate(loaded.packets) if first_ms <= packet.t_ms <= last_ms]
+            if wanted:
+                earliest_ms = min(loaded.packets[index].t_ms for index in wanted)
+                yield loaded.packets[loaded.key_before(earliest_ms) : wanted[-1] + 1]
+
+    def pictures(self, first_ms: int, last_ms: int) -> Iterator[Decoded]:
+        next_ms = first_ms
+        for packets in self.packets(first_ms, last_ms):
+            for t_ms, picture in decode(packets):
+                if next_ms <= t_ms <= last_ms:
+                    next_ms = t_ms + 1
+                    yield t_ms, picture
+
+    def _parts_in(self, first_ms: int, last_ms: float) -> Iterator[Part]:
+        return (part for part in self.parts if part.t_ms <= last_ms and part.stretches[-1][1] >= first_ms)
+
+    def _load(self, part: Part) -> _Loaded:
+        if self._loaded is None or self._loaded.part != part:
+            self._run, self._run_ms, self._loaded = iter(()), None, None  # frees the old part before the new is read
+            self._loaded = _Loaded(self._folder, part)
+        return self._loaded
+
+    def _remember(self, t_ms: int, picture: av.VideoFrame) -> None:
+        """Stepping backwards would otherwise decode a whole group for every frame."""
+        self._cache[t_ms] = picture
+        while len(self._cache) > min(CACHED_FRAMES, CACHED_PIXELS // (picture.width * picture.height)):
+            self._cache.popitem(last=False)

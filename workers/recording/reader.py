@@ -1,0 +1,158 @@
+"""Opens a session, finished or not. Reading changes nothing in its folder."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+import av
+import msgspec
+
+from workers.model.decode import to_frame
+from workers.model.errors import BadInput
+from workers.model.frame import Frame
+from workers.model.messages.control import ControlStatus
+from workers.model.messages.tracking import TrackingReport
+from workers.model.overlay import Overlay
+from workers.model.site import Site
+from workers.recording.disk import open_lines, sync
+from workers.recording.folder import LOG, NOTES, check_folder, is_session, read_manifest
+from workers.recording.footage import Decoded, Footage
+from workers.recording.history import History
+from workers.recording.journal import Journal, decode_lines, read_lines
+from workers.recording.records import Note, Part
+from workers.recording.timeline import Span, Timeline
+
+__all__ = ["Moment", "Session", "can_carry_on", "is_session"]
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """One frame and all that was known of it. Every time in here is in seconds from the session's start."""
+
+    time_s: float
+    utc_s: float
+    frame: Frame | None  # None where the log goes on without video
+    report: TrackingReport | None
+    status: ControlStatus | None
+    site: Site
+    examined: bool  # False where tracking skipped this frame, and `report` is that of one just before
+
+    @property
+    def overlay(self) -> Overlay:
+        return Overlay.of(self.report, self.status, self.site, self.utc_s)
+
+
+class Session:
+    """Raises BadInput for a folder that is no session, or is too damaged or too new. It holds no file open.
+
+    One thread at a time: an export in the background opens its own.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest = read_manifest(folder)
+        try:
+            self._journal, self.footage = Journal(folder), Footage(folder)
+            self.history = History(self._journal)
+            self.timeline = self._survey()
+        except OSError as error:
+            raise BadInput(f"The session {folder} cannot be read: {error.strerror}.") from None
+        if self.damage and not self.footage.parts and (self.footage.damaged or not self._journal.blocks):
+            raise BadInput(f"The session {folder} is damaged: none of its video can be read.")
+
+    def refresh(self) -> None:
+        """Catch up with a session that is still being written. This makes a new `timeline`."""
+        try:
+            self._journal.refresh()
+            self.timeline = self._survey()
+        except OSError:
+            return  # the disk has gone; what is already known still stands
+
+    def _survey(self) -> Timeline:
+        events = self._journal.events
+        self.footage.refresh(event for event in events if isinstance(event, Part))
+        logged_ms = [block.last_ms for block in self._journal.blocks]
+        return Timeline(self.folder, self.manifest, events, self.footage.parts, logged_ms)
+
+    @property
+    def duration_s(self) -> float:
+        return self.timeline.duration_s
+
+    @property
+    def whole(self) -> Span:
+        return Span(0.0, self.duration_s)
+
+    @property
+    def damage(self) -> list[str]:
+        """What has happened to its files since they were written, in sentences."""
+        found = [f"{path.name} is missing, cut short or altered." for path in self.footage.damaged]
+        unreadable = not self._journal.blocks and bool(self.footage.parts or any(read_lines(self.folder / LOG)))
+        return [*found, f"{LOG} is missing or cut short."] if self._journal.cut_short or unreadable else found
+
+    @property
+    def frame_count(self) -> int:
+        """A close guess."""
+        return sum(1 + (last - first) // p.interval_ms for p in self.footage.parts for first, last in p.stretches)
+
+    def moment(self, time_s: float, most_pixels: float = math.inf) -> Moment | None:
+        """The last frame at or before that time, or else the first. `most_pixels` bounds the decoding, not exactly."""
+        t_ms = round(time_s * 1000)
+        if (found_ms := self.footage.before(t_ms)) is None and (found_ms := self.footage.after(t_ms)) is None:
+            return None
+        decoded = self.footage.picture(found_ms, most_pixels)
+        return self._moment(*decoded) if decoded else None
+
+    def moments(self, span: Span | None = None) -> Iterator[Moment]:
+        """Every frame of the video."""
+        return (self._moment(t_ms, picture) for t_ms, picture in self._pictures(span or self.whole))
+
+    def unfilmed_moments(self, span: Span) -> Iterator[Moment]:
+        """The frames that the log knows and the video lacks."""
+        for gap in self.timeline.gaps:
+            last_ms = round(min(span.end_s, gap.end_s) * 1000) - (gap.end_s < self.duration_s)
+            for t_ms in self.history.frame_times_ms(round(max(span.start_s, gap.start_s) * 1000), last_ms):
+                yield self._moment(t_ms, None)
+
+    def frames(self) -> Iterator[Frame]:
+        """The video as a clip: numbered from 0, and timed from its first frame."""
+        first_ms = self.footage.after(0) or 0
+        for number, (t_ms, picture) in zip(count(), self._pictures(self.whole)):
+            yield to_frame(picture, number, (t_ms - first_ms) / 1000)
+
+    def _pictures(self, span: Span) -> Iterator[Decoded]:
+        return self.footage.pictures(round(span.start_s * 1000), round(span.end_s * 1000))
+
+    def _moment(self, t_ms: int, picture: av.VideoFrame | None) -> Moment:
+        said, time_s = self.history.about(t_ms), t_ms / 1000
+        frame = None if picture is None else to_frame(picture, -1 if said.frame is None else said.frame, time_s)
+        utc_s, site = self.timeline.utc_s(time_s), self.timeline.site(time_s)
+        return Moment(time_s, utc_s, frame, said.report, said.status, site, said.examined)
+
+    @property
+    def notes(self) -> list[Note]:
+        return list(decode_lines(read_lines(self.folder / NOTES), msgspec.json.Decoder(Note)))
+
+    def add_note(self, text: str, utc_s: float, time_s: float | None = None) -> None:
+        """A dated addition, about one moment or the whole session. Nothing that was recorded is rewritten."""
+        note = Note(round(utc_s, 3), text, None if time_s is None else round(time_s * 1000))
+        try:
+            sink = open_lines(self.folder / NOTES)
+            sink.write(msgspec.json.encode(note) + b"\n")
+            sink.close()
+            sink.check()
+            sync(sink.path)
+        except OSError as error:
+            raise BadInput(f"The note cannot be saved in {self.folder}: {error.strerror}.") from None
+
+
+def can_carry_on(folder: Path) -> bool:
+    """Whether this is a session that was never closed, and that nobody is writing."""
+    try:
+        if Session(folder).timeline.closed:
+            return False
+        check_folder(folder, resume=True)
+    except BadInput:
+        return False
+    return True

@@ -1,0 +1,204 @@
+"""Version 1 of what a session stores. docs/sessions.md describes it for other programs.
+
+Every later release must read these records, so they import nothing from the messages, which are free to change.
+Add records, and fields with defaults; never rename or remove one, or change its meaning.
+"""
+
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+FORMAT = "evader-session"
+VERSION = 1
+
+Millis = Annotated[int, Meta(ge=0, lt=10**10)]  # since the session began, on a clock that never jumps
+Utc = Annotated[float, Meta(ge=0, lt=10**11)]  # seconds since 1970
+Rectangle = tuple[float, float, float, float]  # x, y, w, h in pixels, from the top-left corner
+
+
+class Manifest(Struct, frozen=True):
+    format: str
+    version: int
+    started_utc_s: Utc
+    source: str = ""
+    simulated: bool = False
+
+
+class Record(Struct, frozen=True, tag_field="is", tag=str.lower, omit_defaults=True):
+    t_ms: Millis
+
+
+# Samples come many times a second, and are read a few seconds at a time.
+
+
+class Picture(Record, frozen=True):
+    """`t_ms` is this frame's timestamp in the video."""
+
+    frame: int
+    arrived_ms: Millis
+
+
+class Tracked(Struct, frozen=True):
+    number: int
+    box: Rectangle
+    standing: str
+    seen: bool
+    source: str
+    confidence: float
+    unseen_ms: int
+
+
+class Tracks(Record, frozen=True):
+    frame: int
+    size: tuple[int, int]
+    objects: tuple[Tracked, ...] = ()
+    followed: int | None = None
+    motion: tuple[float, float, float, float] | None = None  # dx, dy, scale, turn_deg
+    searched_ms: Millis | None = None
+    moving_points: tuple[tuple[int, int], ...] = ()
+
+
+class Detections(Record, frozen=True):
+    frame: int
+    found: tuple[tuple[Rectangle, float, float], ...] = ()  # box, drone score, other-flier score
+
+
+class Pointing(Record, frozen=True):
+    mode: str
+    frame: int | None = None
+    frame_ms: Millis | None = None
+    pose: tuple[float, float, float, float] | None = None  # pan, tilt, field of view, roll, in degrees
+    zoom: float | None = None
+    target: tuple[float, float] | None = None  # pan, tilt
+    target_seen_ms: Millis | None = None
+    error_deg: tuple[float, float] | None = None
+    drive: tuple[int, int, int] | None = None
+    link_up: bool | None = None
+    limited: str = ""
+    manual_zoom: bool = False
+    sun_protection: bool = False
+
+
+class Action(Record, frozen=True):
+    """Anything else that was asked or said. It is for people to read: its names may differ between releases."""
+
+    name: str
+    details: dict[str, Any] = {}
+
+
+# Events are rare. The index repeats them, so that opening a session need not read the log.
+
+
+class Event(Record, frozen=True):
+    pass
+
+
+class Started(Event, frozen=True):
+    """The recorder began, or carried on after a crash. Frame and track numbers may start again."""
+
+    software: str
+    source: str = ""
+    camera: str = ""
+    calibrated: bool = False
+    models: dict[str, str] = {}  # SHA-256 by file name
+
+
+class Closed(Event, frozen=True):
+    pass
+
+
+class Clock(Event, frozen=True):
+    """UTC at `t_ms`. It holds until the next one."""
+
+    utc_s: Utc
+
+
+class Settings(Event, frozen=True):
+    name: str = ""
+    north_deg: float | None = None
+    latitude_deg: float | None = None
+    longitude_deg: float | None = None
+    clock_checked: bool = False
+    others: dict[str, Any] = {}  # for people to read
+
+
+class Part(Event, frozen=True):
+    """The video file that begins at `t_ms` is finished."""
+
+    size_bytes: int
+    stretches: tuple[tuple[Millis, Millis], ...]  # first and last frame of each unbroken run
+    interval_ms: int  # between frames, typically
+
+
+class Interrupted(Event, frozen=True):
+    """Why video is missing from here on."""
+
+    text: str
+
+
+class Steering(Event, frozen=True):
+    mode: str
+
+
+class Sighted(Event, frozen=True):
+    """A sighting began, or goes on after a loss."""
+
+    sighting: int
+    track: int
+
+
+class Lost(Event, frozen=True):
+    """`t_ms` is when it was last seen."""
+
+    sighting: int
+    text: str
+
+
+class Thumbnail(Event, frozen=True):
+    """A close-up was saved. A sighting's last is its best."""
+
+    sighting: int
+
+
+class Marked(Event, frozen=True):
+    note: str = ""
+
+
+class Announced(Event, frozen=True):
+    tone: str
+    text: str
+
+
+class Note(Struct, frozen=True):
+    """Added afterwards, in a file of its own."""
+
+    written_utc_s: Utc
+    text: str
+    t_ms: Millis | None = None
+
+
+AnyEvent = (
+    Started
+    | Closed
+    | Clock
+    | Settings
+    | Part
+    | Interrupted
+    | Steering
+    | Sighted
+    | Lost
+    | Thumbnail
+    | Marked
+    | Announced
+)
+AnyRecord = Picture | Tracks | Detections | Pointing | Action | AnyEvent
+
+
+class Block(Struct, frozen=True):
+    """A line of the index: a few seconds of the log."""
+
+    start: Annotated[int, Meta(ge=0)]  # byte offsets
+    end: Annotated[int, Meta(ge=0)]
+    first_ms: Millis
+    last_ms: Millis
+    events: tuple[AnyEvent, ...] = ()

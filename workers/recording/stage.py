@@ -1,0 +1,234 @@
+"""The recorder: takes every message, and keeps the session on disk no more than a moment behind."""
+
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import av
+
+from workers.model.address import redact, scheme_of
+from workers.model.camera import CameraProfile
+from workers.model.frame import Frames
+from workers.model.geometry import Box
+from workers.model.messages.control import CalibrationStatus, ControlStatus, Mode
+from workers.model.messages.detection import LookResult
+from workers.model.messages.health import Notice
+from workers.model.messages.operator import Mark, SetRecording, UseSite
+from workers.model.messages.recording import RecordingStatus
+from workers.model.messages.tracking import TrackingReport
+from workers.model.messages.video import FrameReady, VideoPacket, VideoStatus
+from workers.model.site import Site
+from workers.model.stage import Message
+from workers.recording import provenance, records, translate
+from workers.recording.backlog import Backlog
+from workers.recording.folder import check_folder, claim, is_session, still_path, thumbnail_path, write_manifest
+from workers.recording.intake import Intake
+from workers.recording.packets import Packet
+from workers.recording.reader import Session
+from workers.recording.sightings import Sightings
+from workers.recording.store import Store, free_bytes
+
+__all__ = ["RecordingStage", "check_folder"]
+
+TEND_MS, STATUS_MS = 90, 250
+MARGIN_MS = 30_000  # kept before and after a sighting or mark, where only those are kept
+CLOCK_TOLERANCE_S = 0.1
+RATE_MEMORY_S = 10.0
+THUMBNAIL = (192, 144)
+SWITCHED_OFF, STANDING_BY = "Recording was switched off.", "Video is kept only round sightings."
+
+
+class RecordingStage:
+    """`utc_offset_s` gives UTC less the station's clock. It is asked again and again, since a wall clock can jump."""
+
+    def __init__(
+        self,
+        folder: Path,
+        frames: Frames,
+        site: Site,
+        *,
+        source: str,
+        camera: CameraProfile | None = None,
+        utc_offset_s: Callable[[], float],
+        resume: bool = False,
+        free: Callable[[Path], int] = free_bytes,
+    ) -> None:
+        self._lock = claim(folder, resume)
+        self._folder, self._frames, self._site, self._camera = folder, frames, site, camera
+        self._source, self._utc_offset_s = redact(source), utc_offset_s
+        self._earlier = Session(folder).timeline if is_session(folder) else None
+        self._first_ms = round(self._earlier.duration_s * 1000) + 1 if self._earlier else 0
+        self._store, self._backlog = Store(folder, free), Backlog()
+        self._log = self._store.journal.add
+        self._intake = Intake(frames, self._first_ms - 1)
+        self._sightings = Sightings(max((s.number for s in self._earlier.sightings), default=0) if self._earlier else 0)
+        self._origin_s = self._logged_offset_s = math.nan
+        self._now_ms = self._tended_ms = self._told_ms = self._keep_until_ms = -1
+        self._on, self._newest_frame = True, -1
+        self._mode: Mode | None = None
+        self._taken_bytes, self._told_bytes, self._bytes_per_s = 0, 0, 0.0
+
+    def step(self, now_s: float, inbox: Sequence[Message]) -> list[Message]:
+        beginning = math.isnan(self._origin_s)
+        if beginning:
+            self._begin(now_s, inbox)
+        self._now_ms = self._stamp(now_s)
+        for message in inbox:
+            self._take(message)
+        if beginning or self._now_ms - self._tended_ms >= TEND_MS:
+            self._tended_ms = self._now_ms
+            self._watch_clock(now_s)
+            self._log(*self._sightings.losses(self._now_ms))
+            self._store.tend(self._now_ms)
+        return [self._status(now_s)] if beginning or self._now_ms - self._told_ms >= STATUS_MS else []
+
+    def close(self) -> None:
+        if not math.isnan(self._origin_s):
+            self._log(*self._sightings.finish())
+            self._store.close(self._now_ms)
+        self._lock.release()
+
+    def _begin(self, now_s: float, inbox: Sequence[Message]) -> None:
+        first_s = min([now_s, *(message.time_s for message in inbox if isinstance(message, VideoPacket | FrameReady))])
+        utc_s = first_s + self._utc_offset_s()
+        if self._earlier:
+            # The station's clock may have started again, so only UTC can tell how long the break was.
+            self._first_ms += max(0, round(1000 * (utc_s - self._earlier.utc_s(self._earlier.duration_s))))
+            self._earlier = None
+        else:
+            simulated = scheme_of(self._source) == "sim"
+            manifest = records.Manifest(records.FORMAT, records.VERSION, round(utc_s, 3), self._source, simulated)
+            write_manifest(self._folder, manifest)
+        self._origin_s = first_s - self._first_ms / 1000
+        self._log(provenance.started(self._first_ms, self._source, self._camera, self._site))
+        self._log(translate.settings_of(self._site, self._first_ms))
+        self._watch_clock(first_s)
+        self._store.tend(self._first_ms)
+
+    def _stamp(self, time_s: float) -> int:
+        return max(self._first_ms, round(1000 * (time_s - self._origin_s))) if math.isfinite(time_s) else self._first_ms
+
+    def _watch_clock(self, now_s: float) -> None:
+        offset_s = self._utc_offset_s()
+        if not abs(offset_s - self._logged_offset_s) < CLOCK_TOLERANCE_S:
+            self._logged_offset_s = offset_s
+            self._log(records.Clock(self._stamp(now_s), round(now_s + offset_s, 3)))
+
+    def _take(self, message: Message) -> None:
+        match message:
+            case VideoPacket():
+                self._keep(self._intake.packet(message, self._stamp(message.time_s)))
+            case FrameReady():
+                self._take_frame(message)
+            case TrackingReport():
+                self._take_report(message)
+            case ControlStatus():
+                self._take_status(message)
+            case LookResult():
+                self._log(translate.detections_of(message, self._stamp))
+            case Notice():
+                self._log(records.Announced(self._stamp(message.time_s), message.tone.value, message.text))
+            case Mark():
+                self._mark(message)
+            case UseSite():
+                self._site = message.site
+                self._log(translate.settings_of(message.site, self._now_ms))
+            case _:
+                self._log(translate.action_of(message, self._now_ms))
+                self._heed(message)
+
+    def _heed(self, message: Message) -> None:
+        match message:
+            case SetRecording(on=on) if on != self._on:
+                self._on = on
+                if not on:
+                    self._store.stop_video()
+                    self._log(records.Interrupted(self._now_ms, SWITCHED_OFF))
+            case VideoStatus(connected=False):
+                self._store.stop_video()
+                text = message.text or ("The video file ended." if message.ended else "The video stopped.")
+                self._log(records.Interrupted(self._stamp(message.time_s), text))
+            case CalibrationStatus(finished=True):
+                self._log(records.Announced(self._now_ms, "info", message.text))
+
+    def _take_frame(self, ready: FrameReady) -> None:
+        arrived_ms = self._stamp(ready.time_s)
+        t_ms, packets = self._intake.frame(ready, arrived_ms, wanted=self._on and not self._store.trouble)
+        self._newest_frame = ready.frame
+        self._log(records.Picture(max(t_ms, self._first_ms), ready.frame, arrived_ms))
+        self._sightings.note_frame(arrived_ms)
+        self._keep(packets)
+
+    def _take_report(self, report: TrackingReport) -> None:
+        record = translate.tracks_of(report, self._stamp)
+        self._log(record, *self._sightings.note_report(report, record.t_ms))
+        for watched in self._sightings.in_view:
+            self._keep_until_ms = max(self._keep_until_ms, watched.seen_ms + MARGIN_MS)
+            box = watched.seen.box
+            better = watched.seen_ms == record.t_ms and min(box.length, THUMBNAIL[0]) > 1.5 * watched.pictured_px
+            if better and self._on and (frame := self._frames.get(report.frame)):
+                width = max(2.5 * box.length, THUMBNAIL[0] / 3)
+                close_up = frame.bgr(Box.around(box.centre, width, width * THUMBNAIL[1] / THUMBNAIL[0]), THUMBNAIL)
+                self._store.save_picture(thumbnail_path(self._folder, watched.sighting, record.t_ms), close_up)
+                self._log(records.Thumbnail(record.t_ms, watched.sighting))
+                watched.pictured_px = box.length
+
+    def _take_status(self, status: ControlStatus) -> None:
+        record = translate.pointing_of(status, self._stamp)
+        self._log(record)
+        self._sightings.note_status(status, record.t_ms)
+        if status.mode is not self._mode:
+            self._mode = status.mode
+            self._log(records.Steering(record.t_ms, record.mode))
+
+    def _mark(self, mark: Mark) -> None:
+        seen = None if mark.frame is None else self._frames.get(mark.frame)
+        frame = seen or self._frames.get(self._newest_frame)
+        # With the video stalled, the picture on the screen is old, and is no still of this moment.
+        if frame and self._now_ms - (t_ms := self._stamp(frame.time_s)) < 1000:
+            self._store.save_picture(still_path(self._folder, t_ms), frame.bgr())
+        else:
+            t_ms = self._now_ms
+        self._log(records.Marked(t_ms, mark.note))
+        self._keep_until_ms = self._now_ms + MARGIN_MS
+        self._store.sync_soon()
+        self._tended_ms = -TEND_MS
+
+    @property
+    def _standing_by(self) -> bool:
+        return self._site.sightings_only and self._now_ms > self._keep_until_ms
+
+    def _keep(self, packets: list[Packet]) -> None:
+        store = self._store
+        for packet in packets:
+            self._taken_bytes += len(packet.data)
+            # Standing by begins at a keyframe, so that the backlog joins on if another sighting comes soon.
+            if self._standing_by and store.rolling and packet.coding:
+                store.stop_video()
+                self._log(records.Interrupted(packet.t_ms, STANDING_BY))
+            if not self._on or store.trouble or (self._standing_by and not store.rolling):
+                self._backlog.hold(packet, MARGIN_MS if self._on and self._site.sightings_only else 0)
+                continue
+            try:
+                for ready in (*self._backlog.take(), packet):
+                    store.write(ready, self._now_ms)
+            except av.FFmpegError:
+                store.stop_video()
+                self._intake.give_up_copying()
+            if not store.rolling:
+                self._intake.await_keyframe()
+
+    def _status(self, now_s: float) -> RecordingStatus:
+        store, elapsed_s = self._store, (self._now_ms - self._told_ms) / 1000
+        total_bytes = self._taken_bytes + store.journal.written_bytes
+        memory_s = min(RATE_MEMORY_S, max(1.0, (self._now_ms - self._first_ms) / 1000))
+        if elapsed_s > 0:
+            rate = (total_bytes - self._told_bytes) / elapsed_s
+            self._bytes_per_s += min(1.0, elapsed_s / memory_s) * (rate - self._bytes_per_s)
+        self._told_ms, self._told_bytes = self._now_ms, total_bytes
+        standby = self._on and self._standing_by and not store.rolling and not store.trouble
+        text = store.trouble or ("" if self._on else SWITCHED_OFF) or (STANDING_BY if standby else "")
+        last_write_s = None if store.last_write_ms is None else self._origin_s + store.last_write_ms / 1000
+        return RecordingStatus(
+            now_s, str(self._folder), last_write_s, store.free_bytes, self._bytes_per_s, text, standby
+        )

@@ -1,0 +1,157 @@
+"""Between today's messages and the stored records. A change to a message is absorbed here, and only here."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from workers.model.driver import Drive
+from workers.model.geometry import Bearing, Box, Motion, Pose
+from workers.model.messages.control import ControlStatus, Mode
+from workers.model.messages.detection import LookResult
+from workers.model.messages.tracking import Standing, Track, TrackingReport
+from workers.model.site import Site
+from workers.model.stage import Message
+from workers.recording.records import Action, Detections, Pointing, Rectangle, Settings, Tracked, Tracks
+
+Stamp = Callable[[float], int]  # from the station's clock to the session's
+
+_MODES = {mode.value: mode for mode in Mode}
+_STANDINGS = {standing.value: standing for standing in Standing}
+
+
+def tracks_of(report: TrackingReport, stamp: Stamp) -> Tracks:
+    t_ms, motion = stamp(report.time_s), report.motion
+    objects = tuple(
+        Tracked(
+            track.number,
+            _rectangle(track.box),
+            track.standing.value,
+            track.observed,
+            track.source,
+            round(track.confidence, 3),
+            t_ms - stamp(track.seen_s),
+        )
+        for track in report.tracks
+        if track.box.usable
+    )
+    return Tracks(
+        t_ms,
+        report.frame,
+        report.size,
+        objects,
+        report.followed,
+        motion and (round(motion.dx, 2), round(motion.dy, 2), round(motion.scale, 5), round(motion.turn_deg, 3)),
+        None if report.searched_s is None else stamp(report.searched_s),
+        tuple((round(x), round(y)) for x, y in report.moving_points),
+    )
+
+
+def report_of(record: Tracks) -> TrackingReport:
+    tracks = tuple(
+        Track(
+            item.number,
+            Box(*item.box),
+            _STANDINGS.get(item.standing, Standing.CANDIDATE),
+            item.seen,
+            item.source,
+            item.confidence,
+            (record.t_ms - item.unseen_ms) / 1000,
+        )
+        for item in record.objects
+    )
+    return TrackingReport(
+        frame=record.frame,
+        time_s=record.t_ms / 1000,
+        size=record.size,
+        tracks=tracks,
+        followed=record.followed,
+        motion=Motion(*record.motion) if record.motion else None,
+        searched_s=_seconds(record.searched_ms),
+        moving_points=record.moving_points,
+    )
+
+
+def pointing_of(status: ControlStatus, stamp: Stamp) -> Pointing:
+    pose, target, error, drive = status.pose, status.target, status.error_deg, status.drive
+    return Pointing(
+        stamp(status.time_s),
+        status.mode.value,
+        status.frame,
+        None if status.frame_time_s is None else stamp(status.frame_time_s),
+        pose and (round(pose.pan_deg, 3), round(pose.tilt_deg, 3), round(pose.fov_deg, 3), round(pose.roll_deg, 3)),
+        status.zoom and round(status.zoom, 2),
+        target and (round(target.pan_deg, 3), round(target.tilt_deg, 3)),
+        None if status.target_seen_s is None else stamp(status.target_seen_s),
+        error and (round(error[0], 3), round(error[1], 3)),
+        drive and (drive.pan, drive.tilt, drive.zoom),
+        status.link_up,
+        status.limited,
+        status.manual_zoom,
+        status.sun_protection,
+    )
+
+
+def mode_of(name: str) -> Mode | None:
+    """None for a mode that a later release added."""
+    return _MODES.get(name)
+
+
+def status_of(record: Pointing) -> ControlStatus | None:
+    if (mode := mode_of(record.mode)) is None:
+        return None
+    return ControlStatus(
+        time_s=record.t_ms / 1000,
+        mode=mode,
+        frame=record.frame,
+        frame_time_s=_seconds(record.frame_ms),
+        pose=Pose(*record.pose) if record.pose else None,
+        zoom=record.zoom,
+        target=Bearing(*record.target) if record.target else None,
+        target_seen_s=_seconds(record.target_seen_ms),
+        error_deg=record.error_deg,
+        drive=Drive(*record.drive) if record.drive else None,
+        link_up=record.link_up,
+        limited=record.limited,
+        manual_zoom=record.manual_zoom,
+        sun_protection=record.sun_protection,
+    )
+
+
+def detections_of(result: LookResult, stamp: Stamp) -> Detections:
+    found = tuple(
+        (_rectangle(detection.box), round(detection.drone, 3), round(detection.other, 3))
+        for look in result.found or ()
+        for detection in look
+        if detection.box.usable
+    )
+    return Detections(stamp(result.time_s), result.frame, found)
+
+
+def action_of(message: Message, t_ms: int) -> Action:
+    details = msgspec.to_builtins(message)
+    return Action(t_ms, details.pop("type"), details)
+
+
+def settings_of(site: Site, t_ms: int) -> Settings:
+    others = {
+        name: value for name, value in msgspec.to_builtins(site).items() if name not in Settings.__struct_fields__
+    }
+    return Settings(t_ms, site.name, site.north_deg, site.latitude_deg, site.longitude_deg, site.clock_checked, others)
+
+
+def site_of(record: Settings) -> Site:
+    return Site(
+        name=record.name,
+        north_deg=record.north_deg,
+        latitude_deg=record.latitude_deg,
+        longitude_deg=record.longitude_deg,
+        clock_checked=record.clock_checked,
+    )
+
+
+def _rectangle(box: Box) -> Rectangle:
+    return round(box.x, 1), round(box.y, 1), round(box.w, 1), round(box.h, 1)
+
+
+def _seconds(t_ms: int | None) -> float | None:
+    return None if t_ms is None else t_ms / 1000
