@@ -5,6 +5,7 @@ import sys
 import typer
 
 from workers.cli.common import BAD_INPUT, complain
+from workers.cli.evaluate_meanshift import meanshift
 from workers.cli.export import export
 from workers.cli.run import run
 from workers.cli.simulate import simulate
@@ -18,6 +19,7 @@ app.command()(run)
 app.command()(simulate)
 app.command()(track)
 app.command()(export)
+evaluate.command()(meanshift)
 app.add_typer(evaluate, name="evaluate")
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from workers.runtime.flight import Score
     from workers.simulation.camera import SimulatedCamera
 
-FLIGHT_S = 30.0
+FLIGHT_S, CHASE_S = 30.0, 300.0
 _LONGEST_S = 86_400
 _BOXED_PROFILES = ("meanshift", "colour")
 
@@ -24,7 +24,9 @@ def simulate(
     profile: ProfileOption = "default",
     seed: Annotated[int, typer.Option(min=0, help="Chooses the scenery, the fliers and their paths.")] = 0,
     delay_ms: Annotated[int | None, typer.Option(min=0, max=2000, help="Video delay.  [default: 200]")] = None,
-    seconds: Annotated[float | None, typer.Option(help="Simulated time.  [default: 30; with --serve, no end]")] = None,
+    seconds: Annotated[
+        float | None, typer.Option(help="Simulated time.  [default: 30; rover 300; with --serve, no end]")
+    ] = None,
     size: Annotated[str, typer.Option(help="The picture's size.")] = "1280x720",
     hidden: Annotated[bool, typer.Option(help="A camera drawn from the seed; the station gets only a preset.")] = False,
     serve: Annotated[str | None, typer.Option(help="Be a camera that speaks this protocol, such as visca.")] = None,
@@ -33,13 +35,22 @@ def simulate(
     json: JsonOption = False,
 ) -> None:
     """Follow a simulated drone, as fast as the machine allows, and score that from the truth."""
-    from workers.model.site import Site
-    from workers.simulation.hardware import random_profile
-    from workers.simulation.scenarios import make_camera
+    import cv2
 
+    from workers.model.site import Site
+    from workers.simulation.camera import DEFAULT_SIZE
+    from workers.simulation.hardware import random_profile
+    from workers.simulation.scenarios import ROVER, make_camera
+
+    cv2.setNumThreads(1)
     if seconds is not None and not 0.1 <= seconds <= _LONGEST_S:
         raise BadInput(f"--seconds must be from 0.1 to {_LONGEST_S}.")
     pixels, delay_s = _parse_size(size), None if delay_ms is None else delay_ms / 1000
+    if scenario == ROVER:
+        if serve or hidden or model or delay_ms is not None or pixels != DEFAULT_SIZE:
+            raise BadInput("The rover has its own camera: it takes only --profile, --seed, --seconds and --json.")
+        _chase(profile, seed, seconds or CHASE_S, json)
+        return
     if serve is not None:
         from workers.runtime.serve import serve as serve_camera
 
@@ -49,8 +60,8 @@ def simulate(
     score = _fly(camera, Site(profile=profile, model=str(model) if model else None), hidden, seconds or FLIGHT_S)
     typer.echo(_in_words(score))
     if json:
-        run = {"scenario": scenario, "profile": profile, "seed": seed, "delay_ms": round(camera.profile.delay_s * 1000)}
-        typer.echo(msgspec.json.encode(run | msgspec.structs.asdict(score)).decode())
+        delay_ms = round(camera.profile.delay_s * 1000)
+        _echo_json({"scenario": scenario, "profile": profile, "seed": seed, "delay_ms": delay_ms}, score)
 
 
 def _parse_size(text: str) -> tuple[int, int]:
@@ -61,18 +72,37 @@ def _parse_size(text: str) -> tuple[int, int]:
 
 
 def _fly(camera: "SimulatedCamera", site: "Site", hidden: bool, seconds: float) -> "Score":
-    import cv2
-
     from workers.control.drivers.registry import preset_for
     from workers.runtime.flight import Flight
 
-    cv2.setNumThreads(1)
     belief = preset_for("visca+udp://127.0.0.1") if hidden else camera.profile
     with Flight(camera, site, belief=belief) as flight, progress_bar() as progress:
         if site.profile in _BOXED_PROFILES:
             flight.pick_target()
         task = progress.add_task("Simulating", total=seconds)
         return flight.run(seconds, lambda step: progress.update(task, completed=step.time_s))
+
+
+def _chase(profile: str, seed: int, seconds: float, json: bool) -> None:
+    from workers.simulation.rover.arena import FPS
+    from workers.simulation.rover.chase import Chase, score_chase
+
+    profile = "colour" if profile == "default" else profile
+    if profile not in _BOXED_PROFILES:
+        raise BadInput(f"The {profile} profile looks for drones. For the rover, choose colour or meanshift.")
+    chase = Chase(profile, seed)
+    with progress_bar() as progress:
+        score = score_chase(chase.step() for _ in progress.track(range(round(seconds * FPS)), description="Chasing"))
+    typer.echo(
+        f"The target was in view for {score.in_view:.1%} of {score.frames} frames, and held for {score.held:.1%}. "
+        f"Median error {score.median_error_deg:.2f} degrees; median range {score.median_range_m:.1f} m."
+    )
+    if json:
+        _echo_json({"scenario": "rover", "profile": profile, "seed": seed}, score)
+
+
+def _echo_json(run: dict[str, object], score: msgspec.Struct) -> None:
+    typer.echo(msgspec.json.encode(run | msgspec.structs.asdict(score)).decode())
 
 
 def _in_words(score: "Score") -> str:

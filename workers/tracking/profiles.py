@@ -6,10 +6,13 @@ from workers.model.errors import BadInput
 from workers.model.frame import Frames
 from workers.model.site import Site
 from workers.model.stage import Stage
+from workers.tracking.colour.stage import ColourStage
 from workers.tracking.default import DefaultTracker
 
 TRACKERS: dict[str, Callable[[Site, Frames], Stage]] = {
     "default": DefaultTracker,
+    "meanshift": ColourStage,
+    "colour": ColourStage,
 }
 
 

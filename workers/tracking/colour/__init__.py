@@ -1,0 +1,1 @@
+"""Follows any object that the operator boxes, by its colours."""
