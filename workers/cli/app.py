@@ -5,7 +5,10 @@ import sys
 import typer
 
 from workers.cli.common import BAD_INPUT, complain
+from workers.cli.doctor import doctor
+from workers.cli.evaluate_cameras import cameras
 from workers.cli.evaluate_meanshift import meanshift
+from workers.cli.evaluate_sessions import sessions
 from workers.cli.export import export
 from workers.cli.run import run
 from workers.cli.simulate import simulate
@@ -20,6 +23,9 @@ app.command()(simulate)
 app.command()(track)
 app.command()(export)
 evaluate.command()(meanshift)
+evaluate.command()(sessions)
+app.command()(doctor)
+evaluate.command()(cameras)
 app.add_typer(evaluate, name="evaluate")
 
 

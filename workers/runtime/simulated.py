@@ -1,10 +1,9 @@
 """A live `sim://` source: the simulated camera behind a VISCA emulator on loopback, steered by the real driver."""
 
 import socket
-import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Annotated, Protocol
 
@@ -18,11 +17,11 @@ from workers.model.messages.video import VideoStatus
 from workers.runtime.plan import Plan
 from workers.simulation.camera import DEFAULT_SIZE, SimulatedCamera
 from workers.simulation.emulators.registry import make_emulator
+from workers.simulation.emulators.running import running
 from workers.simulation.hardware import STANDARD
 from workers.simulation.scenarios import ROVER, make_camera
 
 LOOPBACK, MODEL = "127.0.0.1", "model=sony"
-POLL_S = 0.004
 
 
 class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -65,23 +64,14 @@ def with_simulated_camera(plan: Plan) -> Plan:
 def simulate(plan: Plan, numbers: Iterator[int]) -> Feed:
     camera = _camera(plan.source)
     camera.frame(0, 0.0)  # loads the scenery before the clock starts
-    started_s, done = time.monotonic(), threading.Event()
-    if isinstance(camera, SimulatedCamera) and plan.ptz:
-        port = Address.parse(plan.ptz).port or 0
-        emulator = make_emulator("visca", camera.head, LOOPBACK, port, options=MODEL)
-
-        def obey() -> None:
-            with closing(emulator):
-                while not done.wait(POLL_S):
-                    emulator.poll(time.monotonic() - started_s)
-
-        threading.Thread(target=obey, daemon=True).start()
-    try:
+    started_s = time.monotonic()
+    with ExitStack() as stack:
+        if isinstance(camera, SimulatedCamera) and plan.ptz:
+            port = Address.parse(plan.ptz).port or 0
+            stack.enter_context(running(make_emulator("visca", camera.head, LOOPBACK, port, options=MODEL), started_s))
         yield [VideoStatus(started_s, connected=True)]
         due_s = started_s
         for number in numbers:
             due_s = max(due_s + 1 / camera.fps, time.monotonic())
             time.sleep(max(0.0, due_s - time.monotonic()))
             yield announced(replace(camera.frame(number, due_s - started_s), time_s=due_s))
-    finally:
-        done.set()

@@ -1,0 +1,41 @@
+"""`evader doctor`: why there is no picture, or the camera does not move."""
+
+import signal
+from contextlib import closing
+from dataclasses import asdict
+from typing import Annotated
+
+import msgspec
+import typer
+
+from workers.cli.common import PTZ, SOURCE, JsonOption
+from workers.model.errors import BadInput
+
+
+def doctor(
+    source: Annotated[str | None, SOURCE] = None,
+    ptz: Annotated[str | None, PTZ] = None,
+    move: Annotated[bool, typer.Option(help="Pan a few degrees and back, to see that the camera obeys.")] = True,
+    as_json: JsonOption = False,
+) -> None:
+    """Test video and control, and say what to try. The exit status is 1 if anything is at fault."""
+    from workers.runtime.doctor import examine
+
+    if source is None and ptz is None:
+        raise BadInput("Give --source, --ptz or both.")
+    for name in ("SIGTERM", "SIGHUP"):  # these too must leave by the path that stops the camera
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    findings = []
+    with closing(examine(source, ptz, move)) as examination:
+        for finding in examination:
+            findings.append(finding)
+            # A camera's own words are quoted, and must not command the terminal.
+            text = "".join(filter(str.isprintable, finding.text))
+            typer.echo(f"{finding.level.upper():6}{finding.topic:10}{text}")
+            if finding.advice:
+                typer.echo(f"{'':16}{finding.advice}")
+    healthy = all(finding.level != "fault" for finding in findings)
+    if as_json:
+        typer.echo(msgspec.json.encode({"ok": healthy, "findings": list(map(asdict, findings))}).decode())
+    raise typer.Exit(0 if healthy else 1)
