@@ -45,7 +45,7 @@ def track_frames(
 def with_hindsight(reports: Iterable[TrackingReport], picked: bool = False) -> Iterator[TrackingReport]:
     """The same reports, with each track standing as it was later judged, and a confirmed one followed from its start.
 
-    With `picked`, only what the operator chose is ever followed. If the video breaks off, all that came before is
+    With `picked`, only what the tracker itself followed is ever given. If the video breaks off, all that came before is
     given before the error is raised.
     """
     hindsight = _Hindsight(picked)
@@ -64,10 +64,12 @@ class _Hindsight:
         self._held: deque[TrackingReport] = deque()
         self._verdicts: dict[int, tuple[Standing, float]] = {}  # each track's last standing, and when
         self._became: dict[int, int] = {}
+        self._ever_followed: set[int | None] = set()
         self._followed: int | None = None
 
     def add(self, report: TrackingReport) -> Iterator[TrackingReport]:
         self._held.append(report)
+        self._ever_followed.add(report.followed)
         self._became.update(report.renumbered)
         self._verdicts.update((track.number, (track.standing, report.time_s)) for track in report.tracks)
         while report.time_s - self._held[0].time_s > HINDSIGHT_S or len(self._held) > MOST_HELD_REPORTS:
@@ -89,8 +91,8 @@ class _Hindsight:
             tracks[number] = replace(track, number=number, standing=self._verdicts.get(number, (track.standing,))[0])
         seen = [number for number, track in tracks.items() if track.observed and track.standing is Standing.CONFIRMED]
         if self._picked:
-            self._followed = report.followed
-        elif seen and self._followed not in seen and not self._returns(report.time_s):
+            seen = [number for number in seen if number in self._ever_followed]
+        if seen and self._followed not in seen and not self._returns(report.time_s):
             self._followed = report.followed if report.followed in seen else seen[-1]
         for number, _ in report.renumbered:
             self._became.pop(number, None)

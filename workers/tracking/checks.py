@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from workers.model.geometry import Box
 from workers.model.messages.detection import Detection, Look
 from workers.model.messages.tracking import Standing
-from workers.tracking.contact import NEARBY_S, Contact, Past
+from workers.tracking.contact import NEARBY_S, Contact
 from workers.tracking.contacts import Contacts
 from workers.tracking.picture import Grey, centre_of, pair
+from workers.tracking.recall import Past
 from workers.tracking.sweep import Budget
 
 CROP = (96, 96)
@@ -67,13 +68,9 @@ def take_check(contact: Contact, found: Sequence[Detection], then: Past) -> Dete
         best = min(fitting, key=lambda one: abs(centre_of(one.box) - place), default=None)
         if best is None:
             return None  # hidden, which says nothing of what it is
+    if best and contact.chosen and contact.evidence.drone < FIND and not 0.3 < best.box.length / contact.length < 2:
+        best = None  # what the operator boxed may be no drone, with something that looks like one inside it
     contact.evidence.add_look(then.time_s, best.drone if best else 0.0, best.other if best else 0.0, contact.extent)
-    if best and _is_proof(best, contact):
+    if best and max(best.drone, best.other) >= PROOF and (not contact.chosen or contact.evidence.drone >= PROOF):
         contact.detected(best.box, then, "verify")
     return best
-
-
-def _is_proof(detection: Detection, contact: Contact) -> bool:
-    if contact.chosen:  # what the operator boxed may be no drone, with something that looks like one inside it
-        return detection.drone >= FIND and 0.4 < detection.box.length / contact.length < 2
-    return max(detection.drone, detection.other) >= PROOF

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from weakref import WeakSet
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from workers.model.messages.tracking import Standing
 from workers.tracking.evidence import Evidence
 from workers.tracking.mosse import Mosse
 from workers.tracking.picture import Grey, carry, centre_of, pair, stretch
-from workers.tracking.spots import LEAST_LENGTH_PX, Spot, find_spots
+from workers.tracking.recall import Difference, Past, Recall
+from workers.tracking.spots import LEAST_LENGTH_PX, LEAST_STRENGTH, Spot, find_spots
 
 CLEAR = 2.2  # a spot this much stronger than its surroundings is a thing by itself
 ALIKE = 0.55
@@ -25,16 +26,6 @@ SPOT_MARGIN = 1.3
 Taken = Callable[[complex], bool]  # whether a place belongs to another contact
 
 
-@dataclass(slots=True)
-class Past:
-    """An earlier frame, and the way from it to the newest."""
-
-    time_s: float
-    grey: Grey
-    places: dict[int, complex]  # where each contact was, by number
-    warp: np.ndarray
-
-
 class Contact:
     """Its place is kept as of its last sighting, and moves with the scenery until the next."""
 
@@ -44,6 +35,7 @@ class Contact:
         self.chosen = False  # by the operator, so that the detector's opinion does not count
         self.dismissed = False  # not to be followed or looked at again unasked
         self.evidence = Evidence(time_s)
+        self.beside: WeakSet[Contact] = WeakSet()  # seen in the same frame as this one, and so not this one
         self.source = source
         self.place = self._place_in_picture = centre_of(box)
         self.width, self.height = box.w, box.h
@@ -53,7 +45,8 @@ class Contact:
         self._sightings = 1
         self._fill = 1.0  # the share of the box that the object takes up: boxes are often drawn loosely
         self._strength = 0.0
-        self._fit(grey)
+        self._fit(grey, time_s)
+        self._mosse = Mosse(grey, self.place, self.width * self._fill, self.height * self._fill)
 
     @property
     def length(self) -> float:
@@ -85,7 +78,7 @@ class Contact:
         camera_px = abs(self.place - self._place_in_picture)
         return 0.5 * self.extent + 3 + surprise_px_s * (time_s - self.seen_s) + 0.3 * camera_px
 
-    def locate(self, grey: Grey, time_s: float, taken: Taken) -> None:
+    def locate(self, grey: Grey, time_s: float, recall: Recall, taken: Taken) -> None:
         self.sought_s = time_s
         expected, reach_px = self.expected(time_s), self.reach_px(time_s, grey)
         lost = time_s - self.seen_s > NEARBY_S
@@ -93,7 +86,10 @@ class Contact:
             return
         if not lost and self._find_by_contrast(grey, time_s, reach_px, CLEAR, taken):
             return
-        if self._find_by_likeness(grey, time_s, reach_px, taken):
+        arrived = recall.without(self.number, expected, 1.2 * self.length, grey)
+        if arrived and not lost and self._find_by_motion(arrived, time_s, reach_px, taken):
+            return
+        if self._find_by_likeness(grey, time_s, reach_px, recall, taken):
             return
         if self.standing is Standing.CONFIRMED and self.evidence.afloat and not lost:
             # A jolt of the camera over blank sky: nothing says where to look, but nothing else is there either.
@@ -110,22 +106,42 @@ class Contact:
                 return True
         return False
 
-    def _find_by_likeness(self, grey: Grey, time_s: float, reach_px: float, taken: Taken) -> bool:
+    def _find_by_motion(self, arrived: Difference, time_s: float, reach_px: float, taken: Taken) -> bool:
+        expected = self.expected(time_s)
+        for spot in find_spots(arrived, expected, self.length, min(reach_px, 1.5 * self.length + 6)):
+            whole = spot.length > 0.3 * self.extent and spot.strength > 2 * LEAST_STRENGTH
+            if spot.clearance >= CLEAR and whole and arrived.now.holds(spot.centre) and not taken(spot.centre):
+                # Part of it may match what it hides, so the filter has the better centre where the two agree.
+                match = self._mosse.find(arrived.now, spot.centre, self.extent)
+                agree = match.likeness > SAME_THING and abs(match.centre - spot.centre) < 0.2 * self.length
+                self._observe((match.centre + spot.centre) / 2 if agree else spot.centre, time_s, "motion")
+                self.evidence.add_clearance(0.0)
+                self.proved_s = time_s
+                self._mosse.learn(arrived.now, self.place, self.extent, 0.25)
+                return True
+        return False
+
+    def _find_by_likeness(self, grey: Grey, time_s: float, reach_px: float, recall: Recall, taken: Taken) -> bool:
         expected = self.expected(time_s)
         match = self._mosse.find(grey, expected, self.extent)
         if match.likeness < SAME_THING:
             wider = self._mosse.search(grey, expected, self.extent, reach_px)
             match = wider if wider.likeness > match.likeness + 0.1 else match
         far = abs(match.centre - expected) > self.extent or time_s - self.seen_s > PROOF_LIFE_S
+        vouched = time_s - self.proved_s <= PROOF_LIFE_S
         if match.likeness < (SAME_THING if far else ALIKE) or not grey.holds(match.centre) or taken(match.centre):
             return False
-        # A filter will hold on to a bush for ever. It counts only soon after proof, or while its match is in flight.
-        flying = abs(match.centre - self.place) / max(time_s - self.seen_s, 1e-3) > 2 * self.extent + 10
-        if not (self.chosen or time_s - self.proved_s <= PROOF_LIFE_S or (flying and not far)):
+        # A filter will hold on to a bush for ever. It needs recent proof, or a place where something has arrived.
+        if arrived := recall.without(self.number, match.centre, self.length, grey):
+            if not _holds_something(arrived, match.centre, self.extent):
+                return False
+        elif not vouched and not self.chosen:
             return False
         self._observe(match.centre, time_s, "mosse")
         self.evidence.add_clearance(0.0)
         self._mosse.learn(grey, self.place, self.extent)
+        if time_s - self._fitted_s > PROOF_LIFE_S:  # it may be in the clear again, at another size or contrast
+            self._fit(grey, time_s)
         return True
 
     def _observe(self, place: complex, time_s: float, source: str) -> None:
@@ -141,16 +157,17 @@ class Contact:
         self.evidence.add_clearance(spot.clearance)
         self._strength += (0.3 if self._strength else 1.0) * (spot.strength - self._strength)
         extent = self.extent + 0.2 * (SPOT_MARGIN * spot.length - self.extent)
-        if time_s - self._sized_s > 1.0:  # the detector has no opinion
-            self._resize(clamp(self.length, extent, extent / LEAST_FILL) / self.length, grey)
+        least = extent if time_s - self._sized_s > 1.0 else 0.0  # a neighbour's contrast must not swell a known size
+        self._resize(clamp(self.length, least, extent / LEAST_FILL) / self.length, grey)
         self._fill = clamp(extent / self.length, LEAST_FILL, 1.0)
 
     def _resize(self, factor: float, grey: Grey) -> None:
         factor = clamp(factor, LEAST_LENGTH_PX / self.length, math.inf)
         self.width, self.height = min(self.width * factor, grey.size[0]), min(self.height * factor, grey.size[1])
 
-    def _fit(self, grey: Grey) -> None:
-        """Learn the object afresh from its box: how much of that it fills, and how it looks."""
+    def _fit(self, grey: Grey, time_s: float) -> None:
+        """If the object stands clear, learn afresh how much of its box it fills, and its contrast."""
+        self._fitted_s = time_s
         trials = [
             (spot, fill)
             for fill in (1.0, 0.6, LEAST_FILL)
@@ -161,13 +178,12 @@ class Contact:
         if spot and spot.clearance >= CLEAR:
             self.place = self._place_in_picture = spot.centre
             self._fill, self._strength = fill, spot.strength
-        self._mosse = Mosse(grey, self.place, self.width * self._fill, self.height * self._fill)
 
     def detected(self, box: Box, then: Past, source: str) -> None:
         """Take the detector's box, from a frame that may be a few old."""
         zoom = abs(stretch(then.warp, centre_of(box)))
         extent, changed = self.extent, not 0.6 < box.length * zoom / self.length < 1.6
-        gain = 1.0 if self._sized_s == -math.inf else 0.3
+        gain = 1.0 if self._sized_s == -math.inf else 0.5
         self.width += gain * (box.w * zoom - self.width)
         self.height += gain * (box.h * zoom - self.height)
         self._resize(1.0, then.grey)
@@ -190,3 +206,10 @@ class Contact:
             )
         else:
             self._mosse.learn(then.grey, centre_of(box), self.extent / zoom, 0.3)
+
+
+def _holds_something(arrived: Difference, place: complex, length: float) -> bool:
+    """Whether the picture has changed much more at this place than round it."""
+    change = arrived.patch(place, max(1.0, length / 12), 24)
+    within = float(change[6:18, 6:18].sum())
+    return within / 144 > 0.5 + 2 * (float(change.sum()) - within) / 432

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from workers.model.geometry import Box
 from workers.model.messages.tracking import Standing
 from workers.tracking.contact import NEARBY_S, Contact
 from workers.tracking.picture import Grey, carry
+from workers.tracking.recall import Recall
 
 MOST_CONTACTS = 50
 LOCATED_A_FRAME = 6  # the rest take turns, which bounds the time that a frame can take
@@ -34,6 +36,7 @@ class Contacts:
         self._new_number = new_number
         self._all: list[Contact] = []
         self._clutter: list[_Clutter] = []
+        self._recall = Recall()
         self.followed: Contact | None = None
         self.attended: Contact | None = None
 
@@ -71,6 +74,7 @@ class Contacts:
     def carry(self, warp: np.ndarray, grey: Grey) -> None:
         for contact in self._all:
             contact.carry(warp, grey)
+        self._recall.carry(warp)
         for known in self._clutter:
             known.place = carry(warp, known.place)
 
@@ -84,22 +88,22 @@ class Contacts:
                 away = abs(place - expected[contact])
                 if away < 0.5 * contact.extent + 2:
                     return False
-                rivals = (other for other in sought if other is not contact and self._is_settled(other, contact))
+                rivals = (other for other in sought if other in contact.beside)
                 return any(abs(place - expected[other]) < min(away, other.extent + 3) for other in rivals) or (
                     contact.evidence.flight.moved and self.is_clutter(place, contact.length)
                 )
 
-            contact.locate(grey, time_s, taken)
-
-    @staticmethod
-    def _is_settled(other: Contact, contact: Contact) -> bool:
-        """Whether the two were seen side by side for long enough to be different things."""
-        return min(other.seen_s, contact.seen_s) - max(other.evidence.born_s, contact.evidence.born_s) > 0.25
+            contact.locate(grey, time_s, self._recall, taken)
+        seen = [contact for contact in sought if contact.seen_s == time_s > contact.evidence.born_s + 0.15]
+        for one, other in permutations(seen, 2):
+            if abs(one.place - other.place) > max(one.length, other.length):
+                one.beside.add(other)
+        self._recall.keep(grey, time_s, {contact.number: contact.place for contact in sought})
 
     def crossing(self, contact: Contact, time_s: float) -> Contact | None:
         """Another flier that is too close to tell from this one."""
         for other in self._all:
-            flier = other is not contact and other.evidence.flight.moved and self._is_settled(other, contact)
+            flier = other in contact.beside and other.evidence.flight.moved
             if flier and time_s - other.seen_s < CANDIDATE_LIFE_S and _touch(contact, other, time_s):
                 return other
         return None
@@ -125,7 +129,7 @@ class Contacts:
         if contact.seen_s != time_s or other.seen_s != time_s or not _touch(contact, other, time_s):
             return False
         # Two that were seen apart are crossing, for as long as they move differently.
-        return not self._is_settled(other, contact) or abs(contact.velocity - other.velocity) < 0.5 * other.extent
+        return other not in contact.beside or abs(contact.velocity - other.velocity) < 0.5 * other.extent
 
     def _life_s(self, contact: Contact, grey: Grey, time_s: float) -> float:
         if contact is self.followed:
@@ -151,7 +155,7 @@ class Contacts:
                 break
             gap_s = time_s - lost.seen_s
             reach_px = 3 * lost.length + gap_s * (TOP_SPEED * lost.length + abs(lost.velocity) / 2)
-            after = gap_s > 0.1 and lost is not contact and not self._is_settled(lost, contact)
+            after = gap_s > 0.1 and lost is not contact and lost not in contact.beside
             near = abs(contact.expected(time_s) - lost.expected(time_s)) < reach_px
             if after and near and 0.4 < contact.length / lost.length < 2.5:
                 return lost

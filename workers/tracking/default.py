@@ -17,11 +17,12 @@ from workers.model.site import Site
 from workers.model.stage import Message
 from workers.tracking.background import Background, motion_of, warp_between
 from workers.tracking.checks import Checks, take_check
-from workers.tracking.contact import CLEAR, NEARBY_S, Contact, Past
+from workers.tracking.contact import CLEAR, NEARBY_S, Contact
 from workers.tracking.contacts import Contacts
 from workers.tracking.evidence import DOT_PX
 from workers.tracking.novelty import Novelty
 from workers.tracking.picture import STILL, Grey, carry, centre_of, inside, pair
+from workers.tracking.recall import Past
 from workers.tracking.spots import find_spots
 from workers.tracking.stage import PICK_REACH_PX, Found, TrackingStage
 from workers.tracking.sweep import Sweep
@@ -196,13 +197,16 @@ class DefaultTracker(TrackingStage):
                 text = f"Track {followed.number} crossed track {other.number}: check that the right one is followed."
                 self.announce(self._time_s, Tone.INFO, text, followed.number)
             self._crossing = other is not None
-        if not self.site.auto or (followed and (followed.chosen or self._time_s - followed.seen_s <= NEARBY_S)):
+            no_drone = followed.chosen and followed.evidence.score < 0.2
+            if no_drone or self._time_s - followed.seen_s <= NEARBY_S:
+                return
+        if not self.site.auto:
             return
         for contact in self.contacts:
             if contact.standing is not Standing.CONFIRMED or contact.dismissed or contact.seen_s != self._time_s:
                 continue
             # One that flew beside ours is known not to be ours, and has to wait until the search is given up.
-            if followed is None or contact.evidence.born_s > followed.seen_s:
+            if followed is None or contact not in followed.beside:
                 self.contacts.followed = contact
                 if followed:
                     text = f"Track {followed.number} is lost: following track {contact.number} instead."

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from workers.tracking.picture import Grey
+from workers.tracking.recall import Difference
 
 OBJECT_SIDE = 12  # larger things are shrunk to this length
 LEAST_LENGTH_PX = 5.0
@@ -32,7 +33,9 @@ class Spot:
         return max(self.width, self.height)
 
 
-def find_spots(grey: Grey, centre: complex, length: float, reach_px: float, strength: float = 0.0) -> Iterator[Spot]:
+def find_spots(
+    grey: Grey | Difference, centre: complex, length: float, reach_px: float, strength: float = 0.0
+) -> Iterator[Spot]:
     """Things of about this length within reach, likeliest first: the nearest, and the closest to a known strength."""
     step_px = max(1.0, length / OBJECT_SIDE)
     span = max(length, LEAST_LENGTH_PX) / step_px

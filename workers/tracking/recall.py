@@ -1,0 +1,63 @@
+"""A few earlier pictures, kept to tell a flier from the scenery that it passes in front of."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from workers.tracking.picture import STILL, Grey, carry, stretch
+
+KEPT = 7
+EVERY_S = 0.25
+_SLACK = np.ones((3, 3), np.uint8)
+
+
+@dataclass(slots=True)
+class Past:
+    """An earlier frame, and the way from it to the newest."""
+
+    time_s: float
+    grey: Grey
+    places: dict[int, complex]  # where each contact was, by number
+    warp: np.ndarray
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """The newest picture less an earlier one. It stands in for a Grey, and shows only what has arrived since."""
+
+    now: Grey
+    then: Past
+
+    def patch(self, centre: complex, step_px: float, side: int) -> np.ndarray:
+        back = np.linalg.inv(self.then.warp)
+        now = self.now.patch(centre, step_px, side)
+        then = self.then.grey.patch(carry(back, centre), step_px * abs(stretch(back, centre)), side)
+        now -= np.median(now[::4, ::4] - then[::4, ::4])  # a change of exposure
+        # A pixel of slack either way, or every edge in the scenery would show.
+        return np.maximum(np.maximum(now - cv2.dilate(then, _SLACK), cv2.erode(then, _SLACK) - now), 0)
+
+
+class Recall:
+    def __init__(self) -> None:
+        self._pasts: deque[Past] = deque(maxlen=KEPT)
+
+    def carry(self, warp: np.ndarray) -> None:
+        if warp is not STILL:
+            for past in self._pasts:
+                past.warp = warp @ past.warp
+
+    def keep(self, grey: Grey, time_s: float, places: dict[int, complex]) -> None:
+        if not self._pasts or time_s - self._pasts[-1].time_s >= EVERY_S:
+            self._pasts.append(Past(time_s, grey, places, STILL))
+
+    def without(self, number: int, place: complex, clear_px: float, grey: Grey) -> Difference | None:
+        """What has arrived at `place` since that contact was last elsewhere. None if it has been there all along."""
+        for past in reversed(self._pasts):
+            was = past.places.get(number)
+            if was is not None and abs(carry(past.warp, was) - place) > clear_px:
+                earlier = carry(np.linalg.inv(past.warp), place)
+                comparable = past.grey.holds(earlier) and 0.8 < abs(stretch(past.warp, earlier)) < 1.25
+                return Difference(grey, past) if comparable else None
+        return None
