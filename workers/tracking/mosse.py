@@ -49,7 +49,7 @@ class Mosse:
         weights = self._gain / (self._power + REGULARISER * self._power.mean() + 1e-9)
         for _ in range(2):  # the taper pulls the peak towards where the search began
             response = np.fft.irfft2(_spectrum(grey.patch(centre, step_px, SIDE)) * weights)
-            shift = _peak(response) - SIDE // 2 * (1 + 1j)
+            shift = peak(response) - SIDE // 2 * (1 + 1j)
             centre += shift * step_px
             if abs(shift) < 1:
                 break
@@ -60,7 +60,7 @@ class Mosse:
         step_px = _step_px(length)
         side = OBJECT_SIDE + 2 * min(round(reach_px / step_px) + 1, 100)
         scores = cv2.matchTemplate(grey.patch(centre, step_px, side), self._look, cv2.TM_CCOEFF_NORMED)
-        centre += (_peak(scores) - complex(scores.shape[1] - 1, scores.shape[0] - 1) / 2) * step_px
+        centre += (peak(scores) - complex(scores.shape[1] - 1, scores.shape[0] - 1) / 2) * step_px
         return Match(centre, self.likeness(grey, centre, length))
 
     def likeness(self, grey: Grey, centre: complex, length: float) -> float:
@@ -85,7 +85,7 @@ def _terms(patch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return _WANTED * spectrum.conj(), spectrum.real**2 + spectrum.imag**2
 
 
-def _peak(surface: np.ndarray) -> complex:
+def peak(surface: np.ndarray) -> complex:
     """Where the surface is highest, between its samples."""
     row, column = divmod(int(surface.argmax()), surface.shape[1])
     return complex(column + _vertex(surface[row], column), row + _vertex(surface[:, column], row))

@@ -12,11 +12,11 @@ from workers.model.frame import Frame
 from workers.model.geometry import Box, Size, clamp
 from workers.tracking.colour.features import Drift, Features
 from workers.tracking.colour.interface import Sighting
-from workers.tracking.colour.kernel import Ellipse, mean_shift
+from workers.tracking.colour.kernel import Blob, Ellipse, mean_shift
 from workers.tracking.colour.layout import Layout
 from workers.tracking.colour.palette import Palette, standing_out
 from workers.tracking.colour.window import Sampler, Window, odd, offsets
-from workers.tracking.mosse import _peak as peak
+from workers.tracking.mosse import peak
 from workers.tracking.picture import STILL, carry, centre_of, inside, stretch
 
 SIDE = 73  # cells of the window
@@ -28,6 +28,8 @@ COLOUR_WEIGHT, FEATURE_WEIGHT, DISTANCE_WEIGHT = 1.3, 0.3, 0.3  # beside the lay
 # Shares of the object's usual score.
 KEPT_ABOVE, LEARNED_ABOVE, FOUND_ABOVE = 0.45, 0.55, 0.72
 LEAST_USUAL = 0.7
+WHOLE_ABOVE = 0.85  # of the box in the picture; a cut-off object says nothing of its size
+LOOSEST_FIT = 1.25
 COAST_S = 0.5
 
 _REMOTENESS = (offsets(SIDE) ** 2 + offsets(SIDE)[:, None] ** 2) / (SIDE // 2) ** 2
@@ -55,7 +57,7 @@ class AdaptiveMeanShift:
         self._usual = max(0.75 * match.score, LEAST_USUAL)  # a frame matches itself better than any other will
         # The operator's box may be looser than the colours that stand out in it; keep that proportion.
         blob = mean_shift(_weights(match.projection), 0j, self._cells)
-        self._looseness = clamp(self._cells.side / blob.shape.side, 0.8, 2.0) if blob else 1.0
+        self._looseness = max(self._cells.side / blob.shape.side, 0.8) if blob else 1.0
 
     def update(self, frame: Frame, warp: np.ndarray = STILL) -> Sighting | None:
         elapsed_s, carried = self._predict(frame, warp)
@@ -85,7 +87,7 @@ class AdaptiveMeanShift:
         centre = self._centre * rescale
         carried, zoom = carry(warp, centre), rescale * clamp(abs(stretch(warp, centre)), 0.5, 2.0)
         self._velocity *= zoom if frame.time_s - self._seen_s < COAST_S else 0.0
-        self._centre = _held_in(carried + self._velocity * elapsed_s, frame.size)
+        self._move_to(carried + self._velocity * elapsed_s)
         self._resize(self._shape.scaled(zoom))
         return elapsed_s, carried
 
@@ -125,19 +127,33 @@ class AdaptiveMeanShift:
         return max(matches, key=lambda match: match.score)
 
     def _settle(self, match: _Match, drift: Drift | None) -> None:
-        """Colour has its say on place and shape only as far as it stands out; KLT gives the growth otherwise."""
+        """Colour has its say on place and shape only as far as it stands out; layout and KLT give the growth otherwise."""
         place, shape = match.place, self._shape
-        distinct = clamp((match.contrast - 0.25) / 0.3, 0, 1)
-        if drift and abs(drift.place - place) < 2:
-            shape = shape.scaled(clamp(drift.growth, 0.9, 1.1) ** drift.trust)
-        if distinct and (blob := mean_shift(_weights(match.projection), place, self._cells)):
-            place += 0.5 * distinct * (blob.place - place)
-            box = shape.box(match.window.in_picture(place))
-            cut_off = (part := inside(box, self._size)) is None or part.w * part.h < 0.9 * box.w * box.h
-            if not cut_off:
-                shape = shape.towards(blob.shape.scaled(self._looseness * self._step_px), 0.3 * distinct)
-        self._centre = _held_in(match.window.in_picture(place), self._size)
+        box = shape.box(match.window.in_picture(place))
+        part = inside(box, self._size)
+        if part and part.w * part.h > WHOLE_ABOVE * box.w * box.h:
+            growth = self._layout.growth(match.window, place, self._cells) ** 0.6
+            if drift and abs(drift.place - place) < 2:
+                growth *= (clamp(drift.growth, 0.9, 1.1) / growth) ** (drift.trust / 2)
+            shape = shape.scaled(growth)
+            if blob := mean_shift(_weights(match.projection), place, self._cells):
+                place, shape = self._fit(blob, match, shape)
         self._resize(shape)
+        self._move_to(match.window.in_picture(place))
+
+    def _fit(self, blob: Blob, match: _Match, shape: Ellipse) -> tuple[complex, Ellipse]:
+        """A blob that fills the kernel sets its shape. A small, clean one only keeps it from wandering or swelling."""
+        fills, clean = clamp((match.contrast - 0.25) / 0.3, 0, 1), clamp((blob.purity - 0.6) / 0.3, 0, 1)
+        measured = blob.shape.scaled(self._step_px)
+        shape = shape.towards(measured.scaled(min(self._looseness, LOOSEST_FIT)), 0.3 * fills)
+        widest = max(self._looseness, LOOSEST_FIT) * measured.side
+        shape = shape.scaled(min(1.0, widest / shape.side) ** (0.1 * clean))
+        return match.place + max(0.5 * fills, 0.05 * clean) * (blob.place - match.place), shape
+
+    def _move_to(self, centre: complex) -> None:
+        """Some of the object must stay in the picture."""
+        (width, height), over_x, over_y = self._size, 0.35 * self._shape.w, 0.35 * self._shape.h
+        self._centre = complex(clamp(centre.real, -over_x, width + over_x), clamp(centre.imag, -over_y, height + over_y))
 
     def _learn(self, sampler: Sampler, score: float) -> None:
         window = sampler.window(self._centre, self._step_px, SIDE)
@@ -151,7 +167,3 @@ class AdaptiveMeanShift:
 def _weights(projection: np.ndarray) -> np.ndarray:
     """Only colours that are likelier the object's than the background's pull the kernel."""
     return np.clip(4 * (projection - 0.5), 0, 1)
-
-
-def _held_in(point: complex, size: Size) -> complex:
-    return complex(clamp(point.real, 0, size[0]), clamp(point.imag, 0, size[1]))
