@@ -216,7 +216,7 @@ class Estimate(Reckoning):
         return self._credible(clues, shifts)
 
     def _credible(self, clues: list[Clue], shifts: Triple) -> list[Clue]:
-        """One wild motion is a failure of the flow. Several in a row, or a picture that stands still, are the camera's."""
+        """One wild motion is a failure of the flow. Several in a row, or a standstill, are the camera's doing."""
         offs = [abs(self.state.sigmas_off(clue)) for clue in clues]
         self._wild_scenes = self._wild_scenes + 1 if max(offs) > WILD_SIGMAS else 0
         if 0 < self._wild_scenes < WILD_FRAMES:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from workers.model.camera import Table
+from workers.model.geometry import clamp
 
 KNOTS = np.linspace(0.0, 1.0, 6)  # the zoom positions at which the profile's scale is corrected
 _GRID = np.linspace(0.0, 1.0, 101)
@@ -36,7 +37,9 @@ class Lens:
         return fov_of(self.spread(position))
 
     def position(self, fov_deg: float) -> float:
-        return float(np.interp(-spread_of(min(max(fov_deg, 0.01), 179.0)), -self._spreads, _GRID))
+        """The first position at which the view is this tight, or as tight as it gets."""
+        end = int(self._spreads.argmin()) + 1
+        return float(np.interp(-spread_of(clamp(fov_deg, 0.01, 179.0)), -self._spreads[:end], _GRID[:end]))
 
     def times(self, fov_deg: float) -> float:
         """The magnification over the widest view."""

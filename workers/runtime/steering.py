@@ -1,5 +1,8 @@
 """Joins control to calibration. Both runners make their control stage here."""
 
+from functools import partial
+
+from workers.calibration.calibrator import Calibrator
 from workers.control.stage import ControlStage
 from workers.model.camera import CameraProfile
 from workers.model.driver import Driver
@@ -12,4 +15,4 @@ def make_control(
     driver: Driver | None, camera: CameraProfile | None, site: Site, frames: Frames, utc_offset_s: float
 ) -> Stage:
     """UTC, in seconds, is the stage's time plus `utc_offset_s`."""
-    return ControlStage(driver, camera, site, frames, utc_offset_s)
+    return ControlStage(driver, camera, site, frames, utc_offset_s, partial(Calibrator, frames))

@@ -1,0 +1,196 @@
+"""Works out a camera's profile from what calibration recorded."""
+
+import math
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from workers.calibration.fitting import Moves, Orders, fit_timing
+from workers.calibration.footage import Footage, Shot
+from workers.calibration.turns import Optics, fit_optics, tilt_of, turns_deg
+from workers.control.lens import Lens, fov_of, spread_of
+from workers.control.motors import PAN, TILT, ZOOM
+from workers.model.camera import Axis, CameraProfile, Table
+from workers.model.driver import Sent
+
+WORST_MISS = 0.42
+DEAD_DPS = 0.08
+LONGEST_GAP_S = 0.35  # in the hold on the scenery while zooming, over which the rate is carried
+LEAST_ZOOM = math.log(1.15)
+FOV_ROWS = 21
+READING_DELAYS_S = np.arange(-0.1, 0.8, 0.01)
+BETTER_VIEW = "Aim at buildings, trees or other distant detail, and try again."
+
+Span = tuple[float, float]
+
+
+class CannotCalibrate(Exception):
+    """The text tells the operator what to do."""
+
+
+@dataclass(slots=True)
+class Record:
+    footage: Footage = field(default_factory=Footage)
+    sent: list[Sent] = field(default_factory=list)
+    readings: tuple[list[tuple[float, float]], ...] = field(default_factory=lambda: ([], [], []))  # time and value
+
+    def shots(self, span: Span) -> list[Shot]:
+        return [shot for shot in self.footage.shots if span[0] <= shot.time_s <= span[1]]
+
+    def orders(self, axis: int, span: Span) -> Orders:
+        sent = [each for each in self.sent if span[0] <= each.time_s <= span[1]]
+        steps = [(each.drive.pan, each.drive.tilt, each.drive.zoom)[axis] for each in sent]
+        return Orders([each.time_s for each in sent], steps)
+
+    def reported(self, axis: int, span: Span) -> tuple[np.ndarray, np.ndarray]:
+        rows = [row for row in self.readings[axis] if span[0] <= row[0] <= span[1]]
+        times_s, values = np.array(rows).reshape(-1, 2).T
+        return times_s, values
+
+
+@dataclass(frozen=True, slots=True)
+class Turning:
+    """All that pan and tilt showed."""
+
+    axes: tuple[Axis, Axis]
+    optics: Optics
+    perspective: bool  # False if the width of the view had to be taken on trust
+    delay_s: float
+    lag_s: float
+    reading_delay_s: float
+    tilt_deg: float
+
+
+def survey_turning(record: Record, spans: tuple[Span, Span], guess: CameraProfile) -> Turning:
+    if optics := fit_optics(record.shots(spans[PAN])):
+        return _turning(record, spans, guess, optics, perspective=True)
+    turning = _turning(record, spans, guess, Optics.of(guess.fov[0][1]), perspective=False)
+    # The camera's own degrees, if it reports any, are a better guide than a preset's field of view.
+    focal = turning.optics.focal * abs(turning.axes[PAN].reading_scale / guess.pan.reading_scale)
+    return _turning(record, spans, guess, Optics(focal), perspective=False)
+
+
+def _turning(
+    record: Record, spans: tuple[Span, Span], guess: CameraProfile, optics: Optics, perspective: bool
+) -> Turning:
+    shots = [record.shots(span) for span in spans]
+    turns = [turns_deg(each, optics) for each in shots]
+    tilt_deg = tilt_of(turns[PAN])
+    if abs(tilt_deg) > 70:
+        raise CannotCalibrate(f"The camera looks too steeply up or down to measure its pan. {BETTER_VIEW}")
+    amounts = turns[PAN][:, PAN] / math.cos(math.radians(tilt_deg)), turns[TILT][:, TILT]
+    moves = [_moves(record.orders(axis, spans[axis]), shots[axis], amounts[axis]) for axis in (PAN, TILT)]
+    delay_s, lag_s, miss = fit_timing(moves)
+    if miss > WORST_MISS:
+        raise CannotCalibrate(
+            "The picture did not move steadily with the commands. "
+            "Check that the mount stands still, the camera is clear of its end stops and the video does not stutter."
+        )
+    axes, reading_delays_s = [], []
+    for axis, old in ((PAN, guess.pan), (TILT, guess.tilt)):
+        speeds = moves[axis].fit(delay_s, lag_s)[0]
+        sign = 1 if np.nansum(speeds) > 0 else -1
+        old = old if sign == old.sign else old.mirrored()
+        scale, late_s = _reading_scale(record, axis, spans[axis], np.nan_to_num(speeds), lag_s)
+        table = _table(moves[axis].orders.steps, speeds * sign, DEAD_DPS)
+        axes.append(Axis(table, sign, round(scale or old.reading_scale, 4), old.limits_deg))
+        reading_delays_s.append(late_s)
+    return Turning((axes[PAN], axes[TILT]), optics, perspective, delay_s, lag_s, reading_delays_s[PAN], tilt_deg)
+
+
+def _moves(orders: Orders, shots: list[Shot], amounts: np.ndarray) -> Moves:
+    times_s, seen = np.array([shot.time_s for shot in shots]), np.isfinite(amounts[1:])
+    if seen.sum() < 20:
+        raise CannotCalibrate(f"The scenery was lost as the camera moved. {BETTER_VIEW}")
+    return Moves(orders, times_s[:-1][seen], times_s[1:][seen], amounts[1:][seen])
+
+
+def _table(steps: np.ndarray, speeds: np.ndarray, dead: float) -> Table:
+    """It ends where the speeds could no longer be measured, which shows as a gap or a sudden fall."""
+    rows = [(0.0, 0.0)]
+    for step, speed in zip(steps.tolist(), speeds.tolist(), strict=True):
+        if speed > 0.8 * rows[-1][1] - dead:
+            rows.append((float(step), round(speed, 4) if speed > dead else 0.0))
+    if not rows[-1][1]:
+        raise CannotCalibrate(f"The camera's speeds could not be measured. {BETTER_VIEW}")
+    return tuple(rows)
+
+
+def _reading_scale(record: Record, axis: int, span: Span, speeds: np.ndarray, lag_s: float) -> tuple[float, float]:
+    """True degrees for each reported one (0 if the readings say nothing), and how late the readings are."""
+    times_s, values = record.reported(axis, span)
+    values, orders = np.unwrap(values, period=360), record.orders(axis, span)
+    if len(values) < 10 or not np.ptp(values):
+        return 0.0, 0.0
+    # Differences over half a second, so that one miscounted fast move does not shift all that follows it.
+    apart = max(1, round(0.5 * len(values) / np.ptp(times_s)))
+    reported = values[apart:] - values[:-apart]
+    paths = [orders.travel(times_s - late_s, lag_s) @ speeds for late_s in READING_DELAYS_S]
+    turned = [path[apart:] - path[:-apart] for path in paths]
+    likeness = [abs(each @ reported) / (np.linalg.norm(each) * np.linalg.norm(reported)) for each in turned]
+    best = int(np.argmax(likeness))
+    if likeness[best] < 0.8:
+        return 0.0, 0.0
+    return float(turned[best] @ turned[best] / (turned[best] @ reported)), float(READING_DELAYS_S[best])
+
+
+def survey_zoom(record: Record, steps_span: Span, sweep_span: Span, turning: Turning) -> tuple[Table, Table]:
+    """The field of view and the zoom's speeds. Both spans start at the wide end."""
+    wide = spread_of(turning.optics.fov_deg)
+    times_s, grown, lost = _growth(record.shots(sweep_span))
+    if lost and grown[-1] < math.log(3):
+        raise CannotCalibrate(f"The scenery was lost as the camera zoomed in. {BETTER_VIEW}")
+    if grown[-1] < LEAST_ZOOM:
+        return ((0.0, round(turning.optics.fov_deg, 3)),), ()
+    positions = _zoom_positions(record, sweep_span, times_s - turning.delay_s, grown, turning)
+    rows = np.linspace(0, positions[-1], FOV_ROWS)
+    moving = np.flatnonzero(np.diff(positions, append=np.inf) > 1e-4)
+    curve = np.maximum.accumulate(np.interp(rows, positions[moving], grown[moving]))
+    if lost and rows[-1] < 0.99:  # the rest is carried on from the last of the curve
+        rows, curve = np.append(rows, 1.0), np.append(curve, np.polyval(np.polyfit(rows[-4:], curve[-4:], 1), 1.0))
+    fov = tuple((round(at, 4), round(fov_of(wide - each), 4)) for at, each in zip(rows.tolist(), curve, strict=True))
+    return fov, _zoom_speeds(record, steps_span, Lens(fov), turning)
+
+
+def _growth(shots: list[Shot]) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Times, the growth in scale up to each, and whether it ends early because the scenery was lost."""
+    times_s, grown, rate = [shots[0].time_s], [0.0], 0.0
+    for before, shot in pairwise(shots):
+        if shot.held:
+            missed_s, step_s = before.time_s - times_s[-1], max(1e-3, shot.time_s - before.time_s)
+            grown.append(grown[-1] + shot.growth + rate * missed_s)
+            times_s.append(shot.time_s)
+            rate += 0.5 * (shot.growth / step_s - rate)
+        elif shot.time_s - times_s[-1] > LONGEST_GAP_S:
+            return np.array(times_s), np.array(grown), True
+    return np.array(times_s), np.array(grown), False
+
+
+def _zoom_positions(
+    record: Record, span: Span, exposed_s: np.ndarray, grown: np.ndarray, turning: Turning
+) -> np.ndarray:
+    """As reported; or else as the share of the time that the whole sweep took."""
+    times_s, values = record.reported(ZOOM, span)
+    if len(values) > 5 and np.ptp(values) > 0.05:
+        return np.maximum.accumulate(np.interp(exposed_s + turning.reading_delay_s, times_s, values).clip(0, 1))
+    travel = record.orders(ZOOM, span).travel(exposed_s, turning.lag_s).sum(axis=1)
+    near_end, nearer_end = np.interp(np.array([0.9, 0.97]) * grown[-1], np.maximum.accumulate(grown), travel)
+    return np.clip(travel / (nearer_end + (nearer_end - near_end) * 3 / 7), 0, 1)
+
+
+def _zoom_speeds(record: Record, span: Span, lens: Lens, turning: Turning) -> Table:
+    times_s, grown, _ = _growth(record.shots(span))
+    positions = np.array([lens.position(fov_of(lens.spread(0.0) - each)) for each in grown])
+    free = positions[1:] < 0.97 * lens.position(0.0)
+    moves = Moves(record.orders(ZOOM, span), times_s[:-1][free], times_s[1:][free], np.diff(positions)[free])
+    return _table(moves.orders.steps, moves.fit(turning.delay_s, turning.lag_s)[0], 0.003)
+
+
+def summary(profile: CameraProfile) -> str:
+    """The speed is that of a sudden dash which the camera would still catch before it left the picture."""
+    lens = Lens(profile.fov)
+    times = min(10, round(lens.times(profile.fov[-1][1])))
+    half_view_deg = fov_of(lens.spread(0.0) - math.log(times)) / 2
+    speed_dps = min(half_view_deg / max(0.05, profile.delay_s + profile.lag_s), profile.pan.speeds[-1][1])
+    return f"Delay {profile.delay_s * 1000:.0f} ms. Can follow {speed_dps:.0f}°/s at {times}x."
