@@ -63,7 +63,7 @@ class Turning:
 
 
 def survey_turning(record: Record, spans: tuple[Span, Span], guess: CameraProfile) -> Turning:
-    if optics := fit_optics(record.shots(spans[PAN])):
+    if optics := fit_optics(record.shots((spans[PAN][0], spans[TILT][1]))):
         return _turning(record, spans, guess, optics, perspective=True)
     turning = _turning(record, spans, guess, Optics.of(guess.fov[0][1]), perspective=False)
     # The camera's own degrees, if it reports any, are a better guide than a preset's field of view.

@@ -12,7 +12,7 @@ from workers.calibration.footage import Shot
 
 LEAST_REACH = 0.08  # picture widths
 NARROWEST_MEASURED_DEG = 18.0  # a narrower view has too little perspective
-DISTORTION_COST = 0.003  # in picture widths of miss for each unit: it keeps the distortion at 0 where it does not show
+LEAST_DISTORTION = 0.05  # less than this cannot be told from the drift of the points, and would only add their error
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,17 +48,22 @@ class Optics:
 def fit_optics(shots: Sequence[Shot]) -> Optics | None:
     """A turn moves the edge of a wide picture faster than its centre, by an amount that only the focal length sets."""
     farthest = {shot.key: shot for shot in sorted(shots, key=lambda shot: shot.reach) if shot.reach > LEAST_REACH}
-    pairs = sorted(farthest.values(), key=lambda shot: shot.reach * len(shot.after))[-8:]
+    pairs = sorted(farthest.values(), key=lambda shot: shot.reach * len(shot.after))[-10:]
     if not pairs:
         return None
 
     def misses(guess: np.ndarray) -> np.ndarray:
-        optics = Optics(math.exp(guess[0]), guess[1])
-        return np.concatenate([*(optics.misses(shot) for shot in pairs), [DISTORTION_COST * guess[1]]])
+        return np.concatenate([_optics(guess).misses(shot) for shot in pairs])
 
-    log_focal, distortion = minimise(misses, (0.0, 0.0), 0.3).tolist()
-    optics = Optics(math.exp(log_focal), distortion)
-    return optics if optics.fov_deg >= NARROWEST_MEASURED_DEG and abs(distortion) < 1 else None
+    plain = minimise(misses, (0.0,), 0.4)
+    bent = minimise(misses, (plain[0], 0.0), 0.2)
+    shows = LEAST_DISTORTION < abs(bent[1]) < 1 and misses(bent).std() < 0.9 * misses(plain).std()
+    optics = _optics(bent if shows else plain)
+    return optics if optics.fov_deg >= NARROWEST_MEASURED_DEG else None
+
+
+def _optics(guess: np.ndarray) -> Optics:
+    return Optics(math.exp(guess[0]), *guess[1:].tolist())
 
 
 def turns_deg(shots: Sequence[Shot], optics: Optics) -> np.ndarray:

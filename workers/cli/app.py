@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from workers.cli.calibrate import calibrate
 from workers.cli.common import BAD_INPUT, complain
 from workers.cli.doctor import doctor
 from workers.cli.evaluate_cameras import cameras
@@ -19,6 +20,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 evaluate = typer.Typer(no_args_is_help=True, help="Measure accuracy: on footage, in the simulator, against the papers.")
 
 app.command()(run)
+app.command()(calibrate)
 app.command()(simulate)
 app.command()(track)
 app.command()(export)
