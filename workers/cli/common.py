@@ -16,7 +16,7 @@ BAD_INPUT = 2
 LAUNCHED_S = time.monotonic()
 
 
-def _known_profile(name: str) -> str:
+def known_profile(name: str) -> str:
     if name not in PROFILES:
         raise BadInput(f"There is no profile {name!r}. Choose from {', '.join(PROFILES)}.")
     return name
@@ -25,7 +25,7 @@ def _known_profile(name: str) -> str:
 SOURCE = typer.Option(help="A video file, a device number, sim://SCENARIO, or an rtsp, http, udp or srt address.")
 PTZ = typer.Option(help="The camera's control address, such as visca+udp://HOST:PORT.")
 CameraOption = Annotated[Path | None, typer.Option(help="A camera profile from `evader calibrate`.")]
-ProfileOption = Annotated[str, typer.Option(help=f"One of {', '.join(PROFILES)}.", callback=_known_profile)]
+ProfileOption = Annotated[str, typer.Option(help=f"One of {', '.join(PROFILES)}.", callback=known_profile)]
 ModelOption = Annotated[Path | None, typer.Option(help="ONNX weights to use instead of the shipped ones.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="End with one line of JSON.")]
 

@@ -1,0 +1,4 @@
+from evader_gui.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+"""The two commands that open the window. Qt is imported only once one of them runs."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from workers.cli.common import PTZ, SOURCE, CameraOption, ModelOption, known_profile
+from workers.model.errors import BadInput
+from workers.model.site import PROFILES
+
+
+def window(
+    context: typer.Context,
+    source: Annotated[str | None, SOURCE] = None,
+    ptz: Annotated[str | None, PTZ] = None,
+    camera: CameraOption = None,
+    profile: Annotated[str | None, typer.Option(help=f"One of {', '.join(PROFILES)}.")] = None,
+    model: ModelOption = None,
+    desktop: Annotated[bool, typer.Option("--desktop", hidden=True)] = False,
+) -> None:
+    """Find a drone in a camera's video, and keep the camera on it.
+
+    With no command, open the window: on --source, else on the last site, else on the simulator.
+    """
+    given = source, ptz, camera, None if profile is None else known_profile(profile), model
+    if command := context.invoked_subcommand:
+        if any(option is not None for option in given):
+            raise BadInput(f"Options go after the command: evader {command} --OPTION.")
+        return
+    from evader_gui import launch
+    from evader_gui.models.start import Wishes
+
+    launch.watch(Wishes(*given), from_desktop=desktop or sys.stderr is None)
+
+
+def play(session: Annotated[Path, typer.Argument(help="A session's folder.")]) -> None:
+    """Replay a recorded session in the window."""
+    from evader_gui import launch
+
+    launch.play(session)
+
+
+def add_window_commands(app: typer.Typer) -> None:
+    app.callback(invoke_without_command=True)(window)
+    app.command()(play)

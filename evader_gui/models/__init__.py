@@ -1,0 +1,1 @@
+"""What the window knows and decides, with no Qt in it."""

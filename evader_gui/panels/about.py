@@ -1,0 +1,28 @@
+"""The version, the licence, and where things are kept."""
+
+from importlib.metadata import version
+
+from evader_gui.models.desk import Desk
+from evader_gui.panels.page import Page, label
+from workers.model.settings import settings_path
+
+LICENCE = (
+    "Free software under the GNU General Public License, version 3 or later, with no warranty. "
+    "THIRD-PARTY-NOTICES.md, which comes with it, credits the libraries, pictures and data that it is built on."
+)
+
+
+class AboutPage(Page):
+    TITLE = "About Evader"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._sessions = label()
+        self.add(label(f"Version {version('evader')}", "heading"), label(LICENCE))
+        self.add(
+            label("Settings", "heading"), label(str(settings_path())), label("Sessions", "heading"), self._sessions
+        )
+        self.column.addStretch()
+
+    def enter(self) -> None:
+        self._sessions.setText(str(self.desk.settings.sessions_folder))

@@ -1,0 +1,176 @@
+"""Choosing the video source and the camera's control address, and testing each."""
+
+import time
+from concurrent.futures import Future
+from pathlib import Path
+
+from msgspec.structs import replace
+from PySide6.QtWidgets import QLineEdit, QVBoxLayout, QWidget
+
+from evader_gui.models.checklist import Verdict, control_verdict, video_verdict
+from evader_gui.models.desk import Desk
+from evader_gui.models.health import Level
+from evader_gui.models.login import Login
+from evader_gui.models.start import PRACTICE
+from evader_gui.panels.browser import Request
+from evader_gui.panels.page import Page, drop_down, entry, in_background, label, row
+from evader_gui.theme import px
+from workers.model.address import redact
+from workers.model.errors import BadInput
+from workers.model.settings import Place, data_folder
+from workers.model.site import PROFILES, Site
+
+LEVELS = {"ok": Level.GOOD, "note": Level.WARN, "fault": Level.BAD}
+
+
+def examine(source: str | None, ptz: str | None) -> Verdict:
+    """The camera is not moved: nothing would stop it if the window closed meanwhile."""
+    from workers.runtime import doctor
+
+    try:
+        first, *others = doctor.examine(source, ptz, move=False)
+    except BadInput as problem:
+        return Level.BAD, str(problem)
+    texts = first.text, first.advice, *(finding.text for finding in others if ptz)
+    return LEVELS[first.level], " ".join(filter(None, texts))
+
+
+class AddressBox(QWidget):
+    """A login that is typed or pasted into the address moves at once to its own, masked, boxes."""
+
+    def __init__(self, name: str, example: str) -> None:
+        super().__init__()
+        self.address = entry(f"{name} address", example)
+        self.user, self.password = entry(f"{name} user", "User"), entry(f"{name} password", "Password")
+        self.password.setEchoMode(QLineEdit.EchoMode.Password)
+        self.address.textEdited.connect(self._hide_pasted)
+        self.address.editingFinished.connect(self._hide_login)
+        self._options: dict[str, str] = {}
+        self._length = 0
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(px(4))
+        column.addWidget(self.address)
+        column.addWidget(row(self.user, self.password))
+
+    @property
+    def whole(self) -> str:
+        typed = Login.split(self.address.text().strip())
+        user, password = (typed.user, typed.password) if typed.user else (self.user.text(), self.password.text())
+        return Login(typed.address, user, password, self._options | typed.options).join()
+
+    def show_address(self, whole: str) -> None:
+        login = Login.split(whole)
+        self._options, self._length = login.options, len(login.address)
+        for box, text in ((self.address, login.address), (self.user, login.user), (self.password, login.password)):
+            box.setText(text)
+
+    def _hide_pasted(self, text: str) -> None:
+        if len(text) > self._length + 1:
+            self._hide_login()
+        self._length = len(self.address.text())
+
+    def _hide_login(self) -> None:
+        if redact(self.address.text()) != self.address.text():
+            self.show_address(self.whole)
+
+
+class CameraPage(Page):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.sites, self.profile = drop_down("Site"), drop_down("Tracking profile")
+        self.sites.activated.connect(lambda: self._fill(self.sites.currentData()))
+        self.profile.addItems(PROFILES)
+        self.source = AddressBox("Video", "rtsp://192.168.1.20/stream, a file, or 0 for USB")
+        self.ptz = AddressBox("Control", "visca+udp://192.168.1.20:1259, or none")
+        self.camera, self.model = entry("Camera profile", "The usual preset"), entry("Model", "The shipped weights")
+        self._test: Future[Verdict] | None = None
+        self._browsing = False
+        tests = self.button("Test video", self._test_video), self.button("Test control", self._test_control)
+        self.add(self.sites, label("Video", "heading"), self.source, label("Control", "heading"), self.ptz)
+        self.add(row(*tests, self.button("Connect", self._connect, main=True)))
+        self.add(row(self.button("Video file…", self._browse_video), self.button("Simulator", self._practise)))
+        self.add(
+            label("Camera profile", "heading"), row(self.camera, self.button("Profile file…", self._browse_profile))
+        )
+        self.add(label("Tracker and model", "heading"), row(self.profile, self.model))
+        self.column.addStretch()
+
+    def enter(self) -> None:
+        if self._browsing:
+            self._browsing = False
+            return
+        current = self.desk.live.place if self.desk.live else self.desk.settings.place(self.desk.settings.last_site)
+        self.sites.clear()
+        self.sites.addItem("New site", None)
+        for place in self.desk.settings.places:
+            self.sites.addItem(place.site.name, place)
+        self.sites.setCurrentIndex(max(0, self.sites.findText(current.site.name)) if current else 0)
+        self._fill(current)
+
+    def _fill(self, place: Place | None) -> None:
+        place = place or Place("")
+        self.source.show_address(place.source)
+        self.ptz.show_address(place.ptz or "")
+        self.camera.setText(place.camera or "")
+        self.model.setText(place.site.model or "")
+        self.profile.setCurrentText(place.site.profile)
+
+    def _typed_source(self) -> str:
+        if not self.source.whole:
+            raise BadInput("Type the video's address first.")
+        return self.source.whole
+
+    def _connect(self) -> None:
+        source, ptz, saved = self._typed_source(), self.ptz.whole or None, self.sites.currentData()
+        now = self.desk.live.place if self.desk.live else Place("")
+        same = (now.source, now.ptz, now.site.name) == (source, ptz, "")
+        site = saved.site if saved else now.site if same else Site()
+        site = replace(site, profile=self.profile.currentText(), model=self.model.text().strip() or None)
+        self.desk.open(Place(source, ptz, self.camera.text().strip() or None, site), still=bool(ptz or saved))
+        self.desk.tripod_in_doubt &= not same
+        self.wants_page.emit("tripod" if self.desk.tripod_in_doubt else "checklist")
+        self.desk.remember_site()
+
+    def _practise(self) -> None:
+        self.desk.open(PRACTICE)
+        self.wants_page.emit("")
+
+    def _test_video(self) -> None:
+        source, live = self._typed_source(), self.desk.live
+        if live and live.place.source == source:  # a second reader could shut the first out
+            self._show(video_verdict(live, time.monotonic()))
+        else:
+            self._start_test(source, None)
+
+    def _test_control(self) -> None:
+        ptz, live = self.ptz.whole, self.desk.live
+        if live and (live.place.ptz or "") == ptz and (ptz or live.simulated):
+            self._show(control_verdict(live, time.monotonic()))
+        elif ptz:
+            self._start_test(None, ptz)
+        else:
+            raise BadInput("Type the control address first.")
+
+    def _start_test(self, source: str | None, ptz: str | None) -> None:
+        if self._test is None:
+            self._test = in_background(lambda: examine(source, ptz))
+        self._show((Level.PLAIN, "Testing…"))
+
+    def _show(self, verdict: Verdict) -> None:
+        self.said.emit(verdict[1], verdict[0])
+
+    def refresh(self, now_s: float) -> None:
+        if self._test and self._test.done():
+            test, self._test = self._test, None
+            self._show(test.result())
+
+    def _browse_video(self) -> None:
+        self._browse("A video file", Path.home(), self.source.address)
+
+    def _browse_profile(self) -> None:
+        self._browse("A camera profile", data_folder() / "cameras", self.camera)
+
+    def _browse(self, question: str, start: Path, box: QLineEdit) -> None:
+        self._browsing = True
+        self.wants_path.emit(Request(question, start, lambda path: box.setText(str(path)), back_to="camera"))

@@ -1,0 +1,63 @@
+"""The checklist, with the buttons that put it right."""
+
+import time
+from collections.abc import Callable
+
+from msgspec.structs import replace
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QProgressBar
+
+from evader_gui.models.checklist import TITLES, Laptop, checklist
+from evader_gui.models.desk import Desk
+from evader_gui.models.health import Level
+from evader_gui.panels.page import Page, label, row, show_level
+from evader_gui.theme import px
+from workers.model.messages.control import Mode
+from workers.model.messages.operator import Calibrate
+
+WORDS = {Level.GOOD: "OK", Level.WARN: "CHECK", Level.BAD: "FAIL", Level.PLAIN: "N/A"}
+
+
+class ChecklistPage(Page):
+    def __init__(self, desk: Desk, laptop: Callable[[], Laptop], test_sound: Callable[[], None]) -> None:
+        super().__init__(desk)
+        self._laptop = laptop
+        self.lines = {title: (label(), label(kind="hint")) for title in TITLES}
+        grid = QGridLayout()
+        grid.setVerticalSpacing(px(1))
+        for index, (title, (word, text)) in enumerate(self.lines.items()):
+            word.setFixedWidth(px(72))
+            word.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            grid.addWidget(word, 2 * index, 0, 2, 1, Qt.AlignmentFlag.AlignVCenter)
+            grid.addWidget(label(title, "heading"), 2 * index, 1)
+            grid.addWidget(text, 2 * index + 1, 1)
+        self._progress = QProgressBar(textVisible=False)
+        self._progress.setAccessibleName("Calibration progress")
+        buttons = (
+            self.button("Calibrate", self._calibrate, main=True),
+            self.button("Clock is right", self._confirm_clock),
+            self.button("Test sound", test_sound),
+        )
+        self.column.addLayout(grid)
+        self.column.addStretch()
+        self.add(self._progress, row(*buttons))
+
+    def enter(self) -> None:
+        self.refresh(time.monotonic())
+
+    def refresh(self, now_s: float) -> None:
+        for title, (level, text) in checklist(self.desk, self._laptop(), now_s, time.time()).items():
+            show_level(self.lines[title][0], WORDS[level], level)
+            self.lines[title][1].setText(text)
+        watch = self.desk.live.watch if self.desk.live else None
+        self._progress.setVisible(bool(watch and watch.control and watch.control.mode is Mode.CALIBRATING))
+        self._progress.setValue(round(100 * watch.calibration.progress) if watch and watch.calibration else 0)
+
+    def _calibrate(self) -> None:
+        live = self.desk.running()
+        live.need_camera()
+        live.station.send(Calibrate())
+        self.desk.say("The camera moves by itself while it is calibrated. Space stops it.")
+
+    def _confirm_clock(self) -> None:
+        self.desk.use_site(replace(self.desk.running().place.site, clock_checked=True))

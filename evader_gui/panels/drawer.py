@@ -1,0 +1,98 @@
+"""The strip beside the video in which one page at a time is open."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QScrollArea, QVBoxLayout, QWidget
+
+from evader_gui.models.health import Level
+from evader_gui.panels.browser import BrowserPage, Request
+from evader_gui.panels.page import Choice, Page, label, push_button, show_level
+from evader_gui.theme import BUTTON_PX, px
+
+SET_UP = {"checklist": "Checklist", "camera": "Camera", "site": "Site"}
+
+
+class Drawer(QWidget):
+    """Pages are made when they are first opened, which keeps the start quick."""
+
+    keys_freed = Signal()
+
+    def __init__(self, makers: Mapping[str, Callable[[], Page]]) -> None:
+        super().__init__()
+        self._makers = makers
+        self.pages: dict[str, Page] = {}
+        self.current = ""
+        self._title, self._tabs = label(kind="title"), Choice("Set up", SET_UP)
+        self._tabs.chosen.connect(self.open)
+        close = push_button("Close\nEsc", "Close the panel")
+        close.setFixedWidth(px(BUTTON_PX + 4))
+        close.clicked.connect(lambda: self.open(""))
+        self.answer = label()
+        self.answer.setAccessibleName("Answer")
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        top, column = QHBoxLayout(), QVBoxLayout(self)
+        for widget in (self._title, self._tabs, close):
+            top.addWidget(widget, 1)
+        column.setContentsMargins(px(5), 0, px(5), 0)
+        column.setSpacing(px(5))
+        column.addLayout(top)
+        column.addWidget(self._scroll, 1)
+        column.addWidget(self.answer)
+        self._first = close
+        self.hide()
+
+    def page(self, name: str) -> Page:
+        if name not in self.pages:
+            page = self.pages[name] = self._makers[name]()
+            page.said.connect(self.say)
+            page.wants_page.connect(self.open)
+            page.wants_path.connect(self.browse)
+            page.done_typing.connect(self.keys_freed)
+        return self.pages[name]
+
+    def open(self, name: str) -> None:
+        """With no name, close."""
+        by_keyboard = self.holds_focus() and not isinstance(self.window().focusWidget(), QLineEdit)
+        self.keys_freed.emit()
+        self.current = name
+        self.say("", Level.PLAIN)
+        self._scroll.takeWidget()
+        self.setVisible(bool(name))
+        if not name:
+            return
+        page = self.page(name)
+        self._title.setText(page.TITLE)
+        self._title.setVisible(name not in SET_UP)
+        self._tabs.setVisible(name in SET_UP)
+        if name in SET_UP:
+            self._tabs.show_value(name)
+        self.setFixedWidth(px(page.WIDTH_PX))
+        self._scroll.setWidget(page)
+        if by_keyboard:
+            self.take_focus()
+        page.attempt(page.enter)
+
+    def browse(self, request: Request) -> None:
+        browser = self.page("browser")
+        assert isinstance(browser, BrowserPage)
+        browser.request = request
+        self.open("browser")
+
+    def say(self, text: str, level: Level) -> None:
+        show_level(self.answer, text, level)
+
+    def holds_focus(self) -> bool:
+        focus = self.window().focusWidget()
+        return focus is not None and self.isAncestorOf(focus)
+
+    def take_focus(self) -> None:
+        self._tabs.buttons.get(self.current, self._first).setFocus(Qt.FocusReason.TabFocusReason)
+
+    def refresh(self, now_s: float) -> None:
+        for page in self.pages.values():
+            page.tend()
+        if self.current:
+            self.pages[self.current].refresh(now_s)

@@ -1,0 +1,83 @@
+"""Handing over the evidence."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QStandardPaths
+from PySide6.QtWidgets import QProgressBar, QVBoxLayout, QWidget
+
+from evader_gui.models.desk import Desk
+from evader_gui.models.exporting import Exporting, describe
+from evader_gui.models.health import Level
+from evader_gui.panels.browser import Request, drives
+from evader_gui.panels.page import Page, label, show_level
+from workers.model.errors import BadInput
+from workers.recording.timeline import Span
+
+
+class ExportPage(Page):
+    TITLE = "Export"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.job: Exporting | None = None
+        self._session = Path()
+        self._span: Span | None = None
+        self._what, self.outcome, self._targets = label(kind="heading"), label(), QWidget()
+        self._target_column = QVBoxLayout(self._targets)
+        self._target_column.setContentsMargins(0, 0, 0, 0)
+        self._drives: dict[str, Path] | None = None
+        self._progress, self._cancel = QProgressBar(textVisible=False), self.button("Cancel", self.finish)
+        self._progress.setAccessibleName("Export progress")
+        contents = "The untouched video, a captioned copy, stills, the track, a report and checksums."
+        self.add(self._what, label(contents, "hint"), self._targets, self._progress, self._cancel, self.outcome)
+        self.column.addStretch()
+
+    def offer(self, session: Path, span: Span | None) -> None:
+        if self.job is None:
+            self._session, self._span = session, span
+            self._what.setText(describe(session, span))
+            show_level(self.outcome, "", Level.PLAIN)
+
+    def enter(self) -> None:
+        self.refresh(0.0)
+
+    def refresh(self, now_s: float) -> None:
+        for widget, shown in ((self._targets, not self.job), (self._progress, self.job), (self._cancel, self.job)):
+            widget.setVisible(bool(shown))
+        if self.job:
+            self._progress.setValue(round(100 * self.job.progress))
+        elif (found := drives()) != self._drives:
+            self._drives = found
+            self._list_targets(found)
+
+    def _list_targets(self, found: dict[str, Path]) -> None:
+        documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
+        buttons = [
+            self.button(f"To {name.replace('&', '&&')}", partial(self._start, root), main=True)
+            for name, root in found.items()
+        ]
+        buttons.append(self.button("To Documents", partial(self._start, documents), main=not found))
+        request = Request("Export into which folder?", Path.home(), self._start, files=False, back_to="export")
+        buttons.append(self.button("To another folder…", lambda: self.wants_path.emit(request)))
+        for old in self._targets.findChildren(QWidget):
+            old.setParent(None)
+        for button in buttons:
+            self._target_column.addWidget(button)
+
+    def _start(self, destination: Path) -> None:
+        if self.job:
+            raise BadInput("Another export is still running.")
+        self.job = Exporting(self._session, self._span, destination)
+        show_level(self.outcome, "", Level.PLAIN)
+
+    def tend(self) -> None:
+        if (job := self.job) and not job.running:
+            self.job = None
+            text = job.problem or f"Done, and read back: {job.out}"
+            show_level(self.outcome, text, Level.BAD if job.problem else Level.GOOD)
+            (self.desk.warn if job.problem and not self.isVisible() else self.desk.say)(text)
+
+    def finish(self) -> None:
+        if self.job:
+            self.job.cancel()

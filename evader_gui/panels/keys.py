@@ -1,0 +1,38 @@
+"""The list of keys."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout
+
+from evader_gui.models.actions import ACTIONS, Screen
+from evader_gui.models.desk import Desk
+from evader_gui.panels.page import Page, label
+from evader_gui.theme import px
+
+GROUPS = {Screen.BOTH: "Always", Screen.LIVE: "Live", Screen.REPLAY: "Replay"}
+OTHERS = {
+    Screen.BOTH: (("Esc", "In a text box: stop the camera. Elsewhere: close the panel"),),
+    Screen.LIVE: (
+        ("Click", "Follow what is there. In MANUAL, centre an empty spot"),
+        ("Drag", "Follow what is in the box"),
+        ("Wheel", "Zoom"),
+        ("Pad", "Left stick steers, right stick zooms. A follow, B stop, X next, Y mark"),
+    ),
+}
+
+
+class KeysPage(Page):
+    TITLE = "Keys"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        for screen, heading in GROUPS.items():
+            self.add(label(heading, "heading"))
+            keys = [(action.key_text, action.description) for action in ACTIONS.values() if action.screen == screen]
+            grid = QGridLayout()
+            for line, (key, description) in enumerate([*keys, *OTHERS.get(screen, ())]):
+                cap = label(key, "key")
+                cap.setFixedWidth(px(68))
+                cap.setAlignment(Qt.AlignmentFlag.AlignCenter)
+                grid.addWidget(cap, line, 0, Qt.AlignmentFlag.AlignVCenter)
+                grid.addWidget(label(description), line, 1)
+            self.column.addLayout(grid)

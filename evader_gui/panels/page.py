@@ -1,0 +1,198 @@
+"""What every page is made of."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from threading import Thread
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QListWidget,
+    QPushButton,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+from evader_gui.models.desk import Desk
+from evader_gui.models.health import Level
+from evader_gui.theme import BUTTON_PX, px
+from workers.model.errors import BadInput
+
+T = TypeVar("T")
+
+
+def label(text: str = "", kind: str = "") -> QLabel:
+    """Always plain text, since much of it is the user's own."""
+    made = QLabel(text)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setWordWrap(True)
+    made.setMinimumWidth(1)  # a long path is cut off, and never widens the page
+    made.setProperty("kind", kind)
+    return made
+
+
+def show_level(target: QLabel, text: str, level: Level) -> None:
+    target.setText(text)
+    target.setVisible(bool(text))
+    if target.property("fill") != level.value:
+        target.setProperty("fill", level.value)
+        target.style().polish(target)
+
+
+def push_button(text: str, name: str = "") -> QPushButton:
+    made = QPushButton(text)
+    made.setAccessibleName(name or text.replace("\n", " "))
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.setMinimumSize(px(BUTTON_PX), px(BUTTON_PX))
+    made.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+    return made
+
+
+def entry(name: str, placeholder: str = "") -> QLineEdit:
+    made = QLineEdit()
+    made.setAccessibleName(name)
+    made.setPlaceholderText(placeholder or name)
+    return made
+
+
+def row(*widgets: QWidget) -> QWidget:
+    made = QWidget()
+    line = QHBoxLayout(made)
+    line.setContentsMargins(0, 0, 0, 0)
+    line.setSpacing(px(4))
+    for widget in widgets:
+        line.addWidget(widget, 1)
+    return made
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """On a thread that never delays the program's end."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as problem:  # it is raised again where the result is taken
+            future.set_exception(problem)
+
+    Thread(target=run, daemon=True).start()
+    return future
+
+
+class Choice(QWidget):
+    """One of a few, as a row of large buttons."""
+
+    chosen = Signal(str)
+
+    def __init__(self, name: str, options: Mapping[str, str]) -> None:
+        super().__init__()
+        self.buttons = {value: push_button(text, f"{name}: {text}") for value, text in options.items()}
+        group, line = QButtonGroup(self), QHBoxLayout(self)
+        line.setContentsMargins(0, 0, 0, 0)
+        line.setSpacing(px(4))
+        for value, button in self.buttons.items():
+            button.setCheckable(True)
+            button.clicked.connect(lambda _=False, value=value: self.chosen.emit(value))
+            group.addButton(button)
+            line.addWidget(button, 1)
+
+    def show_value(self, value: str) -> None:
+        self.buttons[value].setChecked(True)
+
+
+class List(QListWidget):
+    """One click, or Enter, gives the item's own value. A click leaves the keys with the video."""
+
+    chosen = Signal(object)
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setWordWrap(True)
+        self.setIconSize(QSize(px(32), px(32)))
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.itemClicked.connect(self._choose)
+
+    @property
+    def value(self) -> Any:
+        return self.currentItem().data(Qt.ItemDataRole.UserRole) if self.currentRow() >= 0 else None
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._choose()
+        else:
+            super().keyPressEvent(event)
+
+    def _choose(self) -> None:
+        if self.value is not None:
+            self.chosen.emit(self.value)
+
+
+def drop_down(name: str) -> QComboBox:
+    made = QComboBox()
+    made.setAccessibleName(name)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    return made
+
+
+class Page(QWidget):
+    TITLE = ""
+    WIDTH_PX = 392
+
+    said = Signal(str, Level)  # an answer to the last thing pressed
+    wants_page = Signal(str)  # or, with "", to close
+    wants_path = Signal(object)  # a browser.Request
+    done_typing = Signal()
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.desk = desk
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(0, 0, px(4), 0)
+        self.column.setSpacing(px(5))
+
+    def add(self, *widgets: QWidget) -> None:
+        for widget in widgets:
+            self.column.addWidget(widget)
+
+    def button(self, text: str, act: Callable[[], object], name: str = "", main: bool = False) -> QPushButton:
+        made = push_button(text, name)
+        made.setProperty("kind", "main" if main else "")
+        made.clicked.connect(lambda: self.attempt(act))
+        return made
+
+    def attempt(self, act: Callable[[], object]) -> None:
+        """Do it, and show the words that it returns or its complaint."""
+        self.said.emit("", Level.PLAIN)
+        typing = self.window().focusWidget()
+        try:
+            answer = act()
+        except BadInput as problem:
+            self.said.emit(str(problem), Level.BAD)
+            return
+        if isinstance(answer, str):
+            self.said.emit(answer, Level.GOOD)
+        if isinstance(typing, QLineEdit) and typing is self.window().focusWidget():
+            self.done_typing.emit()
+
+    def enter(self) -> None:
+        """The page has been opened."""
+
+    def refresh(self, now_s: float) -> None:
+        """Called a few times a second while the page is open."""
+
+    def tend(self) -> None:
+        """Called as often, open or not."""
+
+    def finish(self) -> None:
+        """The window is closing, or the page's work is cancelled."""
