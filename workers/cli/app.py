@@ -4,16 +4,21 @@ import sys
 
 import typer
 
+from workers.cli.bench import bench, soak
 from workers.cli.calibrate import calibrate
 from workers.cli.common import BAD_INPUT, complain
+from workers.cli.detect import detect
 from workers.cli.doctor import doctor
 from workers.cli.evaluate_cameras import cameras
+from workers.cli.evaluate_footage import footage
 from workers.cli.evaluate_meanshift import meanshift
+from workers.cli.evaluate_paper import paper
 from workers.cli.evaluate_sessions import sessions
 from workers.cli.export import export
 from workers.cli.run import run
 from workers.cli.simulate import simulate
 from workers.cli.track import track
+from workers.cli.train import train
 from workers.model.errors import BadInput
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -23,11 +28,17 @@ app.command()(run)
 app.command()(calibrate)
 app.command()(simulate)
 app.command()(track)
+app.command()(detect)
+app.command()(train)
 app.command()(export)
+evaluate.command()(footage)
+evaluate.command()(paper)
 evaluate.command()(meanshift)
 evaluate.command()(sessions)
 app.command()(doctor)
 evaluate.command()(cameras)
+app.command()(bench)
+evaluate.command()(soak)
 app.add_typer(evaluate, name="evaluate")
 
 

@@ -1,11 +1,14 @@
 """What the commands share: options, progress bars and the way errors are shown."""
 
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+import msgspec
 import typer
 
+from workers.evaluation.figure import Figure
 from workers.model.errors import BadInput
 from workers.model.site import PROFILES
 
@@ -32,6 +35,23 @@ JsonOption = Annotated[bool, typer.Option("--json", help="End with one line of J
 
 def complain(problem: object) -> None:
     typer.echo(f"evader: {problem}", err=True)
+
+
+def show_figures(figures: Iterable[Figure], as_json: bool) -> None:
+    """Each as soon as it is measured."""
+    values = {}
+    for figure in figures:
+        typer.echo(figure)
+        values[figure.name] = round(float(figure.value), 4)
+    if as_json:
+        typer.echo(msgspec.json.encode(values).decode())
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadInput(f"The folder {folder} cannot be made: {error.strerror}.") from None
 
 
 def progress_bar() -> "Progress":

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from multiprocessing import current_process
 from multiprocessing.shared_memory import SharedMemory
 from pathlib import Path
 
@@ -26,6 +27,8 @@ class FrameRing:
         self._owner = name is None
         if name is None:
             _sweep()
+            # Queues keep their semaphores in the same folder. Named like this, they are swept too.
+            current_process()._config["semprefix"] = f"/{PREFIX}-{os.getpid()}"  # type: ignore[attr-defined]
             name = f"{PREFIX}-{os.getpid()}-{secrets.token_hex(3)}"
         self.name = name
         self._memory = SharedMemory(name, create=self._owner, size=HEADER_BYTES + SLOTS * SLOT_BYTES)
@@ -81,8 +84,8 @@ class FrameRing:
 
 def _sweep() -> None:
     """Remove the rings of stations that were killed whole."""
-    for path in SHARED_MEMORY_FOLDER.glob(f"{PREFIX}-*-*"):
-        owner = path.name.split("-")[1]
+    for path in SHARED_MEMORY_FOLDER.glob(f"*{PREFIX}-*-*"):
+        owner = path.name.removeprefix("sem.").removeprefix(f"{PREFIX}-").split("-")[0]
         if owner.isdecimal() and not psutil.pid_exists(int(owner)):
             try:
                 path.unlink()

@@ -36,7 +36,7 @@ class Commentary:
         match message:
             case VideoStatus(ended=False):
                 yield "video", message.text or "Video is arriving."
-            case RecordingStatus():
+            case RecordingStatus(standby=False):
                 yield "recording", message.text and f"NOT RECORDING: {message.text}"
             case ControlStatus():
                 self._first_s = self._first_s or message.time_s

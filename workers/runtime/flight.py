@@ -160,6 +160,10 @@ class Flight:
     def score(self) -> Score:
         return self._scorer.score()
 
+    def restart_score(self) -> None:
+        """The score keeps a row for every frame, which a flight of hours should drop now and then."""
+        self._scorer = Scorer()
+
     def __enter__(self) -> Self:
         return self
 

@@ -1,0 +1,69 @@
+"""`evader bench` and `evader evaluate soak`: speed and endurance."""
+
+import pkgutil
+import shlex
+import tempfile
+from contextlib import nullcontext
+from itertools import chain
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from workers.cli.common import JsonOption, progress_bar, show_figures
+from workers.model.errors import BadInput
+
+PARTS = {
+    "track": "offline:against_baselines",
+    "scaling": "offline:scaling",
+    "live": "live:live",
+    "commands": "commands:commands",
+}
+
+
+def bench(
+    parts: Annotated[list[str] | None, typer.Argument(help=f"Any of {', '.join(PARTS)}.  [default: all]")] = None,
+    seconds: Annotated[float, typer.Option(min=1, max=3600, help="The length of the main clips and runs.")] = 60,
+    seed: Annotated[int, typer.Option(min=0, help="Chooses the scenery and the drone.")] = 100,
+    baseline: Annotated[str, typer.Option(help="A tracker to race, run as COMMAND OUT_DIR VIDEO.")] = "",
+    keep: Annotated[Path | None, typer.Option(help="A folder in which to keep the clips for next time.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Time each feature as users call it, on drawn footage. Run it on an otherwise idle machine."""
+    from workers.evaluation.bench.studio import Studio
+
+    if unknown := set(parts or ()) - set(PARTS):
+        raise BadInput(f"There is no benchmark {min(unknown)!r}. Choose from {', '.join(PARTS)}.")
+    try:
+        command = tuple(shlex.split(baseline))
+        if keep:
+            keep.mkdir(parents=True, exist_ok=True)
+    except (ValueError, OSError) as error:
+        raise BadInput(f"--baseline or --keep cannot be used: {error}.") from None
+    with nullcontext(keep) if keep else tempfile.TemporaryDirectory() as folder:
+        studio = Studio(Path(folder), seconds, seed, command)
+        chosen = (pkgutil.resolve_name(f"workers.evaluation.bench.{PARTS[part]}") for part in parts or PARTS)
+        show_figures(chain.from_iterable(part(studio) for part in chosen), as_json)
+
+
+def soak(
+    hours: Annotated[float, typer.Option(min=0, max=100, help="On the virtual clock; 0 skips it.")] = 8,
+    minutes: Annotated[float, typer.Option(min=0, max=6000, help="In real time, with recording; 0 skips it.")] = 60,
+    width: Annotated[int, typer.Option(min=320, max=3840, help="Of the picture.")] = 1280,
+    fps: Annotated[int, typer.Option(min=5, max=60, help="On the virtual clock.")] = 30,
+    seed: Annotated[int, typer.Option(min=0)] = 100,
+    as_json: JsonOption = False,
+) -> None:
+    """Follow a drone through hours of random faults, and watch for leaks."""
+    from workers.evaluation.soak import real, simulated
+
+    size = width // 32 * 32, width // 32 * 18
+    with progress_bar() as bar:
+        task = bar.add_task("Soaking", total=1.0)
+
+        def done(share: float) -> None:
+            bar.update(task, completed=share)
+
+        figures = [*(simulated(hours, size, fps, seed, done) if hours else ())]
+        figures += real(minutes, size, seed, done) if minutes else ()
+    show_figures(figures, as_json)

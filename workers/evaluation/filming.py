@@ -1,0 +1,34 @@
+"""Writes the simulator's picture as an IP camera would send it: H.264 at 8 Mbit/s for 1080p, with no B-frames."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import av
+
+from workers.simulation.camera import SimulatedCamera
+
+BITS_PER_PIXEL = 8e6 / (1920 * 1080 * 30)
+GROUP_S = 2
+
+
+def film(path: Path, camera: SimulatedCamera, seconds: float, loop_s: float) -> Path:
+    """Only the first `loop_s` are drawn, and then repeated. Make it a whole number of GROUP_S."""
+    fps, (width, height) = round(camera.fps), camera.size
+    rate = str(round(BITS_PER_PIXEL * width * height * fps))
+    options = {"preset": "veryfast", "tune": "zerolatency", "b": rate, "maxrate": rate, "bufsize": rate}
+    options["x264-params"] = f"keyint={GROUP_S * fps}:scenecut=0:sliced-threads=0"
+    with av.open(str(path), "w", "mp4") as container:
+        stream = container.add_stream("libx264", fps, options, width=width, height=height)
+        stream.codec_context.thread_count = 1
+        loop = []
+        for number in range(round(min(loop_s, seconds) * fps)):
+            picture = av.VideoFrame.from_ndarray(camera.frame(number, number / fps).i420(), "yuv420p")
+            picture.pts = number
+            loop += [(bytes(packet), packet.is_keyframe) for packet in stream.encode(picture)]
+        for number in range(round(seconds * fps)):
+            data, key = loop[number % len(loop)]
+            packet: av.Packet = av.Packet(data)
+            packet.stream, packet.is_keyframe, packet.time_base = stream, key, Fraction(1, fps)
+            packet.pts, packet.dts, packet.duration = number, number, 1
+            container.mux_one(packet)
+    return path

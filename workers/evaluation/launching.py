@@ -1,0 +1,65 @@
+"""Runs Evader as a user would, in a process of its own, and measures what that costs."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+
+from workers.model.errors import BadInput
+
+EVADER = (sys.executable,) if getattr(sys, "frozen", False) else (sys.executable, "-m", "evader_gui")
+SAMPLE_S = 0.2
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    seconds: float
+    peak_mb: float  # resident, summed over the process and its children
+    output: str
+
+
+def family(process: psutil.Process) -> list[psutil.Process]:
+    with suppress(psutil.NoSuchProcess):
+        return [process, *process.children(recursive=True)]
+    return []
+
+
+def resident_mb(processes: Iterable[psutil.Process]) -> float:
+    """Pages that processes share count once for each, so this errs high."""
+    total = 0
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_info().rss
+    return total / 1e6
+
+
+def cpu_s(process: psutil.Process) -> float:
+    times = process.cpu_times()
+    return times.user + times.system
+
+
+def measure(command: Sequence[object]) -> Cost:
+    """From launch to exit."""
+    words, peak_mb = list(map(str, command)), 0.0
+    with tempfile.TemporaryFile("w+", errors="replace") as output, tempfile.TemporaryFile("w+") as errors:
+        started_s = time.perf_counter()
+        try:
+            process = subprocess.Popen(words, stdout=output, stderr=errors)
+        except OSError as error:
+            raise BadInput(f"{words[0]} cannot be run: {error.strerror}.") from None
+        watched = psutil.Process(process.pid)
+        while process.returncode is None:
+            peak_mb = max(peak_mb, resident_mb(family(watched)))
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(SAMPLE_S)
+        seconds = time.perf_counter() - started_s
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode:
+            raise BadInput(f"{' '.join(words)} failed: {errors.read().strip()[-500:]}")
+        return Cost(seconds, peak_mb, output.read())

@@ -1,0 +1,147 @@
+"""Hours of random faults, to show that the station recovers from each and leaks nothing."""
+
+import random
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import psutil
+
+from workers.evaluation.figure import Figure
+from workers.evaluation.launching import resident_mb
+from workers.ipc.ring import PREFIX, SHARED_MEMORY_FOLDER
+from workers.model.geometry import Size
+from workers.model.messages.control import ControlStatus, Mode
+from workers.model.messages.health import Notice
+from workers.model.messages.operator import GoHome, GoWide, Mark, Steer, Stop
+from workers.model.stage import Message
+from workers.runtime.flight import Flight
+from workers.runtime.plan import Plan
+from workers.runtime.serve import Served
+from workers.runtime.station import Station
+from workers.simulation.camera import SimulatedCamera
+from workers.simulation.emulators.base import Faults
+from workers.simulation.scenarios import make_scene
+
+ROUND_S, FAULT_S = 30.0, (1.0, 6.0)
+STILL_AFTER_S = 1.0
+
+
+class Trouble(NamedTuple):
+    """What goes wrong at the start of one round. Any of them may come together."""
+
+    seconds: float
+    no_video: bool
+    jammed: bool
+    commands: list[Message]
+
+    @classmethod
+    def draw(cls, chance: random.Random) -> "Trouble":
+        steer = Steer(*(chance.uniform(-1, 1) for _ in range(3)))
+        commands = chance.sample([steer, Stop(), GoWide(), Mark(None, "soak")], chance.randrange(3))
+        return cls(chance.uniform(*FAULT_S), chance.random() < 0.4, chance.random() < 0.2, commands)
+
+    @property
+    def must_stop(self) -> bool:
+        return self.no_video and not self.commands
+
+
+class _Record:
+    """One row for each round."""
+
+    def __init__(self) -> None:
+        self.memory_mb: list[float] = []
+        self.runaways = self.refound = 0
+
+    def figures(self, name: str, settled: int) -> Iterator[Figure]:
+        yield Figure(f"{name}: rounds of faults", len(self.memory_mb), "rounds")
+        yield Figure(f"{name}: following again within the round", self.refound / len(self.memory_mb), "of rounds")
+        yield Figure(f"{name}: still moving 1 s after video was lost", self.runaways, "rounds", most=0)
+        yield Figure(f"{name}: memory, end against start", _growth(self.memory_mb[settled:]), "times", most=1.1)
+
+
+def _growth(values: list[float]) -> float:
+    """The last fifth against the first."""
+    fifth = max(1, len(values) // 5)
+    return median(values[-fifth:]) / median(values[:fifth])
+
+
+def simulated(hours: float, size: Size, fps: float, seed: int, done: Callable[[float], None]) -> Iterator[Figure]:
+    chance, record, rounds = random.Random(seed), _Record(), max(1, round(hours * 3600 / ROUND_S))
+    camera = SimulatedCamera(make_scene("jink", seed, size), size=size, seed=seed, fps=fps)
+    with Flight(camera) as flight:
+        for number in range(rounds):
+            trouble = Trouble.draw(chance)
+            flight.send(*trouble.commands)
+            camera.head.jam(trouble.jammed, flight.now_s)
+            for _ in range(round(trouble.seconds * fps)):
+                flight.step(video=not trouble.no_video)
+            record.runaways += trouble.must_stop and camera.head.drive.moving
+            camera.head.jam(False, flight.now_s)
+            flight.send(*[GoHome()] * bool(trouble.commands))
+            modes = {step.status.mode for step in flight.steps(ROUND_S - trouble.seconds) if step.status}
+            flight.restart_score()
+            record.refound += Mode.FOLLOWING in modes
+            record.memory_mb.append(resident_mb([psutil.Process()]))
+            done((number + 1) / rounds)
+    yield from record.figures("simulated", rounds // 10)
+
+
+def real(minutes: float, size: Size, seed: int, done: Callable[[float], None]) -> Iterator[Figure]:
+    """Workers are killed in the first third only, since a restart would hide a leak."""
+    chance, record, rounds = random.Random(seed), _Record(), max(3, round(minutes * 60 / ROUND_S))
+    ages_s, descriptors, restarts, kills = [], [], 0, 0
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Served("jink", "visca", seed, size=size, faults=Faults(lose=0.02, repeat=0.01, garble=0.01)) as served,
+        Station(Plan(served.source, served.ptz, served.camera.profile, session=Path(folder))) as station,
+    ):
+        _listen(station, 3.0)
+        for number in range(rounds):
+            trouble = Trouble.draw(chance)
+            if number < rounds // 3:
+                psutil.Process(chance.choice(list(station.pids.values()))).kill()
+                kills += 1
+            said = _suffer(trouble, served, station, record)
+            calm = _listen(station, ROUND_S - trouble.seconds)
+            restarts += sum(isinstance(item, Notice) and "is restarting" in item.text for item in said + calm)
+            statuses = [item for item in calm if isinstance(item, ControlStatus)]
+            record.refound += any(status.mode is Mode.FOLLOWING for status in statuses)
+            ages_s.append(median([s.time_s - s.frame_time_s for s in statuses if s.frame_time_s] or [ROUND_S]))
+            processes = [psutil.Process(), *map(psutil.Process, station.pids.values())]
+            record.memory_mb.append(resident_mb(processes))
+            descriptors.append(sum(p.num_handles() if psutil.WINDOWS else p.num_fds() for p in processes))  # type: ignore[attr-defined]
+            done((number + 1) / rounds)
+    settled = min(rounds // 3 + 4, rounds - 1)
+    yield from record.figures("real", settled)
+    yield Figure("real: restarts that no kill explains", restarts - kills, "restarts", least=0, most=0)
+    yield Figure("real: descriptors, end against start", _growth(descriptors[settled:]), "times", most=1.05)
+    yield Figure("real: picture age, end against start", _growth(ages_s[settled:]), "times")
+    yield Figure("real: picture age at the end", 1000 * median(ages_s[-5:]), "ms", most=100)
+    left = list(SHARED_MEMORY_FOLDER.glob(f"{PREFIX}-{psutil.Process().pid}-*"))
+    yield Figure("real: shared memory left behind", len(left), "segments", most=0)
+
+
+def _suffer(trouble: Trouble, served: Served, station: Station, record: _Record) -> list[Message]:
+    served.frozen = trouble.no_video
+    served.camera.head.jam(trouble.jammed, served.now_s())
+    for command in trouble.commands:
+        station.send(command)
+    said = _listen(station, STILL_AFTER_S)
+    record.runaways += trouble.must_stop and served.camera.head.drive.moving
+    said += _listen(station, trouble.seconds - STILL_AFTER_S)
+    served.frozen = False
+    served.camera.head.jam(False, served.now_s())
+    if trouble.commands:
+        station.send(GoHome())
+    return said
+
+
+def _listen(station: Station, seconds: float) -> list[Message]:
+    said, end_s = [], time.monotonic() + seconds
+    while (left_s := end_s - time.monotonic()) > 0:
+        said += station.receive(left_s)
+    return said
