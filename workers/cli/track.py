@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from workers.cli.common import BAD_INPUT, ModelOption, ProfileOption, complain, progress_bar
+from workers.cli.common import BAD_INPUT, ModelOption, ProfileOption, complain, make_folder, progress_bar
 from workers.model.errors import BadInput
 from workers.model.geometry import Box
 from workers.model.site import Site
@@ -34,10 +34,7 @@ def track(
     at_once = min(jobs or cores(), len(videos))
     threads, site = max(1, cores() // at_once), Site(profile=profile, model=str(model) if model else None)
     networks_for(model, threads)
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise BadInput(f"The folder {out} cannot be made: {error.strerror}.") from None
+    make_folder(out)
     work = [
         Job(*paths, site, first_box, video, threads) for paths in zip(videos, table_paths(videos, out), strict=True)
     ]

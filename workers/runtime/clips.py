@@ -12,7 +12,7 @@ from workers.model.errors import BadInput
 from workers.model.frame import Frame, RecentFrames
 from workers.model.geometry import Box
 from workers.model.messages.operator import Pick
-from workers.model.messages.tracking import Standing, TrackingReport
+from workers.model.messages.tracking import Standing, Track, TrackingReport
 from workers.model.messages.video import FrameReady
 from workers.model.site import Site
 from workers.model.stage import Message, Role
@@ -40,6 +40,12 @@ def track_frames(
             messages.append(Pick(frame.number, box=box))
             box = None
         yield from (said for said in stages.advance(frame.time_s, messages) if isinstance(said, TrackingReport))
+
+
+def sighting_of(report: TrackingReport) -> Track | None:
+    """The followed track, if it is confirmed and was observed in this very frame."""
+    target = report.target
+    return target if target and target.observed and target.standing is Standing.CONFIRMED else None
 
 
 def with_hindsight(reports: Iterable[TrackingReport], picked: bool = False) -> Iterator[TrackingReport]:

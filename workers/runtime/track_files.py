@@ -19,9 +19,9 @@ from workers.detection.network import load_networks
 from workers.model.errors import BadInput
 from workers.model.frame import Frame
 from workers.model.geometry import Box
-from workers.model.messages.tracking import Standing, TrackingReport
+from workers.model.messages.tracking import TrackingReport
 from workers.model.site import Site
-from workers.runtime.clips import track_frames, with_hindsight
+from workers.runtime.clips import sighting_of, track_frames, with_hindsight
 
 COLUMNS = ("frame", "time_s", "state", "source", "x", "y", "w", "h", "confidence")
 
@@ -144,9 +144,9 @@ def _write(job: Job, reports: Iterator[TrackingReport]) -> None:
 
 
 def row_of(report: TrackingReport) -> tuple[object, ...]:
-    target, start = report.target, (report.frame, f"{report.time_s:.3f}")
-    if target is None or not target.observed or target.standing is not Standing.CONFIRMED:
-        return *start, "searching" if target is None else "coasting", "", "", "", "", "", ""
+    target, start = sighting_of(report), (report.frame, f"{report.time_s:.3f}")
+    if target is None:
+        return *start, "searching" if report.target is None else "coasting", "", "", "", "", "", ""
     box = (f"{value:.2f}" for value in (target.box.x, target.box.y, target.box.w, target.box.h))
     return *start, "tracking", target.source, *box, f"{target.confidence:.3f}"
 

@@ -39,11 +39,9 @@ def motion_of(warp: np.ndarray, size: Size) -> Motion:
     return Motion(shift.real, shift.imag, float(abs(change)), math.degrees(cmath.phase(change)))
 
 
-def flow(
-    before: np.ndarray, after: np.ndarray, points: np.ndarray, guess: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Pyramidal Lucas-Kanade: where the points went, which were found, and their mean difference in grey levels."""
-    moved, found, error = cv2.calcOpticalFlowPyrLK(
+def flow(before: np.ndarray, after: np.ndarray, points: np.ndarray, guess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pyramidal Lucas-Kanade: where the points went, and which were found."""
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(
         before,
         after,
         points,
@@ -53,7 +51,7 @@ def flow(
         criteria=STOP,
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
     )
-    return moved, found.ravel() == 1, error.ravel()
+    return moved, found.ravel() == 1
 
 
 class Background:
@@ -110,7 +108,7 @@ class Background:
 
     def _fit(self, before: np.ndarray, after: np.ndarray, old: np.ndarray, expected: np.ndarray) -> np.ndarray | None:
         guess = cv2.perspectiveTransform(old[None], expected)[0]
-        new, found, _ = flow(before, after, old, guess)
+        new, found = flow(before, after, old, guess)
         old, guess, new = old[found], guess[found], new[found]
         width = after.shape[1]
         fit = _agree(guess, new, width)

@@ -9,7 +9,7 @@ from workers.tracking.contact import NEARBY_S, Contact
 from workers.tracking.contacts import Contacts
 from workers.tracking.picture import Grey, centre_of, pair
 from workers.tracking.recall import Past
-from workers.tracking.sweep import Budget
+from workers.tracking.sweep import Budget, look_at
 
 CROP = (96, 96)
 CROP_LENGTHS = 3.0
@@ -40,8 +40,7 @@ class Checks:
             contact.asked_s = time_s
             side = min(max(CROP_LENGTHS * contact.length, LEAST_CROP_PX), max(grey.size))
             region = Box.around(pair(contact.expected(time_s)), min(side, grey.size[0]), min(side, grey.size[1]))
-            size = tuple(max(2, 2 * round(CROP[0] * length / side / 2)) for length in (region.w, region.h))
-            chosen.append((contact, Look("verify", region, (size[0], size[1]), CHECK_FLOOR)))
+            chosen.append((contact, look_at("verify", region, CROP[0] / side, CHECK_FLOOR)))
         return chosen
 
 

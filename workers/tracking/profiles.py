@@ -8,9 +8,11 @@ from workers.model.site import Site
 from workers.model.stage import Stage
 from workers.tracking.colour.stage import ColourStage
 from workers.tracking.default import DefaultTracker
+from workers.tracking.paper import PaperTracker
 
 TRACKERS: dict[str, Callable[[Site, Frames], Stage]] = {
     "default": DefaultTracker,
+    "paper": PaperTracker,
     "meanshift": ColourStage,
     "colour": ColourStage,
 }

@@ -24,8 +24,7 @@ Found = Sequence[Sequence[Detection]]  # for each look
 
 @dataclass(frozen=True, slots=True)
 class _Question:
-    frame: int
-    time_s: float  # the frame's
+    frame: Frame
     asked_s: float
 
 
@@ -66,6 +65,17 @@ class TrackingStage(ABC):
         """Take the answer to the last `ask`, which may be about an older frame by now."""
         raise NotImplementedError
 
+    @property
+    def newest(self) -> Frame:
+        assert self._frame
+        return self._frame
+
+    @property
+    def examined(self) -> Frame:
+        """During `learn`, the frame that the answer is about."""
+        assert self._question
+        return self._question.frame
+
     def new_number(self) -> int:
         self._number += 1
         return self._number
@@ -100,11 +110,11 @@ class TrackingStage(ABC):
         return [] if self._frame is None else self._act(self._frame, now_s)
 
     def _take_answer(self, answer: LookResult, now_s: float) -> None:
-        if self._question is None or answer.frame != self._question.frame:
+        if self._question is None or answer.frame != self._question.frame.number:
             return
         self._answers_are_instant &= now_s == self._question.asked_s
         if answer.found is not None:
-            self.searched_s = self._question.time_s
+            self.searched_s = self._question.frame.time_s
             self.learn([[one for one in found if _sound(one)] for found in answer.found])
         self._question = None
 
@@ -115,7 +125,7 @@ class TrackingStage(ABC):
         self._commands.clear()
         said: list[Message] = []
         if self._unreported and self._question is None and (looks := self.ask(frame)):
-            self._question = _Question(frame.number, frame.time_s, now_s)
+            self._question = _Question(frame, now_s)
             said.append(LookRequest(frame.number, frame.time_s, tuple(looks)))
         if self._unreported and not (self._question and self._answers_are_instant):
             self._unreported = False

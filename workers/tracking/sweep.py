@@ -82,11 +82,7 @@ def _cover(size: Size) -> list[Look]:
     looks, step = [], 1
     while step == 1 or min(size) / step >= 32:
         across, down = (_spans(length, most * step, step) for length, most in zip(size, TILE, strict=True))
-        looks += [
-            Look("scan", Box(x, y, w, h), (_even(w / step), _even(h / step)), SCAN_FLOOR)
-            for y, h in down
-            for x, w in across
-        ]
+        looks += [look_at("scan", Box(x, y, w, h), 1 / step, SCAN_FLOOR) for y, h in down for x, w in across]
         step *= COARSER
     middle = size[0] / 2, size[1] / 2
     return sorted(looks, key=lambda look: (-look.region.w / look.size[0], math.dist(look.region.centre, middle)))
@@ -102,5 +98,6 @@ def _spans(length: int, most: int, step: int) -> list[tuple[int, int]]:
     return [(2 * round(index * (length - piece) / (count - 1) / 2), piece) for index in range(count)]
 
 
-def _even(length: float) -> int:
-    return max(2, 2 * round(length / 2))
+def look_at(network: str, region: Box, scale: float, floor: float) -> Look:
+    width, height = (max(2, 2 * round(length * scale / 2)) for length in (region.w, region.h))
+    return Look(network, region, (width, height), floor)
