@@ -3,7 +3,8 @@
 import random
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from operator import methodcaller
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -28,6 +29,7 @@ from workers.simulation.scenarios import make_scene
 
 ROUND_S, FAULT_S = 30.0, (1.0, 6.0)
 STILL_AFTER_S = 1.0
+_count_descriptors = methodcaller("num_handles" if psutil.WINDOWS else "num_fds")
 
 
 class Trouble(NamedTuple):
@@ -63,7 +65,7 @@ class _Record:
         yield Figure(f"{name}: memory, end against start", _growth(self.memory_mb[settled:]), "times", most=1.1)
 
 
-def _growth(values: list[float]) -> float:
+def _growth(values: Sequence[float]) -> float:
     """The last fifth against the first."""
     fifth = max(1, len(values) // 5)
     return median(values[-fifth:]) / median(values[:fifth])
@@ -96,7 +98,7 @@ def real(minutes: float, size: Size, seed: int, done: Callable[[float], None]) -
     ages_s, descriptors, restarts, kills = [], [], 0, 0
     with (
         tempfile.TemporaryDirectory() as folder,
-        Served("jink", "visca", seed, size=size, faults=Faults(lose=0.02, repeat=0.01, garble=0.01)) as served,
+        Served("jink", "visca", seed, size=size, faults=Faults(loss=0.02, repeat=0.01, garble=0.01)) as served,
         Station(Plan(served.source, served.ptz, served.camera.profile, session=Path(folder))) as station,
     ):
         _listen(station, 3.0)
@@ -113,7 +115,7 @@ def real(minutes: float, size: Size, seed: int, done: Callable[[float], None]) -
             ages_s.append(median([s.time_s - s.frame_time_s for s in statuses if s.frame_time_s] or [ROUND_S]))
             processes = [psutil.Process(), *map(psutil.Process, station.pids.values())]
             record.memory_mb.append(resident_mb(processes))
-            descriptors.append(sum(p.num_handles() if psutil.WINDOWS else p.num_fds() for p in processes))  # type: ignore[attr-defined]
+            descriptors.append(sum(map(_count_descriptors, processes)))
             done((number + 1) / rounds)
     settled = min(rounds // 3 + 4, rounds - 1)
     yield from record.figures("real", settled)

@@ -98,9 +98,9 @@ def _confirmed_after_s(studio: Studio) -> float:
     take = Take(seconds=LOOP_S, appears_s=6.0)
     with Clip(studio.clip(take)) as clip:
         for report in track_frames(clip, Site(), load_networks(None, 1)):
-            if report.time_s >= take.appears_s and (target := report.target):
-                if studio.true_box(take, report.frame).contains(target.box.centre, 4):
-                    return report.time_s - take.appears_s
+            target = report.target if report.time_s >= take.appears_s else None
+            if target and studio.true_box(take, report.frame).contains(target.box.centre, 4):
+                return report.time_s - take.appears_s
     return float("inf")
 
 
