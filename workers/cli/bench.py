@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from workers.cli.common import JsonOption, progress_bar, show_figures
+from workers.cli.common import JsonOption, make_folder, progress_bar, show_figures
 from workers.model.errors import BadInput
 
 PARTS = {
@@ -36,10 +36,10 @@ def bench(
         raise BadInput(f"There is no benchmark {min(unknown)!r}. Choose from {', '.join(PARTS)}.")
     try:
         command = tuple(shlex.split(baseline))
-        if keep:
-            keep.mkdir(parents=True, exist_ok=True)
-    except (ValueError, OSError) as error:
-        raise BadInput(f"--baseline or --keep cannot be used: {error}.") from None
+    except ValueError as error:
+        raise BadInput(f"--baseline is not a command: {error}.") from None
+    if keep:
+        make_folder(keep)
     with nullcontext(keep) if keep else tempfile.TemporaryDirectory() as folder:
         studio = Studio(Path(folder), seconds, seed, command)
         chosen = (pkgutil.resolve_name(f"workers.evaluation.bench.{PARTS[part]}") for part in parts or PARTS)
