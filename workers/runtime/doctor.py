@@ -1,11 +1,9 @@
 """Tests video and control apart, then together, and says what to try."""
 
-import threading
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from itertools import count
 from typing import Literal
 
 import numpy as np
@@ -13,18 +11,17 @@ import numpy as np
 from workers.control.drivers.registry import Target, check_address, open_driver
 from workers.model.address import redact, scheme_of
 from workers.model.camera import Axis
-from workers.model.driver import Drive, Driver, LinkState, Reading
-from workers.model.frame import Frame
+from workers.model.driver import LinkState
 from workers.model.geometry import wrap_deg
-from workers.model.messages.video import VideoStatus
 from workers.runtime.plan import Plan
-from workers.runtime.sources import open_feed, resolve
-from workers.tracking.background import Background
+from workers.runtime.probes import ControlProbe, VideoProbe
+from workers.runtime.sources import resolve
 
 PATIENCE_S = 6.0
 _ENOUGH_FRAMES = 15
 _LEAST_FPS = 10.0
 _LISTEN_S = 1.0
+_SILENT_S = 2.5
 _NUDGE_DPS, _NUDGE_S, _SETTLE_S = 5.0, 0.5, 0.8
 _MOVED_DEG, _MOVED_WIDTHS = 0.15, 0.004
 
@@ -57,84 +54,25 @@ class Finding:
     advice: str = ""
 
 
-class _Video:
-    """Watches the source from a thread, since opening it can block for seconds."""
-
-    def __init__(self, plan: Plan) -> None:
-        self.times_s: list[float] = []
-        self.size = (0, 0)
-        self.problem = ""
-        self.shifts: list[float] = []  # the scenery's leftward steps, in picture widths
-        self._done = threading.Event()
-        self._thread = threading.Thread(target=self._watch, args=(plan,), daemon=True)
-        self._thread.start()
-
-    def close(self) -> None:
-        self._done.set()
-        self._thread.join(PATIENCE_S)
-
-    def _watch(self, plan: Plan) -> None:
-        background = Background()
-        with closing(open_feed(plan, count())) as feed:
-            while not self._done.is_set():
-                for item in next(feed):
-                    if isinstance(item, VideoStatus):
-                        self.problem = item.text
-                    elif isinstance(item, Frame):
-                        self.size = item.size
-                        self.times_s.append(item.time_s)
-                        if motion := background.step(item.y):
-                            self.shifts.append(-motion.dx / item.size[0])
-
-
-class _Control:
-    def __init__(self, driver: Driver) -> None:
-        self.driver = driver
-        self.state: LinkState | None = None
-        self.readings: list[Reading] = []
-
-    @property
-    def up(self) -> bool:
-        return self.state is not None and self.state.up
-
-    @property
-    def pan_deg(self) -> float | None:
-        return next((each.pan_deg for each in reversed(self.readings) if each.pan_deg is not None), None)
-
-    def run(self, seconds: float, pan: int = 0, until: Callable[[], bool] = bool) -> None:
-        end_s = time.monotonic() + seconds
-        while (now_s := time.monotonic()) < end_s and not until():
-            self.driver.drive(Drive(pan), now_s)
-            for event in self.driver.poll(now_s):
-                if isinstance(event, LinkState):
-                    self.state = event
-                elif isinstance(event, Reading):
-                    self.readings.append(event)
-            time.sleep(0.01)
-
-
 def examine(source: str | None, ptz: str | None, move: bool = True) -> Generator[Finding, None, None]:
     """With `move`, the camera pans a few degrees to the right and back."""
     plan = resolve(Plan(source, ptz)) if source is not None else None
     ptz = plan.ptz if plan else ptz
     target = None if ptz is None else check_address(ptz)
     with ExitStack() as stack:
-        video = stack.enter_context(closing(_Video(plan))) if plan else None
+        video = stack.enter_context(closing(VideoProbe(plan))) if plan else None
         if video and plan:
             yield _check_video(video, plan.source)
         if target and ptz:
-            control = _Control(stack.enter_context(closing(open_driver(ptz))))
+            control = ControlProbe(stack.enter_context(closing(open_driver(ptz))))
             yield from _check_control(control, target)
             if control.up and move:
                 yield _check_motion(control, video if video and video.times_s else None, target)
-            if control.up and not control.driver.capabilities.bounded:
-                advice = "Evader stops it after any fault of its own, but cannot reach it through a pulled cable."
-                yield Finding(
-                    "stopping", "note", "This camera may keep turning if its link is cut in mid-move.", advice
-                )
+            if control.up:
+                yield _check_stopping(control, target, move)
 
 
-def _check_video(video: _Video, source: str) -> Finding:
+def _check_video(video: VideoProbe, source: str) -> Finding:
     end_s = time.monotonic() + PATIENCE_S
     while len(video.times_s) < _ENOUGH_FRAMES and time.monotonic() < end_s:
         time.sleep(0.05)
@@ -148,7 +86,7 @@ def _check_video(video: _Video, source: str) -> Finding:
     return Finding("video", "ok", text)
 
 
-def _check_control(control: _Control, target: Target) -> Iterator[Finding]:
+def _check_control(control: ControlProbe, target: Target) -> Iterator[Finding]:
     control.run(PATIENCE_S, until=lambda: control.up)
     control.run(_LISTEN_S if control.up else 0.0)
     shown, advice = target.address.shown, _CONTROL_ADVICE[target.address.scheme]
@@ -169,7 +107,7 @@ def _check_control(control: _Control, target: Target) -> Iterator[Finding]:
         yield Finding("position", "ok", f"The camera reports its pan as {control.pan_deg:.1f} degrees.")
 
 
-def _check_motion(control: _Control, video: _Video | None, target: Target) -> Finding:
+def _check_motion(control: ControlProbe, video: VideoProbe | None, target: Target) -> Finding:
     step = _nudge_step(target.profile.pan)
     # One way may be barred by an end stop, so the way back counts too.
     (right_deg, right_widths), (left_deg, left_widths) = (_nudge(control, video, way * step) for way in (1, -1))
@@ -195,12 +133,47 @@ def _check_motion(control: _Control, video: _Video | None, target: Target) -> Fi
     return Finding("motion", "fault", text, f"Check that it is not in standby or locked. {advice}")
 
 
+def _check_stopping(control: ControlProbe, target: Target, move: bool) -> Finding:
+    # Only ONVIF can ask a camera to end a move by itself.
+    testable = move and target.address.scheme == "onvif"
+    times_out = _times_out(control, _nudge_step(target.profile.pan)) if testable else None
+    if target.capabilities.bounded and times_out is False:
+        text = "The address says bounded=1, but the camera kept turning when commands ceased."
+        return Finding("stopping", "fault", text, "Take that option out.")
+    if target.capabilities.bounded or times_out:
+        advice = "" if target.capabilities.bounded else "Add bounded=1 to the address, and Evader will not warn of it."
+        return Finding("stopping", "ok", "The camera stops by itself when commands cease.", advice)
+    advice = "Evader stops it after any fault of its own, but cannot reach it through a pulled cable."
+    return Finding("stopping", "note", "This camera may keep turning if its link is cut in mid-move.", advice)
+
+
+def _times_out(control: ControlProbe, step: int) -> bool | None:
+    """Start a move and fall silent; then see how long the way back takes. None if the camera's reports cannot tell."""
+    start_deg = control.pan_deg
+    if start_deg is None:
+        return None
+
+    def away_deg() -> float:
+        return wrap_deg((control.pan_deg or 0.0) - start_deg)
+
+    control.run(_NUDGE_S / 2, step)
+    time.sleep(_SILENT_S)
+    control.run(_SETTLE_S)
+    reached_deg, turned_s = away_deg(), time.monotonic()
+    if abs(reached_deg) < _MOVED_DEG:
+        return None
+    control.run(_SILENT_S + _NUDGE_S, -step, until=lambda: away_deg() * reached_deg <= 0)
+    back_s = time.monotonic() - turned_s
+    control.run(_SETTLE_S)
+    return back_s < _SILENT_S - _NUDGE_S
+
+
 def _nudge_step(axis: Axis) -> int:
     steps, speeds = np.array(axis.speeds).T
     return round(float(np.interp(_NUDGE_DPS, speeds, steps)))
 
 
-def _nudge(control: _Control, video: _Video | None, step: int) -> tuple[float | None, float | None]:
+def _nudge(control: ControlProbe, video: VideoProbe | None, step: int) -> tuple[float | None, float | None]:
     """How far the camera says that it turned, and how many widths the picture moved. None where nothing tells."""
     before_deg, first_shift = control.pan_deg, len(video.shifts) if video else 0
     control.run(_NUDGE_S, step)

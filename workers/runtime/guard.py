@@ -14,7 +14,7 @@ from workers.model.stage import Message
 SILENCE_S = 0.35
 _STOP_REPEATS_S = 0.3  # control's own stop may be lost until it has been repeated
 _HOLD_S = 0.25
-_CLOSING_S = 1.5
+_CLOSING_S = 1.2
 
 
 class GuardStage:
@@ -55,11 +55,14 @@ class GuardStage:
         self._let_go()
 
     def _rescue(self, now_s: float) -> bool:
-        """True once the camera has been stopped. A driver does that of its own accord as soon as it connects."""
+        """True once the camera has answered and been stopped, which a driver does as soon as it connects.
+
+        One that never answers may be out of reach, so it goes on getting stops until control is back.
+        """
         self._driver = self._driver or open_driver(self._ptz, self._handover)
         for event in self._driver.poll(now_s):
             if isinstance(event, LinkState):
-                self._reached_s = min(self._reached_s, now_s) if event.up else math.inf
+                self._reached_s = min(self._reached_s, now_s) if event.up and event.confirmed else math.inf
         self._may_be_moving = now_s - self._reached_s < _HOLD_S
         return not self._may_be_moving
 

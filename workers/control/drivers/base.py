@@ -11,7 +11,7 @@ from workers.control.drivers.connection import Connection, LinkFault, Miss
 from workers.control.drivers.schedule import Schedule
 from workers.model.driver import Capabilities, Drive, DriverEvent, LinkState, Sent
 
-_RETRY_S = 0.1
+_RETRY_S = 0.04
 _LONGEST_RETRY_S = 1.0
 _FIRST_ANSWER_S = 0.5
 _UNCONFIRMED_STOP_S = 2.0
@@ -62,7 +62,7 @@ class WireDriver:
         except (OSError, LinkFault) as fault:
             self._hang_up()
             self._retry_s = now_s + max(self._retry_gap_s, getattr(fault, "wait_s", 0.0))
-            self._retry_gap_s = min(1.5 * self._retry_gap_s, _LONGEST_RETRY_S)
+            self._retry_gap_s = min(1.15 * self._retry_gap_s, _LONGEST_RETRY_S)
             self._enter(LinkState(False, _explain(fault)), events)
         self._polled_s = now_s
         return events
@@ -85,7 +85,7 @@ class WireDriver:
         """Let go at once and send no stop, because another driver is steering."""
         self._hang_up()
         if self._attempt:
-            self._attempt.add_done_callback(lambda done: done.exception() or _close(done.result()))
+            self._attempt.add_done_callback(_discard)
         self._attempt, self._retry_s = None, math.inf
 
     @property
@@ -153,8 +153,8 @@ class WireDriver:
     def _enter(self, state: LinkState | None, events: list[DriverEvent]) -> None:
         if state is None or state == self._state:
             return
-        if self._state is not None and state.up != self._state.up:
-            self._schedule.start_afresh()
+        if self._state is not None and (state.up, state.confirmed) != (self._state.up, self._state.confirmed):
+            self._schedule.start_afresh()  # every stop so far may have gone nowhere
         self._state = state
         events.append(state)
 
@@ -182,6 +182,11 @@ class WireDriver:
 def _close(connection: Connection) -> None:
     with contextlib.suppress(OSError, LinkFault):
         connection.close()
+
+
+def _discard(attempt: Future[Connection]) -> None:
+    if attempt.exception() is None:
+        _close(attempt.result())
 
 
 def _explain(fault: OSError | LinkFault) -> str:

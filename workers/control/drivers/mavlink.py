@@ -161,8 +161,10 @@ class Mavlink(Connection[MavlinkOptions]):
                 return found.device <= _LAST_BUILT_IN_GIMBAL or node == found.manager or node[1] == found.device
             case "CAMERA_SETTINGS" | "VIDEO_STREAM_INFORMATION":
                 return node == (found.camera or found.manager)
-            case "GIMBAL_MANAGER_STATUS" | "COMMAND_ACK":
+            case "GIMBAL_MANAGER_STATUS":
                 return node == found.manager
+            case "COMMAND_ACK":
+                return node in (found.manager, found.camera) and message.target_system in (0, self.options.system)
             case "ATTITUDE":  # some gimbals report their own under this name
                 return self._nodes.get(node) not in (mav.MAV_TYPE_GIMBAL, mav.MAV_TYPE_CAMERA)
         return True
@@ -172,10 +174,9 @@ class Mavlink(Connection[MavlinkOptions]):
             case "GIMBAL_MANAGER_STATUS" if self._claim:
                 self._claim.hear_holder((message.primary_control_sysid, message.primary_control_compid), now_s)
             case "COMMAND_ACK" if self._claim and message.command == mav.MAV_CMD_DO_GIMBAL_MANAGER_CONFIGURE:
-                if message.target_system in (0, self.options.system):
-                    self._claim.hear_result(message.result, now_s)
+                self._claim.hear_result(message.result, now_s)
             case "VIDEO_STREAM_INFORMATION" if not self.stream:
-                self.stream = f"udp://@:{message.uri}" if message.uri.isdigit() else message.uri
+                self.stream = f"udp://0.0.0.0:{message.uri}" if message.uri.isdigit() else message.uri
 
     def _request(self, node: Node, number: int, now_s: float, period_s: float = math.inf) -> None:
         """Ask for a message until it comes, and again after each period."""

@@ -88,7 +88,7 @@ class Codec:
         return data
 
     def feed(self, data: bytes) -> list[Message]:
-        messages = []
+        messages: list[Message] = []
         while True:
             # Even robust parsing raises for unknown header flags, after it has skipped the message.
             with contextlib.suppress(mav.MAVError):

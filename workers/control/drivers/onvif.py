@@ -26,6 +26,7 @@ _LAST_STOP_S = 1.0
 
 class OnvifOptions(Options, frozen=True):
     profile: str = ""
+    bounded: bool = False  # every move carries a timeout, but some cameras ignore it; the doctor finds out
 
 
 class _Caller:
@@ -121,8 +122,8 @@ class Onvif(Connection[OnvifOptions]):
 
     @staticmethod
     def capabilities(options: OnvifOptions) -> Capabilities:
-        """Not `bounded`: every move carries a timeout, but some cameras ignore it."""
-        return Capabilities(TURN_STEPS, TURN_STEPS, ZOOM_STEPS, options.interval_ms / 1000, feedback=True)
+        interval_s = options.interval_ms / 1000
+        return Capabilities(TURN_STEPS, TURN_STEPS, ZOOM_STEPS, interval_s, feedback=True, bounded=options.bounded)
 
     def ready(self, now_s: float) -> bool:
         return not self._mover.calls

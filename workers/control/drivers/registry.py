@@ -90,6 +90,8 @@ def _with_port(address: Address) -> Address:
         raise BadInput(f"{address.shown} has a malformed host or device.")
     if transport_of(address) == "serial":
         return address
+    if address.scheme != "onvif" and (address.path.strip("/") or address.user or address.password):
+        raise BadInput(f"{address.shown} takes no path and no login. Options follow a question mark.")
     try:
         address.host.encode("idna")
     except UnicodeError:

@@ -12,9 +12,10 @@ from workers.control.drivers.links import UdpLink, Wire, open_link, transport_of
 from workers.control.drivers.schedule import TURN, Order
 from workers.model.address import Address
 from workers.model.driver import Capabilities, Reading
+from workers.model.geometry import clamp
 
-_ACK_S = 0.15
-_LONGEST_ACK_S = 0.3
+_FIRST_ACK_S = 0.1
+_LEAST_WAIT_S, _LONGEST_WAIT_S = 0.06, 0.3
 _PATIENCE = 3  # after this many replies fail to come in a row, they are no longer waited for
 _BLIND_INTERVAL_S = 0.05  # between commands to a camera that acknowledges none
 _SOCKET_S = 0.15  # a socket whose completion has not come by then is taken as free
@@ -49,7 +50,7 @@ class Visca(Connection[ViscaOptions]):
         self._greeted = False
         self._unacknowledged: list[Order | None] = []  # None stands for a focus command
         self._commanded_s = -math.inf
-        self._ack_s = 0.0
+        self._ack_s = _FIRST_ACK_S  # how long its slower acknowledgements take
         self._acks_missed = self._completions_missed = 0
         self._busy_s: dict[int, float] = {}  # since when each socket has been in use
         self._focus: bool | None = None
@@ -145,7 +146,7 @@ class Visca(Connection[ViscaOptions]):
     def _answered(self, now_s: float) -> Order | None:
         if not self._unacknowledged:
             return None
-        self._acks_missed, self._ack_s = 0, now_s - self._commanded_s
+        self._acks_missed, self._ack_s = 0, max(now_s - self._commanded_s, 0.8 * self._ack_s)
         return self._unacknowledged.pop(0)
 
     def _refusal(self, code: int, now_s: float) -> list[Heard]:
@@ -179,9 +180,9 @@ class Visca(Connection[ViscaOptions]):
         for socket in [socket for socket, since_s in self._busy_s.items() if now_s - since_s > _SOCKET_S]:
             del self._busy_s[socket]
             self._completions_missed += 1
-        wait_s = min(max(_ACK_S, 2 * self._ack_s), _LONGEST_ACK_S)
+        wait_s = clamp(1.5 * self._ack_s, _LEAST_WAIT_S, _LONGEST_WAIT_S)
         if not self._unacknowledged or now_s - self._commanded_s < wait_s:
             return []
         lost, self._unacknowledged = self._unacknowledged, []
-        self._acks_missed += 1
+        self._acks_missed, self._ack_s = self._acks_missed + 1, wait_s
         return [Miss(order, refused=False) for order in lost if order and self._acks_missed < _PATIENCE]

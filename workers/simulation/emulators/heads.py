@@ -25,5 +25,5 @@ def true_profile(target: Target, model: CameraProfile) -> CameraProfile:
 def _stretched(axis: Axis, steps: int) -> Axis:
     """The same speeds over another number of steps. A single step gets a middling speed."""
     known, speeds = np.array(axis.speeds, float).T
-    places = np.linspace(known[0], known[-1], steps) if steps > 1 else [known.mean()]
+    places = np.linspace(known[0], known[-1], steps) if steps > 1 else known.mean(keepdims=True)
     return replace(axis, speeds=tuple(enumerate(np.interp(places, known, speeds).round(3).tolist(), 1)))

@@ -44,8 +44,9 @@ class CallingUdpPort(UdpPort):
 
     def __init__(self, host: str, port: int) -> None:
         super().__init__(host, 0)
-        with udp_socket(host, port, listen=True) as probe:
-            self._station = probe.getsockname()[:2]
+        with udp_socket(host, 0, listen=True) as probe:
+            address, free_port = probe.getsockname()[:2]
+        self._station = address, port or free_port
         self.place = place_of(*self._station)
 
     def write(self, data: bytes, peer: Any) -> None:

@@ -6,6 +6,7 @@ from workers.control.drivers import siyi
 from workers.model.geometry import wrap_deg
 from workers.simulation.emulators.base import Device, Motors
 
+_ASK_VERSION = 0x01  # other clients use it as a sign of life
 _FOLLOW_MODE, _UPRIGHT = 1, 1
 
 
@@ -31,6 +32,8 @@ class SiyiGimbal(Device):
                 return b"\x01" if self._motors.move(now_s, pan=pan, tilt=tilt) else None
             case siyi.ZOOM, (-1 | 0 | 1 as step,):
                 return struct.pack("<H", tenths) if self._motors.move(now_s, zoom=step) else None
+            case number, _ if number == _ASK_VERSION:
+                return struct.pack("<3I", 1, 1, 1)
             case siyi.ASK_ZOOM, _:
                 return bytes(part % 256 for part in divmod(tenths, 10))
             case siyi.ASK_MOUNTING, _:

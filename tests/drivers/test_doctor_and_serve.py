@@ -1,0 +1,100 @@
+import json
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.drivers.rig import STILL
+from workers.capture.source import open_live
+from workers.model.errors import BadInput
+from workers.runtime import doctor
+from workers.runtime.serve import Served
+
+EVADER = Path(sys.executable).with_name("evader")
+SMALL = (320, 180)
+
+
+def findings(*arguments, **options):
+    return {finding.topic: finding for finding in doctor.examine(*arguments, **options)}
+
+
+@pytest.fixture
+def patient(monkeypatch):
+    monkeypatch.setattr(doctor, "PATIENCE_S", 60)
+
+
+def test_the_doctor_passes_a_served_camera_and_leaves_it_still():
+    command = [EVADER, "simulate", "hover", "--serve", "mavlink", "--size", "320x180", "--seconds", "150"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as camera:
+        try:
+            addresses = camera.stdout.readline().split()
+            result = subprocess.run([EVADER, "doctor", *addresses, "--json"], capture_output=True, text=True)
+        finally:
+            camera.send_signal(signal.SIGTERM)
+
+    levels = {each["topic"]: each["level"] for each in json.loads(result.stdout.splitlines()[-1])["findings"]}
+    assert levels.pop("video") != "fault"
+    assert levels == {"control": "ok", "stream": "ok", "position": "ok", "motion": "ok", "stopping": "note"}
+    assert (result.returncode, camera.returncode) == (0, 0)
+    assert all("//127.0.0.1:" in address for address in addresses[1::2])
+
+
+def test_the_doctor_says_when_video_arrives_but_the_camera_ignores_commands(patient):
+    with Served("hover", "visca", size=SMALL) as served:
+        served.camera.head.jam(True, served.now_s())
+
+        found = findings(served.source, served.ptz)
+
+        assert served.camera.head.drive == STILL
+    assert (found["control"].level, found["motion"].level) == ("ok", "fault")
+    assert found["motion"].text == "Video is arriving but the camera ignores commands."
+
+
+def test_the_doctor_finds_out_an_onvif_camera_that_ignores_its_timeout(patient):
+    with Served("hover", "onvif", size=SMALL) as served:
+        served.emulator.times_out = False
+
+        assert findings(None, f"{served.ptz}?bounded=1")["stopping"].level == "fault"
+
+
+def test_the_doctor_moves_nothing_when_told_not_to(patient):
+    with Served("hover", "siyi", size=SMALL) as served:
+        assert "motion" not in findings(None, served.ptz, move=False)
+        assert served.camera.head.positions(served.now_s())[0] == 0
+
+
+def test_the_doctor_reports_dead_video_and_dead_control_apart_and_keeps_the_password(monkeypatch):
+    monkeypatch.setattr(doctor, "PATIENCE_S", 0.5)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        place = f"me:hunter2@127.0.0.1:{closed.getsockname()[1]}"
+
+        found = findings(f"rtsp://{place}/main", f"onvif://{place}")
+
+    assert {topic: finding.level for topic, finding in found.items()} == {"video": "fault", "control": "fault"}
+    assert all(finding.advice for finding in found.values())
+    assert "hunter2" not in repr(found)
+
+
+def test_the_drone_waits_for_the_first_viewer_and_is_scored_from_then_on():
+    with Served("crossing", "onvif", size=SMALL, hidden=True) as served:
+        assert served.camera.truth(30).target.bearing == served.camera.truth(0).target.bearing
+        assert served.score().frames == 0
+
+        with open_live(served.source) as video:
+            picture = next(video.decode())
+        while not served.score().frames:
+            time.sleep(0.01)
+
+        assert (picture.width, picture.height) == SMALL
+    assert served.camera.truth(served.now_s() + 5).target.bearing != served.camera.truth(0).target.bearing
+
+
+@pytest.mark.parametrize(("scenario", "protocol"), [("jink", "pelco-p"), ("nothing", "visca"), ("rover", "visca")])
+def test_what_cannot_be_served_is_bad_input(scenario, protocol):
+    with pytest.raises(BadInput):
+        Served(scenario, protocol)
