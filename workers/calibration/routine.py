@@ -7,7 +7,16 @@ from functools import partial
 import numpy as np
 
 from workers.calibration.footage import Shot
-from workers.calibration.survey import BETTER_VIEW, CannotCalibrate, Record, Span, Turning, survey_turning, survey_zoom
+from workers.calibration.survey import (
+    BETTER_VIEW,
+    CannotCalibrate,
+    Record,
+    Span,
+    Turning,
+    Zooming,
+    survey_turning,
+    survey_zoom,
+)
 from workers.control.motors import PAN, STILL, TILT, ZOOM, Ladder, ladders_of
 from workers.model.camera import CameraProfile
 from workers.model.driver import Capabilities, Drive
@@ -51,11 +60,17 @@ class Routine:
             spans.append((started_s, self.now_s))
         turning = self.turning = survey_turning(self._record, (spans[PAN], spans[TILT]), self._guess)
         self._wait_s = turning.delay_s + 3 * turning.lag_s + 0.1
-        fov, zoom_speeds = ((0.0, round(turning.optics.fov_deg, 3)),), ()
-        if self._ladders[ZOOM].top_step:
-            fov, zoom_speeds = yield from self._measure_zoom(turning)
-        timing = round(turning.delay_s, 3), round(turning.lag_s, 3)
-        self.profile = CameraProfile(*turning.axes, fov, zoom_speeds, *timing, self._guess.name, calibrated=True)
+        zooming = (yield from self._measure_zoom(turning)) if self._ladders[ZOOM].top_step else Zooming.fixed(turning)
+        self.profile = CameraProfile(
+            *turning.axes,
+            fov=zooming.fov,
+            zoom_speeds=zooming.speeds,
+            delay_s=round(turning.delay_s, 3),
+            lag_s=round(turning.lag_s, 3),
+            zoom_lag_s=zooming.lag_s,
+            name=self._guess.name,
+            calibrated=True,
+        )
 
     def _say(self, progress: float, doing: str) -> None:
         self.progress, self.doing = progress, doing
@@ -123,7 +138,7 @@ class Routine:
             return sorted({*range(1, min(top, EVERY_STEP_UP_TO) + 1), *range(top, EVERY_STEP_UP_TO, -3)})
         return sorted(set(np.geomspace(max(1, top / 150), top, 16).round().astype(int).tolist()))
 
-    def _measure_zoom(self, turning: Turning) -> Generator[Drive, None, tuple]:
+    def _measure_zoom(self, turning: Turning) -> Generator[Drive, None, Zooming]:
         self._say(0.6, "Aiming at detail")
         right, up = self._record.footage.richest().tolist()
         aside_deg = np.degrees(np.arctan(np.array([right, up]) / turning.optics.focal))

@@ -20,6 +20,7 @@ LONGEST_GAP_S = 0.35  # in the hold on the scenery while zooming, over which the
 LEAST_ZOOM = math.log(1.15)
 FOV_ROWS = 21
 READING_DELAYS_S = np.arange(-0.1, 0.8, 0.01)
+ZOOM_LAGS_S = np.arange(0.0, 0.3, 0.01)
 BETTER_VIEW = "Aim at buildings, trees or other distant detail, and try again."
 
 Span = tuple[float, float]
@@ -60,6 +61,17 @@ class Turning:
     lag_s: float
     reading_delay_s: float
     tilt_deg: float
+
+
+@dataclass(frozen=True, slots=True)
+class Zooming:
+    fov: Table
+    speeds: Table
+    lag_s: float | None
+
+    @classmethod
+    def fixed(cls, turning: Turning) -> "Zooming":
+        return cls(((0.0, round(turning.optics.fov_deg, 3)),), (), None)
 
 
 def survey_turning(record: Record, spans: tuple[Span, Span], guess: CameraProfile) -> Turning:
@@ -135,22 +147,28 @@ def _reading_scale(record: Record, axis: int, span: Span, speeds: np.ndarray, la
     return float(turned[best] @ turned[best] / (turned[best] @ reported)), float(READING_DELAYS_S[best])
 
 
-def survey_zoom(record: Record, steps_span: Span, sweep_span: Span, turning: Turning) -> tuple[Table, Table]:
-    """The field of view and the zoom's speeds. Both spans start at the wide end."""
-    wide = spread_of(turning.optics.fov_deg)
+def survey_zoom(record: Record, steps_span: Span, sweep_span: Span, turning: Turning) -> Zooming:
+    """Both spans start at the wide end."""
     times_s, grown, lost = _growth(record.shots(sweep_span))
     if lost and grown[-1] < math.log(3):
         raise CannotCalibrate(f"The scenery was lost as the camera zoomed in. {BETTER_VIEW}")
     if grown[-1] < LEAST_ZOOM:
-        return ((0.0, round(turning.optics.fov_deg, 3)),), ()
-    positions = _zoom_positions(record, sweep_span, times_s - turning.delay_s, grown, turning)
+        return Zooming.fixed(turning)
+    lag_s = turning.lag_s
+    for _ in range(2):  # without readings, the scale and the zoom's own lag each depend a little on the other
+        positions = _zoom_positions(record, sweep_span, times_s - turning.delay_s, grown, turning, lag_s)
+        fov = _fov_table(positions, grown, lost, spread_of(turning.optics.fov_deg))
+        speeds, lag_s = _zoom_speeds(record, steps_span, Lens(fov), turning.delay_s)
+    return Zooming(fov, speeds, round(lag_s, 3))
+
+
+def _fov_table(positions: np.ndarray, grown: np.ndarray, lost: bool, wide: float) -> Table:
     rows = np.linspace(0, positions[-1], FOV_ROWS)
     moving = np.flatnonzero(np.diff(positions, append=np.inf) > 1e-4)
     curve = np.maximum.accumulate(np.interp(rows, positions[moving], grown[moving]))
     if lost and rows[-1] < 0.99:  # the rest is carried on from the last of the curve
         rows, curve = np.append(rows, 1.0), np.append(curve, np.polyval(np.polyfit(rows[-4:], curve[-4:], 1), 1.0))
-    fov = tuple((round(at, 4), round(fov_of(wide - each), 4)) for at, each in zip(rows.tolist(), curve, strict=True))
-    return fov, _zoom_speeds(record, steps_span, Lens(fov), turning)
+    return tuple((round(at, 4), round(fov_of(wide - each), 4)) for at, each in zip(rows.tolist(), curve, strict=True))
 
 
 def _growth(shots: list[Shot]) -> tuple[np.ndarray, np.ndarray, bool]:
@@ -168,23 +186,24 @@ def _growth(shots: list[Shot]) -> tuple[np.ndarray, np.ndarray, bool]:
 
 
 def _zoom_positions(
-    record: Record, span: Span, exposed_s: np.ndarray, grown: np.ndarray, turning: Turning
+    record: Record, span: Span, exposed_s: np.ndarray, grown: np.ndarray, turning: Turning, lag_s: float
 ) -> np.ndarray:
     """As reported; or else as the share of the time that the whole sweep took."""
     times_s, values = record.reported(ZOOM, span)
     if len(values) > 5 and np.ptp(values) > 0.05:
         return np.maximum.accumulate(np.interp(exposed_s + turning.reading_delay_s, times_s, values).clip(0, 1))
-    travel = record.orders(ZOOM, span).travel(exposed_s, turning.lag_s).sum(axis=1)
+    travel = record.orders(ZOOM, span).travel(exposed_s, lag_s).sum(axis=1)
     near_end, nearer_end = np.interp(np.array([0.9, 0.97]) * grown[-1], np.maximum.accumulate(grown), travel)
     return np.clip(travel / (nearer_end + (nearer_end - near_end) * 3 / 7), 0, 1)
 
 
-def _zoom_speeds(record: Record, span: Span, lens: Lens, turning: Turning) -> Table:
+def _zoom_speeds(record: Record, span: Span, lens: Lens, delay_s: float) -> tuple[Table, float]:
     times_s, grown, _ = _growth(record.shots(span))
     positions = np.array([lens.position(fov_of(lens.spread(0.0) - each)) for each in grown])
     free = positions[1:] < 0.97 * lens.position(0.0)
     moves = Moves(record.orders(ZOOM, span), times_s[:-1][free], times_s[1:][free], np.diff(positions)[free])
-    return _table(moves.orders.steps, moves.fit(turning.delay_s, turning.lag_s)[0], 0.003)
+    lag_s = float(min(ZOOM_LAGS_S, key=lambda lag_s: np.square(moves.fit(delay_s, lag_s)[1]).sum()))
+    return _table(moves.orders.steps, moves.fit(delay_s, lag_s)[0], 0.003), lag_s
 
 
 def summary(profile: CameraProfile) -> str:

@@ -11,7 +11,9 @@ from workers.model.driver import Reading
 from workers.model.geometry import Pose, clamp, wrap_deg
 from workers.model.messages.control import PoseForecast
 
-RIVAL_DELAYS_S = (0.08, 0.2, 0.33, 0.47, 0.65)
+RIVAL_DELAYS_S = (0.07, 0.16, 0.33, 0.42, 0.52, 0.68)
+STRAINED = 0.6
+WARM_UP_S, CHALLENGE_PERIOD_S = 0.4, 2.5
 BEATEN_BY = 40.0  # log-likelihood
 SAME_DELAY_S = 0.02
 BLIND_LAG_S = 0.6  # with no frames, the estimate is kept this far behind the exposure of one that might still come
@@ -25,8 +27,9 @@ class Belief:
         """With `known_place`, a preset's readings are counted from `positions` instead of being taken at their word."""
         self.rig = rig
         profile = rig.profile
-        others_s = [] if profile.calibrated else [each for each in RIVAL_DELAYS_S if abs(each - profile.delay_s) > 0.06]
-        self._rivals = [Estimate(rig, positions, delay_s) for delay_s in (profile.delay_s, *others_s)]
+        delays_s = (profile.delay_s,) if profile.calibrated else (profile.delay_s, *RIVAL_DELAYS_S)
+        self._rivals = [Estimate(rig, positions, delay_s, not profile.calibrated) for delay_s in delays_s]
+        self._challenged_s = -math.inf
         self.best = self._rivals[0]
         self._known_place = known_place and not profile.calibrated
         self._waiting: deque[tuple[float, tuple[float | None, ...]]] = deque(maxlen=200)
@@ -54,7 +57,13 @@ class Belief:
         for rival in self._rivals:
             rival.see(sight)
         self._read_waiting()
-        if len(self._rivals) > 1:
+        since_s = sight.time_s - self._challenged_s
+        if self.best.strain > STRAINED and since_s > CHALLENGE_PERIOD_S:
+            self._challenge(sight.time_s)
+        elif since_s < WARM_UP_S:
+            for rival in self._rivals:
+                rival.score = self.best.score
+        elif len(self._rivals) > 1:
             self._judge_rivals()
 
     def keep_up(self, now_s: float) -> None:
@@ -123,6 +132,15 @@ class Belief:
                 rival.read(time_s, values)
             self._place_stops()
 
+    def _challenge(self, time_s: float) -> None:
+        """The best explains too little: it has learned wrongly, or the delay has changed. New rivals start afresh."""
+        self._challenged_s, self._rivals = time_s, [self.best]
+        for delay_s in (self.rig.profile.delay_s, *RIVAL_DELAYS_S):
+            rival = Estimate(self.rig, (0.0, 0.0, 0.0), delay_s, True)
+            rival.inherit(self.best)
+            rival.score = self.best.score
+            self._rivals.append(rival)
+
     def _judge_rivals(self) -> None:
         leader = max(self._rivals, key=lambda rival: rival.score)
         if leader.score > self.best.score + 3:
@@ -130,7 +148,11 @@ class Belief:
         self._rivals = [rival for rival in self._rivals if rival is self.best or self._still_a_rival(rival)]
 
     def _still_a_rival(self, rival: Estimate) -> bool:
-        return rival.score > self.best.score - BEATEN_BY and abs(rival.delay_s - self.best.delay_s) > SAME_DELAY_S
+        return rival.score > self.best.score - BEATEN_BY and not (
+            abs(rival.delay_s - self.best.delay_s) < SAME_DELAY_S
+            and self.best.state.sigma(DELAY) < SAME_DELAY_S / 2
+            and self.best.strain < 0.1
+        )
 
 
 def wrapped(pose: Pose) -> Pose:

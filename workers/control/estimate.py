@@ -20,6 +20,7 @@ from workers.control.reckoning import (
     SCENE,
     TARGET,
     TARGET_RATE,
+    TARGET_SIZE,
     TARGET_TURN,
     Reckoning,
     Rig,
@@ -27,14 +28,19 @@ from workers.control.reckoning import (
 )
 from workers.model.geometry import Box, Motion, Point, Pose, Size, clamp
 
+GUESSED_DELAY_S, MEASURED_DELAY_S = 0.04, 0.015  # standard deviations
 FRAME_JITTER_S = 0.005
 READING_JITTER_S = 0.02
 READING_ERRORS = (0.05, 0.05, 0.003)
 FLOW_ERROR_PX = 0.2
 WILD_SIGMAS = 8.0
 WILD_FRAMES = 3  # in a row, before they are believed
-FIRST_JERK, LEAST_JERK, MOST_JERK = 20.0, 0.3, 3000.0
+FIRST_JERK, LEAST_JERK, MOST_JERK = 20.0, 1.0, 300.0
+ADAPT = 0.12
+LEAST_SIZED_PX = 10  # the box of a smaller dot is not its size
+SIZE_ERROR = 0.25
 GAIN_FOUND_DEG = 1.5
+STRAIN_RATE = 0.05
 
 
 class Sight(NamedTuple):
@@ -68,9 +74,12 @@ class _Exposure(NamedTuple):
 
 
 class Estimate(Reckoning):
-    def __init__(self, rig: Rig, positions: Triple, delay_s: float) -> None:
+    def __init__(self, rig: Rig, positions: Triple, delay_s: float, guessed: bool) -> None:
+        """`guessed` says that the delay is."""
         super().__init__(rig, positions, delay_s)
+        self.state.define(DELAY, delay_s, (GUESSED_DELAY_S if guessed else MEASURED_DELAY_S) ** 2)
         self.score = 0.0  # log-likelihood of all that it has been shown
+        self.strain = 0.0  # the share of recent frames that it could hardly explain
         self.course: Course | None = None
         self._anchored = False  # SCENE stands for the last frame
         self._wild_scenes = self._wild_boxes = 0
@@ -95,6 +104,8 @@ class Estimate(Reckoning):
         before = self.state.mean.copy()
         if scene_clues or target_clues:
             self.score += self.state.learn(scene_clues + target_clues)
+            strained = self.jerk > MOST_JERK / 2 or self._box_noise > 3 or self._wild_scenes > 0
+            self.strain += STRAIN_RATE * (strained - self.strain)
         self._anchor(exposure, shifts if scene_clues else None, self.state.mean - before)
         self.settle()
         if sight.box and not self._wild_boxes:
@@ -132,6 +143,15 @@ class Estimate(Reckoning):
             self._origins[axis] = position, reading
             scale = (self.rig.profile.pan, self.rig.profile.tilt)[axis].reading_scale
             self.state.define(READING_GAIN + axis, 1 / scale if self.rig.profile.calibrated else 0.0, 0.0)
+
+    def inherit(self, other: "Estimate") -> None:
+        """Take over from `other`, keeping what it knows of the readings."""
+        self.take_over(other)
+        self._origins = dict(other._origins)
+        for axis in self._origins:
+            gain = other.reading_gain(axis)
+            self.state.define(READING_GAIN + axis, gain, (gain * self.rig.doubts.all_speeds) ** 2)
+            self.state.loosen(POSITION + axis, 1.0)
 
     def reading_gain(self, axis: int) -> float:
         """0 until it has been found."""
@@ -176,6 +196,7 @@ class Estimate(Reckoning):
         slopes = self.state.slopes()
         slopes[POSITION + ZOOM], slopes[DELAY] = slope, -slope * rates[ZOOM]
         slopes[LENS] = self.lens.shares(positions[ZOOM])
+        bends += np.abs(rates) * self.state.sigma(DELAY) * self.rig.doubts.all_speeds
         rates[ZOOM] *= slope
         bends[ZOOM] *= -slope
         return _Exposure(self.pose_at(exposed_s), size, rates, bends, slopes)
@@ -187,9 +208,8 @@ class Estimate(Reckoning):
         expected_deg = float(self.state.mean[index])
         slopes = exposure.spread_slopes * (exposure.angle(axis) - expected_deg)
         slopes[index], slopes[POSITION + axis] = 1.0, -1.0
-        passing = exposure.rates[axis] - rate
-        slopes[DELAY] += passing
-        variance += (passing * FRAME_JITTER_S) ** 2 + exposure.bends[axis] ** 2
+        slopes[DELAY] += exposure.rates[axis]
+        variance += ((exposure.rates[axis] - rate) * FRAME_JITTER_S) ** 2 + exposure.bends[axis] ** 2
         return Clue(seen_deg - expected_deg, slopes, variance)
 
     @staticmethod
@@ -261,12 +281,23 @@ class Estimate(Reckoning):
             self._wild_boxes = self._wild_boxes + 1 if np.abs(misses).max() > WILD_SIGMAS else 0
             if self._wild_boxes < WILD_FRAMES:
                 self._adapt(misses)
-                return clues
+                return clues + self._size_clues(exposure, box)
         self._start_target(exposure, seen, variances)
         return []
 
+    def _size_clues(self, exposure: _Exposure, box: Box) -> list[Clue]:
+        """On blank sky, only the target's growth shows how far the lens has zoomed."""
+        size = spread_of(exposure.pose.fov_deg) + math.log(box.length / exposure.size[0])
+        if box.length < LEAST_SIZED_PX or self.rig.profile.calibrated:
+            self.state.define(TARGET_SIZE, size, 1.0)
+            return []
+        slopes = -exposure.spread_slopes
+        slopes[TARGET_SIZE] = 1.0
+        return [Clue(size - self.state.mean[TARGET_SIZE], slopes, SIZE_ERROR**2)]
+
     def _start_target(self, exposure: _Exposure, seen: tuple[float, float], variances: list[float]) -> None:
         self.jerk, self._wild_boxes = max(self.jerk, FIRST_JERK), 0
+        self.state.define(TARGET_SIZE, -5.0, 5.0**2)
         for axis in (PAN, TILT):
             slopes = exposure.spread_slopes * (seen[axis] - exposure.angle(axis))
             slopes[POSITION + axis] = 1.0
@@ -282,7 +313,7 @@ class Estimate(Reckoning):
         lean = float((self._mean_misses**2).mean()) / 0.176  # 1 for white noise
         jump = float(((misses - self._last_misses) ** 2).mean()) / 2
         self._last_misses = misses
-        self.jerk = clamp(self.jerk * math.exp(0.12 * (min(lean, 8.0) - 1)), LEAST_JERK, MOST_JERK)
+        self.jerk = clamp(self.jerk * math.exp(ADAPT * (min(lean, 8.0) - 1)), LEAST_JERK, MOST_JERK)
         self._box_noise = clamp(self._box_noise * math.exp(0.03 * (min(jump, 5.0) - 1)), 0.4, 6.0)
 
     def _course(self, size_deg: float) -> Course:

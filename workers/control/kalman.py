@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 TRUSTED_SIGMAS = 3.0
+STALE_SLOPES = 0.05
 
 
 class Clue(NamedTuple):
@@ -40,6 +41,13 @@ class Gaussian:
         self.covariance[index] = self.covariance[:, index] = shared
         self.mean[index] = value
 
+    def confine(self, lows: np.ndarray, highs: np.ndarray) -> None:
+        """Bring the mean within bounds, along with whatever its errors are tied to."""
+        for index in np.flatnonzero((self.mean < lows) | (self.mean > highs)):
+            excess = self.mean[index] - np.clip(self.mean[index], lows[index], highs[index])
+            self.mean -= self.covariance[index] * (excess / (self.covariance[index, index] + 1e-9))
+        np.clip(self.mean, lows, highs, out=self.mean)
+
     def carry(self, slopes: np.ndarray) -> None:
         """Move the covariance on in time. `slopes` has a row for each of the first states; the rest stand still."""
         count = len(slopes)
@@ -55,8 +63,10 @@ class Gaussian:
         squares = surprises**2 / expected
         doubted = expected * np.maximum(0.0, squares / TRUSTED_SIGMAS**2 - 1)
         weights = np.linalg.solve(spread + np.diag(variances + doubted), shared)
-        self.mean += surprises @ weights
-        self.covariance -= shared.T @ weights
+        change = surprises @ weights
+        self.mean += change
+        # The slopes were taken at the old mean, so the further it moves the less the clues have really settled.
+        self.covariance += STALE_SLOPES * np.outer(change, change) - shared.T @ weights
         self.covariance = (self.covariance + self.covariance.T) / 2
         # Student's t with four degrees of freedom, so that one wild clue cannot decide between two filters.
         return -float(2.5 * np.log1p(squares / 4).sum() + 0.5 * np.log(expected).sum())

@@ -8,8 +8,8 @@ from workers.control.reckoning import Reckoning
 from workers.model.driver import Drive
 from workers.model.geometry import Box, Size
 
-# Times the loop's whole delay. `evader evaluate paper-gain` shows that no other value does better.
-BEST_GAIN = 1.0
+# Times the loop's whole delay. `evader evaluate pointing` tries others: more than this rings, and less trails.
+BEST_GAIN = 1.4
 CENTRED = 0.1  # of the picture's width
 ASTRAY = 0.15
 ZOOM_PACE = 0.2  # travel a second

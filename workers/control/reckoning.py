@@ -24,11 +24,13 @@ POSITION, RATE = 0, 3  # of the motors
 TARGET, TARGET_RATE, TARGET_TURN = 6, 8, 10  # bearing, and its first and second derivatives
 SCENE, SCENE_DRIFT = 12, 15  # the bearing of the last frame's centre, and that frame's spread
 MOVING_STATES = 17
-DELAY, LAG, READING_DELAY = 17, 18, 19
-READING_GAIN = 20  # reported degrees for each true one
-LENS = slice(22, 22 + len(KNOTS))
+TARGET_SIZE = 17  # the logarithm of its angle
+DELAY, LAG, READING_DELAY = 18, 19, 20
+READING_GAIN = 21  # reported degrees for each true one
+LENS = slice(23, 23 + len(KNOTS))
 
 COMMAND_JITTER_S = 0.006
+START_DOUBT, ZOOM_START_DOUBT = 0.05, 1.5
 TURN_LIFE_S = 1.5  # how long a target keeps up an acceleration
 SETTLED_LAGS = 8
 TRAIL_S = 2.0
@@ -52,12 +54,11 @@ class Doubts:
     near_speeds: float  # shared by neighbouring steps
     each_speed: float
     lens: float
-    delay_s: float
     lag_s: float
 
 
-MEASURED = Doubts(0.02, 0.02, 0.03, 0.03, 0.02, 0.01)
-GUESSED = Doubts(0.45, 0.35, 0.15, 0.5, 0.06, 0.035)
+MEASURED = Doubts(0.02, 0.02, 0.03, 0.03, 0.01)
+GUESSED = Doubts(0.45, 0.35, 0.15, 0.5, 0.03)
 
 
 class Rig:
@@ -71,12 +72,22 @@ class Rig:
         self.gains = [slice(ends[axis], ends[axis + 1]) for axis in AXES]
         self.stops: list[tuple[float, float]] = [NO_STOPS, NO_STOPS, (0.0, 1.0)]
         self.stuck = [False, False, False]  # axes that are known not to obey
+        self.bounds = np.tile([[-np.inf], [np.inf]], ends[-1])
+        for index, bounds in (
+            (POSITION + ZOOM, (0.0, 1.0)),
+            (DELAY, (0.0, MAX_DELAY_S)),
+            (LAG, (0.02, max(0.2, 1.5 * profile.lag_s))),
+            (READING_DELAY, (-0.2, TRAIL_S / 2)),
+        ):
+            self.bounds[:, index] = bounds
+        self.bounds[:, LENS.stop :] = [[0.0], [20.0]]
+        self.bounds[0, self.gains[ZOOM]] = 0.3
 
 
 class Reckoning:
     def __init__(self, rig: Rig, positions: Triple, delay_s: float) -> None:
         """The camera is taken to have stood at `positions` since the last command that it was sent."""
-        self.rig, self.time_s = rig, rig.commands.changed_s
+        self.rig, self.time_s, self.delay_s = rig, rig.commands.changed_s, delay_s
         self.lens = Lens(rig.profile.fov)
         self.state = _prior(rig, positions, delay_s)
         self.jerk = 0.0  # the target's, as a spectral density in deg²/s⁵; 0 with no target
@@ -86,16 +97,27 @@ class Reckoning:
 
     def settle(self) -> None:
         """Keep the constants within reason after they have changed, and work out what follows from them."""
-        mean = self.state.mean
-        mean[DELAY] = self.delay_s = clamp(float(mean[DELAY]), 0.0, MAX_DELAY_S)
-        mean[LAG] = self.lag_s = clamp(float(mean[LAG]), 0.02, MAX_DELAY_S)
-        mean[READING_DELAY] = clamp(mean[READING_DELAY], -0.2, TRAIL_S / 2)
-        mean[POSITION + ZOOM] = clamp(mean[POSITION + ZOOM], 0.0, 1.0)
-        np.clip(mean[LENS.stop :], 0.0, 20.0, out=mean[LENS.stop :])
+        self.state.confine(*self.rig.bounds)
+        mean, profile = self.state.mean, self.rig.profile
+        # The target's own motion says nothing about the delay: its states belong to the frame, whenever that was
+        # exposed. So when the frame is found to be older, they move on to stay level with the motors' time.
+        mean[TARGET:TARGET_TURN] += mean[TARGET_RATE:SCENE] * (mean[DELAY] - self.delay_s)
+        self.delay_s, self.lag_s = float(mean[DELAY]), float(mean[LAG])
+        zoom_lag_s = profile.lag_s if profile.zoom_lag_s is None else profile.zoom_lag_s
+        self.lags_s = self.lag_s, self.lag_s, max(0.01, zoom_lag_s)
         self.lens.correct(mean[LENS])
         self.speeds = [
             ladder.speeds(mean[gains]) for ladder, gains in zip(self.rig.ladders, self.rig.gains, strict=True)
         ]
+
+    def take_over(self, other: "Reckoning") -> None:
+        """Start from the picture that `other` has reached, taking it to have been exposed at this one's own delay."""
+        exposed_s = other.time_s + other.delay_s - self.delay_s
+        self.time_s = self._trail_s[0] = exposed_s - 1.0
+        self.advance(exposed_s)  # for the motors' rates
+        for axis in AXES:
+            self.state.define(POSITION + axis, other.state.mean[POSITION + axis], 0.0)
+        self.state.loosen(POSITION + ZOOM, (0.5 * self.rig.doubts.lens * self.state.mean[POSITION + ZOOM]) ** 2)
 
     def unlearn_speeds(self, axis: int) -> None:
         """What was learned from a motor that had stalled is worthless."""
@@ -122,9 +144,8 @@ class Reckoning:
         mean = self.state.mean[: RATE + 3].tolist()
         positions, rates = mean[:RATE], mean[RATE:]
         for length_s, steps in self.rig.commands.spans(self.time_s, time_s):
-            left = math.exp(-length_s / self.lag_s)
             for axis in AXES:
-                positions[axis], rates[axis], _ = self._run(axis, positions[axis], rates[axis], steps, length_s, left)
+                positions[axis], rates[axis], _ = self._run(axis, positions[axis], rates[axis], steps, length_s)
         return Motors((positions[0], positions[1], positions[2]), (rates[0], rates[1], rates[2]))
 
     def positions_at(self, time_s: float) -> np.ndarray:
@@ -171,12 +192,10 @@ class Reckoning:
     def _wanted(self, axis: int, step: int) -> float:
         return self.rig.ladders[axis].signed(self.speeds[axis], step) if step and not self.rig.stuck[axis] else 0.0
 
-    def _run(
-        self, axis: int, position: float, rate: float, steps: Steps, length_s: float, left: float
-    ) -> tuple[float, float, bool]:
+    def _run(self, axis: int, position: float, rate: float, steps: Steps, length_s: float) -> tuple[float, float, bool]:
         """Position and rate after one stretch, and whether the axis is still clear of its end stops."""
-        wanted = self._wanted(axis, steps[axis])
-        after = position + wanted * length_s + (rate - wanted) * self.lag_s * (1 - left)
+        wanted, left = self._wanted(axis, steps[axis]), math.exp(-length_s / self.lags_s[axis])
+        after = position + wanted * length_s + (rate - wanted) * self.lags_s[axis] * (1 - left)
         low, high = self.rig.stops[axis]
         low, high = min(low, position), max(high, position)
         if low <= after <= high:
@@ -184,18 +203,18 @@ class Reckoning:
         return clamp(after, low, high), 0.0, False
 
     def _move_motors(self, slopes: np.ndarray, length_s: float, steps: Steps) -> None:
-        mean, lag_s = self.state.mean, self.lag_s
-        left = math.exp(-length_s / lag_s)
-        for axis in AXES:
-            at, rate = POSITION + axis, RATE + axis
+        mean = self.state.mean
+        for axis, lag_s in enumerate(self.lags_s):
+            at, rate, left = POSITION + axis, RATE + axis, math.exp(-length_s / lag_s)
             excess = mean[rate] - self._wanted(axis, steps[axis])
-            mean[at], mean[rate], free = self._run(axis, float(mean[at]), float(mean[rate]), steps, length_s, left)
+            mean[at], mean[rate], free = self._run(axis, float(mean[at]), float(mean[rate]), steps, length_s)
             if not free:  # the longer it is pushed against a stop, the surer its place
                 slopes[at, at], slopes[rate, rate] = math.exp(-length_s), 0.0
                 continue
             slopes[at, rate], slopes[rate, rate] = lag_s * (1 - left), left
-            slopes[at, LAG] = excess * (1 - left - left * length_s / lag_s)
-            slopes[rate, LAG] = excess * left * length_s / lag_s**2
+            if axis != ZOOM:
+                slopes[at, LAG] = excess * (1 - left - left * length_s / lag_s)
+                slopes[rate, LAG] = excess * left * length_s / lag_s**2
             if steps[axis] and not self.rig.stuck[axis]:
                 per_gain = self.rig.ladders[axis].per_gain(steps[axis])
                 slopes[at, self.rig.gains[axis]] = per_gain * (length_s - lag_s * (1 - left))
@@ -219,8 +238,12 @@ class Reckoning:
             noise[POSITION + axis] = (change * COMMAND_JITTER_S) ** 2 + length_s * (
                 (0.01 * wanted) ** 2 + (0.015 * (wanted - mean[RATE + axis])) ** 2
             )
+            noise[RATE + axis] = (
+                (ZOOM_START_DOUBT * self.rig.doubts.all_speeds if axis == ZOOM else START_DOUBT) * change
+            ) ** 2
         self._steps = steps
         noise[TARGET_TURN : TARGET_TURN + 2] = self.jerk * length_s
+        noise[TARGET_SIZE] = 0.15**2 * length_s
         # Clouds drift a little. From a carrier, near scenery slides past at degrees a second.
         noise[SCENE_DRIFT : SCENE_DRIFT + 2] = (2.0 if self.rig.mount.moves else 0.04) ** 2 * length_s
         if any(steps):
@@ -232,7 +255,7 @@ class Reckoning:
 def _prior(rig: Rig, positions: Triple, delay_s: float) -> Gaussian:
     state, doubts = Gaussian(rig.gains[-1].stop), rig.doubts
     state.mean[:RATE] = positions
-    state.define(DELAY, delay_s, doubts.delay_s**2)
+    state.mean[DELAY] = delay_s
     state.define(LAG, rig.profile.lag_s, doubts.lag_s**2)
     state.define(READING_DELAY, 0.02, 0.15**2)
     for axis in (PAN, TILT):

@@ -87,7 +87,7 @@ class ZoomServo:
 
     def steer(self, model: Reckoning, motors: Motors, fov_deg: float) -> int:
         ladder, speeds, lens = model.rig.ladders[ZOOM], model.speeds[ZOOM], model.lens
-        at, goal = resting_place(motors, ZOOM, model.lag_s), lens.position(fov_deg)
+        at, goal = resting_place(motors, ZOOM, model.lags_s[ZOOM]), lens.position(fov_deg)
         tighter = lens.spread(at) - lens.spread(goal)
         carries_on = self._step * tighter > 0
         if not carries_on and -ZOOM_OUT_WORTH < tighter < ZOOM_IN_WORTH:

@@ -48,11 +48,13 @@ class CameraProfile(Struct, frozen=True, forbid_unknown_fields=True):
     name: str = ""
     calibrated: bool = False
     format: int = FORMAT
+    zoom_lag_s: float | None = None  # None: the same as `lag_s`
 
     def __post_init__(self) -> None:
         _require(self.format == FORMAT, f"format is {self.format}, and this release reads {FORMAT}")
         _require(0 <= self.delay_s <= MAX_DELAY_S, f"delay_s must be from 0 to {MAX_DELAY_S:g} seconds")
         _require(0 <= self.lag_s <= MAX_DELAY_S, f"lag_s must be from 0 to {MAX_DELAY_S:g} seconds")
+        _require(0 <= (self.zoom_lag_s or 0) <= MAX_DELAY_S, f"zoom_lag_s must be from 0 to {MAX_DELAY_S:g} seconds")
         _check_table("fov", self.fov)
         _require(bool(self.fov), "fov needs a row")
         _require(all(0 <= at <= 1 for at, _ in self.fov), "fov needs zoom positions from 0 to 1")
@@ -77,13 +79,10 @@ def load_profile(path: Path) -> CameraProfile:
 
 def save_profile(profile: CameraProfile, path: Path) -> None:
     """A profile that is already there stays whole unless the new one is written in full."""
-    table = msgspec.to_builtins(profile)
-    for axis in ("pan", "tilt"):  # TOML has no null
-        table[axis] = {key: value for key, value in table[axis].items() if value is not None}
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         with draft.open("wb") as file:
-            file.write(msgspec.toml.encode(table))
+            file.write(msgspec.toml.encode(_without_none(msgspec.to_builtins(profile))))
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
@@ -91,6 +90,13 @@ def save_profile(profile: CameraProfile, path: Path) -> None:
         with suppress(OSError):
             draft.unlink()
         raise BadInput(f"Cannot save the camera profile {path}: {problem.strerror}.") from None
+
+
+def _without_none(table: dict) -> dict:
+    """TOML has no null."""
+    return {
+        key: _without_none(each) if isinstance(each, dict) else each for key, each in table.items() if each is not None
+    }
 
 
 def _check_table(key: str, table: Table) -> None:
