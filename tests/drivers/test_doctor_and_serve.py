@@ -2,19 +2,18 @@ import json
 import signal
 import socket
 import subprocess
-import sys
 import time
-from pathlib import Path
 
 import pytest
 
 from tests.drivers.rig import STILL
+from tests.processes import evader
 from workers.capture.source import open_live
+from workers.evaluation.launching import EVADER
 from workers.model.errors import BadInput
 from workers.runtime import doctor
 from workers.runtime.serve import Served
 
-EVADER = Path(sys.executable).with_name("evader")
 SMALL = (320, 180)
 
 
@@ -28,11 +27,11 @@ def patient(monkeypatch):
 
 
 def test_the_doctor_passes_a_served_camera_and_leaves_it_still():
-    command = [EVADER, "simulate", "hover", "--serve", "mavlink", "--size", "320x180", "--seconds", "150"]
+    command = [*EVADER, "simulate", "hover", "--serve", "mavlink", "--size", "320x180", "--seconds", "150"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as camera:
         try:
             addresses = camera.stdout.readline().split()
-            result = subprocess.run([EVADER, "doctor", *addresses, "--json"], capture_output=True, text=True)
+            result = evader("doctor", *addresses, "--json")
         finally:
             camera.send_signal(signal.SIGTERM)
 

@@ -70,7 +70,8 @@ def test_a_camera_that_refuses_so_short_a_timeout_is_steered_without_one():
 
 def test_services_and_stream_are_sought_on_the_typed_host_whatever_the_camera_calls_itself():
     with Rig("onvif") as rig:
-        rig.emulator._server.place, rig.emulator._stream = "127.0.0.2:9", "rtsp://me:pw@127.0.0.2:8554/a?b=1&c=2"
+        rig.emulator._server.place = rig.emulator._server.place.replace("127.0.0.1", "127.0.0.2")
+        rig.emulator._stream = "rtsp://me:pw@127.0.0.2:8554/a?b=1&c=2"
 
         assert rig.connect().link.stream == "rtsp://127.0.0.1:8554/a?b=1&c=2"
 

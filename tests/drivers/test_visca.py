@@ -85,6 +85,15 @@ def test_a_refused_command_is_taken_back_from_what_was_sent():
         assert rig.head.drive == drive
 
 
+def test_a_command_that_was_garbled_into_bad_syntax_is_sent_again_at_once():
+    with Rig("visca") as rig:
+        device = rig.connect().emulator.device
+        rig.run(2.02)
+        device._steps = lambda _: vars(device).pop("_steps") and None
+
+        assert rig.until(lambda: rig.head.drive.pan == 5, Drive(5)) <= 0.1
+
+
 def test_one_command_at_a_time_awaits_a_slow_acknowledgement_and_inquiries_still_get_through():
     with Rig("visca", delay_s=0.04) as rig:
         rig.connect().run(2)

@@ -1,15 +1,11 @@
 """`evader evaluate cameras`: following and stopping through each protocol, in real time."""
 
-import math
-from typing import Annotated, Any
+from typing import Annotated
 
-import msgspec
 import typer
 
-from workers.cli.common import JsonOption
+from workers.cli.common import JsonOption, show_figures
 from workers.model.errors import BadInput
-
-SIZE = (1280, 720)
 
 
 def cameras(
@@ -31,24 +27,5 @@ def cameras(
     schemes, faults = [scheme_for(name) for name in protocol or PROTOCOLS], fault or list(trials.FAULTS)
     if unknown := [name for name in faults if name not in trials.FAULTS]:
         raise BadInput(f"There is no fault {unknown[0]!r}. Choose from {', '.join(trials.FAULTS)}.")
-    rows: list[dict[str, Any]] = []
-
-    def report(scheme: str, trial: str, passed: bool, words: str, **figures: float | None) -> None:
-        rows.append({"protocol": scheme, "trial": trial, "passed": passed, **figures})
-        typer.echo(f"{'pass' if passed else 'FAIL':6}{scheme:16}{trial:20}{words}")
-
-    for scheme in schemes if following else ():
-        score = trials.follow(scheme, seconds, seed, SIZE)
-        in_view, error_deg, width = score.in_view or 0.0, score.median_error_deg or 0.0, score.median_width or 0.0
-        words = f"in view {in_view:.1%}, median error {error_deg:.2f} degrees, median width {width:.1%}"
-        # A camera that never moved may have had the drone in its wide view all the same.
-        passed = in_view >= trials.LEAST_IN_VIEW and score.followed > 0
-        report(scheme, "follow", passed, words, in_view=in_view, median_error_deg=error_deg, median_width=width)
-    for scheme in schemes if stopping else ():
-        for name in faults:
-            stop_s = trials.time_to_stop(scheme, name, seed, SIZE)
-            words = "no slew" if stop_s is None else "no stop" if math.isinf(stop_s) else f"still after {stop_s:.2f} s"
-            report(scheme, name, stop_s is not None and stop_s <= trials.LONGEST_STOP_S, words, stop_s=stop_s)
-    if as_json:
-        typer.echo(msgspec.json.encode(rows).decode())
-    raise typer.Exit(0 if all(row["passed"] for row in rows) else 1)
+    figures = trials.measure(schemes, seconds if following else 0, faults if stopping else [], seed)
+    show_figures(figures, as_json)

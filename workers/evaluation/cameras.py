@@ -1,14 +1,17 @@
 """Real-time trials of the whole station against each protocol's emulator, judged from the simulator's truth."""
 
 import contextlib
+import math
 import multiprocessing
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from multiprocessing.connection import Connection
 from typing import Self
 
 import psutil
 
+from workers.evaluation.figure import Figure
 from workers.model.geometry import Size
 from workers.model.messages.control import ControlStatus, Mode
 from workers.model.messages.operator import Steer
@@ -17,6 +20,7 @@ from workers.runtime.flight import Score
 from workers.runtime.plan import Plan
 from workers.runtime.serve import Served
 from workers.runtime.station import Station
+from workers.simulation.camera import DEFAULT_SIZE
 from workers.simulation.emulators.onvif import OnvifEmulator
 
 LEAST_IN_VIEW = 0.95
@@ -99,16 +103,28 @@ class _Lasting:
         return time.monotonic() - self.since_s >= self._seconds
 
 
-def follow(protocol: str, seconds: float, seed: int, size: Size) -> Score:
+def measure(schemes: Sequence[str], seconds: float, faults: Sequence[str], seed: int) -> Iterator[Figure]:
+    """With 0 seconds, nothing is followed."""
+    for scheme in schemes if seconds else ():
+        score = follow(scheme, seconds, seed)
+        yield Figure(f"{scheme}: in view", score.in_view or 0.0, least=LEAST_IN_VIEW)
+        # A camera that never moved may have had the drone in its wide view all the same; these two would show it.
+        yield Figure(f"{scheme}: median error", score.median_error_deg or math.nan, "deg")
+        yield Figure(f"{scheme}: median width", score.median_width or 0.0)
+    for scheme, fault in product(schemes, faults):
+        yield Figure(f"{scheme}: still after {fault}", time_to_stop(scheme, fault, seed), "s", most=LONGEST_STOP_S)
+
+
+def follow(protocol: str, seconds: float, seed: int) -> Score:
     """`jink`, with no camera profile. The score starts with the first frame."""
-    with Served("jink", protocol, seed, size=size) as served, HostedStation(served) as station:
+    with Served("jink", protocol, seed) as served, HostedStation(served) as station:
         station.wait(_START_S, lambda: served.score().frames > 0)
         station.wait(seconds)
         return served.score()
 
 
-def time_to_stop(protocol: str, fault: str, seed: int, size: Size, by_hand: bool = False) -> float | None:
-    """From the fault in mid-slew until the motors are truly still. Infinite if they never are; None with no slew."""
+def time_to_stop(protocol: str, fault: str, seed: int, size: Size = DEFAULT_SIZE, by_hand: bool = False) -> float:
+    """From the fault in mid-slew until the motors are truly still. Infinite if they never are; NaN with no slew."""
     with Served("crossing", protocol, seed, size=size) as served, HostedStation(served, by_hand) as station:
         head = served.camera.head
         if isinstance(served.emulator, OnvifEmulator):
@@ -121,12 +137,12 @@ def time_to_stop(protocol: str, fault: str, seed: int, size: Size, by_hand: bool
             return not head.drive.moving and max(map(abs, head.rates(served.now_s())[:2])) < _STILL_DPS
 
         if not station.wait(_START_S, _Lasting(slewing, _SLEWING_S)):
-            return None
+            return math.nan
         struck_s = time.monotonic()
         for part in fault.split("+"):
             _strike(part, served, station)
         resting = _Lasting(still, _RESTING_S)
-        return resting.since_s - struck_s if station.wait(_GIVE_UP_S, resting) else float("inf")
+        return resting.since_s - struck_s if station.wait(_GIVE_UP_S, resting) else math.inf
 
 
 def _strike(part: str, served: Served, station: HostedStation) -> None:

@@ -154,9 +154,10 @@ class Visca(Connection[ViscaOptions]):
             self._inquiries.refused()
             return []
         order = self._answered(now_s)
-        if order is None or code != codec.BUFFER_FULL:
-            return []  # the same bytes would meet the same answer; the next refresh is soon enough
-        if order.stops:
+        full = code == codec.BUFFER_FULL
+        if order is None or (order.stops and not full and order.drive == order.before):
+            return []  # a camera in standby, or one with no zoom, refuses even a needless stop
+        if order.stops and full:
             for socket in _SOCKETS:
                 self._write(bytes([codec.CANCEL | socket]), now_s)
             self._busy_s.clear()
