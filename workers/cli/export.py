@@ -29,8 +29,6 @@ def export(
     if out is None and not listing:
         raise BadInput("Name the folder to write with --out, or see the sightings with --list.")
     opened = Session(session)
-    for sentence in opened.damage:
-        complain(sentence)
     if listing:
         _list(opened.timeline)
     if out is not None:
@@ -40,6 +38,8 @@ def export(
             done = evidence.export(opened, out, span, lambda share: bar.update(task, completed=share))
         video = f"{done.frame_count} frames" if done.frame_count else "the log (there is no video in that span)"
         typer.echo(f"Exported {video} to {out}, and read it all back.")
+    for sentence in opened.damage:
+        complain(f"The session is damaged: {sentence}")
 
 
 def _list(timeline: "Timeline") -> None:

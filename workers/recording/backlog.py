@@ -14,9 +14,6 @@ class Backlog:
         self._groups: deque[list[Packet]] = deque()
         self._bytes = 0
 
-    def __bool__(self) -> bool:
-        return bool(self._groups)
-
     def hold(self, packet: Packet, keep_ms: int) -> None:
         if packet.coding:
             self._groups.append([])
@@ -28,8 +25,12 @@ class Backlog:
         ):
             self._bytes -= sum(len(old.data) for old in self._groups.popleft())
 
-    def take(self) -> list[Packet]:
-        packets = [packet for group in self._groups for packet in group]
+    def release(self, packet: Packet, keep_ms: int) -> list[Packet]:
+        """That packet, after those that led up to it."""
+        if not self._groups:
+            return [packet]
+        self.hold(packet, keep_ms)
+        packets = [held for group in self._groups for held in group]
         self._groups.clear()
         self._bytes = 0
         return packets

@@ -13,8 +13,9 @@ from workers.model.overlay import UNKNOWN, Outline, Overlay
 
 Colour = tuple[int, int, int]
 BLACK, WHITE, YELLOW, GREY = (0, 0, 0), (255, 255, 255), (0, 230, 255), (170, 170, 170)
+WEIGHT = 450
 BAND_ROWS = 3
-BAND_COLUMNS = 46  # the width of the picture, in heights of the band's text
+BAND_COLUMNS = 52  # the width of the picture, in heights of the band's text
 
 
 def draw(picture: np.ndarray, overlay: Overlay) -> np.ndarray:
@@ -70,7 +71,7 @@ def _draw_outline(picture: np.ndarray, outline: Outline, box: Box, unit: int) ->
     cv2.polylines(picture, strokes, False, colour, weight)
 
     text_px = 11 + 4 * unit
-    text_width = cv2.getTextSize((0, 0), outline.label, (0, 0), _font(), text_px)[2]
+    text_width = cv2.getTextSize((0, 0), outline.label, (0, 0), _font(), text_px, WEIGHT)[2]
     x = max(0, min(left, width - text_width - 4))
     y = top - text_px - 4 - 3 * unit if top > text_px + 4 + 3 * unit else bottom + 3 * unit
     cv2.rectangle(picture, (x, y), (x + text_width + 4, y + text_px + 3), BLACK, cv2.FILLED)
@@ -87,7 +88,7 @@ def _dashes(corners: np.ndarray, dash_px: int) -> list[np.ndarray]:
 
 
 def _put(picture: np.ndarray, text: str, origin: tuple[int, int], text_px: int, colour: Colour) -> None:
-    cv2.putText(picture, text, origin, colour, _font(), text_px)
+    cv2.putText(picture, text, origin, colour, _font(), text_px, WEIGHT)
 
 
 @cache

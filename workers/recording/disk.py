@@ -60,6 +60,11 @@ def sync(path: Path) -> None:
         os.fsync(file.fileno())
 
 
+def _sync_if_there(path: Path) -> None:
+    with suppress(FileNotFoundError):  # the operator may be moving finished files away to make room
+        sync(path)
+
+
 class Syncer:
     """Pushes files out of the system's cache on a thread, since a slow disk takes seconds over it."""
 
@@ -72,9 +77,13 @@ class Syncer:
         finished = [self._waiting.pop(path) for path, job in list(self._waiting.items()) if job.done()]
         for path in paths:
             if path not in self._waiting or self._waiting[path].running():
-                self._waiting[path] = self._pool.submit(sync, path)
+                self._waiting[path] = self._pool.submit(_sync_if_there, path)
         for job in finished:
             job.result()
+
+    def forget(self) -> None:
+        """After a fault, so that its echoes are not taken for another."""
+        self._waiting.clear()
 
     def close(self) -> None:
         self._pool.shutdown()

@@ -3,7 +3,7 @@
 import csv
 import errno
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -156,7 +156,7 @@ class _Job:
         return row_of(moment, overlay, subject, note)
 
     def _notes_due(self, time_s: float) -> str:
-        due: Sequence[tuple[float, str]] = [note for note in self._notes if note[0] < time_s + 0.02]
+        due = [note for note in self._notes if note[0] < time_s + 0.02]
         self._notes = [note for note in self._notes if note not in due]
         return " / ".join(text for _, text in due)
 

@@ -12,7 +12,7 @@ from workers.recording.translate import report_of, status_of
 
 PAGES = 16
 NEAR_MS = 1500  # how far from its frame a report or status may have been logged
-HELD_S = 0.5  # how long one stands in for the frames that got none
+REPORT_HELD_S, STATUS_HELD_S = 0.5, 0.25  # how long one stands in for the frames that got none
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +40,12 @@ class _Page:
                 self.reports.append(report_of(record))
             elif isinstance(record, Pointing) and (status := status_of(record)):
                 self.statuses.append(status)
-        self.report_by_frame = {report.frame: report for report in self.reports}
-        self.status_by_frame = {status.frame: status for status in self.statuses}
+        self.report_by_frame: dict[object, TrackingReport] = {
+            (report.frame, report.time_s): report for report in self.reports
+        }
+        self.status_by_frame: dict[object, ControlStatus] = {
+            (status.frame, status.frame_time_s): status for status in self.statuses
+        }
 
 
 class History:
@@ -53,16 +57,15 @@ class History:
         """`t_ms` is the frame's time in the video."""
         pages = list(self._between(t_ms - NEAR_MS, t_ms + NEAR_MS))
         picture = next((page.pictures[t_ms] for page in pages if t_ms in page.pictures), None)
-        if picture is None:
-            return Said()
-        frame, arrived_s = picture.frame, picture.arrived_ms / 1000
-        report = next((page.report_by_frame[frame] for page in pages if frame in page.report_by_frame), None)
+        frame, arrived_s = (picture.frame, picture.arrived_ms / 1000) if picture else (None, t_ms / 1000)
+        key = frame, arrived_s  # numbers alone may repeat after a restart
+        report = next((page.report_by_frame[key] for page in pages if key in page.report_by_frame), None)
         if report is None:
-            earlier = (r for page in pages for r in page.reports if r.frame < frame and arrived_s - r.time_s < HELD_S)
-            report = max(earlier, key=lambda r: r.frame, default=None)
-        status = next((page.status_by_frame[frame] for page in pages if frame in page.status_by_frame), None)
+            earlier = (r for page in pages for r in page.reports if 0 <= arrived_s - r.time_s < REPORT_HELD_S)
+            report = max(earlier, key=lambda r: r.time_s, default=None)
+        status = next((page.status_by_frame[key] for page in pages if key in page.status_by_frame), None)
         if status is None:
-            near = (s for page in pages for s in page.statuses if abs(s.time_s - arrived_s) < HELD_S)
+            near = (s for page in pages for s in page.statuses if abs(s.time_s - arrived_s) < STATUS_HELD_S)
             status = min(near, key=lambda s: abs(s.time_s - arrived_s), default=None)
         return Said(frame, report, status)
 
@@ -80,7 +83,8 @@ class History:
     def _between(self, first_ms: float, last_ms: float) -> Iterator[_Page]:
         for block in [b for b in self._journal.blocks if b.first_ms <= last_ms and b.last_ms >= first_ms]:
             key = block.start, block.end
-            page = self._pages[key] = self._pages.pop(key, None) or _Page(self._journal, block)
+            page = self._pages[key] = self._pages.get(key) or _Page(self._journal, block)
+            self._pages.move_to_end(key)
             if len(self._pages) > PAGES:
                 self._pages.popitem(last=False)
             yield page

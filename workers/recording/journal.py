@@ -9,13 +9,14 @@ import msgspec
 from workers.recording.disk import Sink, open_lines
 from workers.recording.folder import INDEX, LOG
 from workers.recording.records import AnyEvent, AnyRecord, Block
+from workers.recording.translate import plain
 
 BLOCK_MS = 5000
 MAX_LINE_BYTES = 1 << 20
 MAX_UNWRITTEN_EVENTS = 10_000
 
 T = TypeVar("T")
-_encode_lines = msgspec.json.Encoder().encode_lines
+_encode_lines = msgspec.json.Encoder(enc_hook=plain).encode_lines
 _RECORDS: msgspec.json.Decoder[AnyRecord] = msgspec.json.Decoder(AnyRecord)
 _BLOCKS = msgspec.json.Decoder(Block)
 
@@ -89,7 +90,8 @@ class JournalWriter:
             raise
 
     def shed(self) -> None:
-        self._waiting = [record for record in self._waiting if isinstance(record, AnyEvent)][:MAX_UNWRITTEN_EVENTS]
+        self._waiting = [record for record in self._waiting if isinstance(record, AnyEvent)]
+        del self._waiting[MAX_UNWRITTEN_EVENTS:]
 
     def _write(self, end_block: bool) -> None:
         if not self._files:

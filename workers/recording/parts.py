@@ -35,7 +35,7 @@ def list_parts(folder: Path) -> dict[int, int]:
 
 def read_part(path: Path) -> list[Packet]:
     """All that can be read of it, in decoding order."""
-    packets = []
+    packets: list[Packet] = []
     with (
         suppress(av.FFmpegError, OSError, IndexError),
         path.open("rb") as file,

@@ -1,7 +1,6 @@
 """Replay, with no window and no way to reach a camera."""
 
 import math
-from collections.abc import Iterable
 
 from workers.model.geometry import clamp
 from workers.recording.reader import Moment, Session
@@ -54,6 +53,11 @@ class Player:
         self._go(time_s, math.inf)
         self._advanced_s = None
 
+    def scrub(self, time_s: float) -> None:
+        """Seek without waiting: `moment` is a frame shortly before, and `advance` brings it up to the exact one."""
+        self._go(time_s, PIXELS_PER_ADVANCE)
+        self._advanced_s = None
+
     def step(self, frames: int) -> None:
         """Pause, and move exactly so many frames either way."""
         self.pause()
@@ -64,26 +68,29 @@ class Player:
     def jump_to_mark(self, direction: int) -> None:
         """The next or previous mark, or start of a sighting."""
         timeline = self.session.timeline
-        self._jump([*(mark.time_s for mark in timeline.marks), *(s.start_s for s in timeline.sightings)], direction)
+        times_s = [*(mark.time_s for mark in timeline.marks), *(sighting.start_s for sighting in timeline.sightings)]
+        # While playing, "previous" must get past the one that was just jumped to.
+        slack_s = 0.5 * self.speed if self.playing and direction < 0 else 0.0
+        if beyond := [time_s for time_s in times_s if (time_s - self.position_s) * direction > slack_s]:
+            self.seek(min(beyond, key=lambda time_s: time_s * direction))
 
     def advance(self, now_s: float) -> bool:
         """Move on by the time that has passed on any steady clock. Returns whether `moment` is another frame."""
         if not self.playing:
-            return False
+            return self._go(self.position_s, PIXELS_PER_ADVANCE)
         elapsed_s = 0.0 if self._advanced_s is None else now_s - self._advanced_s
-        self._advanced_s, shown = now_s, self.moment
+        self._advanced_s = now_s
         time_s = self.position_s + elapsed_s * self.speed
         if (gap := self.gap) and gap.length_s > LONGEST_WAIT_S * max(1.0, self.speed):
             time_s = max(time_s, gap.end_s)
         self.playing = time_s < self.session.duration_s
-        self._go(time_s, PIXELS_PER_ADVANCE if self.playing else math.inf)
-        return self.moment is not shown
+        return self._go(time_s, PIXELS_PER_ADVANCE if self.playing else math.inf)
 
-    def _go(self, time_s: float, most_pixels: float) -> None:
-        self.position_s = clamp(time_s, 0.0, self.session.duration_s)
-        t_ms = self.session.footage.before(round(self.position_s * 1000))
-        if self.moment is None or t_ms != round(self.moment.time_s * 1000):
-            self.moment = self.session.moment(self.position_s, most_pixels) or self.moment
+    def _go(self, time_s: float, most_pixels: float) -> bool:
+        self.position_s, shown = clamp(time_s, 0.0, self.session.duration_s), self.moment
+        if shown is None or _time_ms(shown) != self.session.footage.nearest(round(self.position_s * 1000)):
+            self.moment = self.session.moment(self.position_s, most_pixels) or shown
+        return _time_ms(self.moment) != _time_ms(shown)
 
     def _neighbour_ms(self, direction: int) -> int | None:
         footage, position_ms = self.session.footage, round(self.position_s * 1000)
@@ -92,9 +99,6 @@ class Player:
             return footage.after(position_ms + 1)
         return None if shown_ms is None else footage.before(shown_ms - 1)
 
-    def _jump(self, times_s: Iterable[float], direction: int) -> None:
-        # While playing, "previous" must get past the one that was just jumped to.
-        slack_s = 0.5 * self.speed if self.playing and direction < 0 else 0.0
-        beyond = [time_s for time_s in times_s if (time_s - self.position_s) * direction > slack_s]
-        if beyond:
-            self.seek(min(beyond, key=lambda time_s: time_s * direction))
+
+def _time_ms(moment: Moment | None) -> int | None:
+    return None if moment is None else round(moment.time_s * 1000)

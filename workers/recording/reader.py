@@ -21,8 +21,8 @@ from workers.recording.folder import LOG, NOTES, check_folder, is_session, read_
 from workers.recording.footage import Decoded, Footage
 from workers.recording.history import History
 from workers.recording.journal import Journal, decode_lines, read_lines
-from workers.recording.records import Note, Part
-from workers.recording.timeline import Span, Timeline
+from workers.recording.records import Note
+from workers.recording.timeline import Span, survey
 
 __all__ = ["Moment", "Session", "can_carry_on", "is_session"]
 
@@ -56,25 +56,19 @@ class Session:
         try:
             self._journal, self.footage = Journal(folder), Footage(folder)
             self.history = History(self._journal)
-            self.timeline = self._survey()
+            self.timeline = survey(folder, self.manifest, self._journal, self.footage)
         except OSError as error:
             raise BadInput(f"The session {folder} cannot be read: {error.strerror}.") from None
-        if self.damage and not self.footage.parts and (self.footage.damaged or not self._journal.blocks):
+        if self.footage.after(0) is None and (self.footage.damaged or (self.damage and not self._journal.blocks)):
             raise BadInput(f"The session {folder} is damaged: none of its video can be read.")
 
     def refresh(self) -> None:
         """Catch up with a session that is still being written. This makes a new `timeline`."""
         try:
             self._journal.refresh()
-            self.timeline = self._survey()
+            self.timeline = survey(self.folder, self.manifest, self._journal, self.footage)
         except OSError:
             return  # the disk has gone; what is already known still stands
-
-    def _survey(self) -> Timeline:
-        events = self._journal.events
-        self.footage.refresh(event for event in events if isinstance(event, Part))
-        logged_ms = [block.last_ms for block in self._journal.blocks]
-        return Timeline(self.folder, self.manifest, events, self.footage.parts, logged_ms)
 
     @property
     def duration_s(self) -> float:
@@ -98,10 +92,8 @@ class Session:
 
     def moment(self, time_s: float, most_pixels: float = math.inf) -> Moment | None:
         """The last frame at or before that time, or else the first. `most_pixels` bounds the decoding, not exactly."""
-        t_ms = round(time_s * 1000)
-        if (found_ms := self.footage.before(t_ms)) is None and (found_ms := self.footage.after(t_ms)) is None:
-            return None
-        decoded = self.footage.picture(found_ms, most_pixels)
+        t_ms = self.footage.nearest(round(time_s * 1000))
+        decoded = None if t_ms is None else self.footage.picture(t_ms, most_pixels)
         return self._moment(*decoded) if decoded else None
 
     def moments(self, span: Span | None = None) -> Iterator[Moment]:

@@ -122,6 +122,12 @@ class Settings(Event, frozen=True):
     others: dict[str, Any] = {}  # for people to read
 
 
+class Calibrated(Event, frozen=True):
+    """From here on, the camera is steered by a measured profile."""
+
+    camera: str = ""
+
+
 class Part(Event, frozen=True):
     """The video file that begins at `t_ms` is finished."""
 
@@ -160,6 +166,13 @@ class Thumbnail(Event, frozen=True):
     sighting: int
 
 
+class Rejected(Event, frozen=True):
+    """The operator said that this track is not a drone, or took that back."""
+
+    track: int
+    undo: bool = False
+
+
 class Marked(Event, frozen=True):
     note: str = ""
 
@@ -182,12 +195,14 @@ AnyEvent = (
     | Closed
     | Clock
     | Settings
+    | Calibrated
     | Part
     | Interrupted
     | Steering
     | Sighted
     | Lost
     | Thumbnail
+    | Rejected
     | Marked
     | Announced
 )

@@ -60,6 +60,14 @@ def decoding_times(times_ms: list[int]) -> list[int]:
     return stamps
 
 
+def _announce(packet: av.Packet, extradata: bytes) -> None:
+    """The muxer gives the packets from this one on a second description, as MP4 wants for a change of size."""
+    kind = packet_sidedata_type_from_literal("new_extradata")
+    change = PacketSideData(kind, len(extradata))  # type: ignore[call-arg]  # PyAV's stubs lack the constructor
+    change.update(extradata)
+    packet.set_sidedata(change)
+
+
 def _write(path: Path, copy: Copy, packets: Iterator[Packet], tick: Callable[[], None]) -> None:
     zero_ms, extradata = copy.times_ms[0] + copy.hidden_ms, copy.coding.extradata
     interval_ms = interval_of(sorted(copy.times_ms))
@@ -72,9 +80,7 @@ def _write(path: Path, copy: Copy, packets: Iterator[Packet], tick: Callable[[],
                 stored.dts, stored.duration, stored.time_base = decoding_ms - zero_ms, interval_ms, MILLISECOND
                 if packet.coding and packet.coding.extradata != extradata:
                     extradata = packet.coding.extradata
-                    change = PacketSideData(packet_sidedata_type_from_literal("new_extradata"), len(extradata))
-                    change.update(extradata)
-                    stored.set_sidedata(change)
+                    _announce(stored, extradata)
                 container.mux_one(stored)
                 sink.check()
                 tick()

@@ -41,7 +41,7 @@ def _entries(session: Session, span: Span) -> list[Entry]:
     for gap in timeline.gaps:
         start_s, end_s = max(gap.start_s, span.start_s), min(gap.end_s, span.end_s)
         if start_s < end_s:
-            entries.append(Entry(start_s, "gap", f"No video for {end_s - start_s:.1f} s. {gap.text}"))
+            entries.append(Entry(start_s, "gap", f"{gap.text} {end_s - start_s:.1f} s are missing."))
     return sorted((entry for entry in entries if span.holds(entry.time_s)), key=lambda entry: entry.time_s)
 
 
@@ -74,6 +74,7 @@ def render_report(
         site=site,
         first_site=timeline.site(span.start_s),
         run=timeline.run(span.end_s),
+        camera=timeline.camera(span.end_s),
         exporter=provenance.software(),
         sightings=[sighting for sighting in timeline.sightings if sighting.meets(span)],
         gaps=[gap for gap in timeline.gaps if gap.meets(span)],

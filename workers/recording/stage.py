@@ -1,6 +1,7 @@
 """The recorder: takes every message, and keeps the session on disk no more than a moment behind."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from workers.model.geometry import Box
 from workers.model.messages.control import CalibrationStatus, ControlStatus, Mode
 from workers.model.messages.detection import LookResult
 from workers.model.messages.health import Notice
-from workers.model.messages.operator import Mark, SetRecording, UseSite
+from workers.model.messages.operator import Mark, Reject, SetRecording, UseCamera, UseSite
 from workers.model.messages.recording import RecordingStatus
 from workers.model.messages.tracking import TrackingReport
 from workers.model.messages.video import FrameReady, VideoPacket, VideoStatus
@@ -21,12 +22,14 @@ from workers.model.site import Site
 from workers.model.stage import Message
 from workers.recording import provenance, records, translate
 from workers.recording.backlog import Backlog
-from workers.recording.folder import check_folder, claim, is_session, still_path, thumbnail_path, write_manifest
+from workers.recording.folder import check_folder, claim, is_session, read_manifest, still_path, thumbnail_path
+from workers.recording.footage import Footage
 from workers.recording.intake import Intake
+from workers.recording.journal import Journal
 from workers.recording.packets import Packet
-from workers.recording.reader import Session
 from workers.recording.sightings import Sightings
 from workers.recording.store import Store, free_bytes
+from workers.recording.timeline import Timeline, survey
 
 __all__ = ["RecordingStage", "check_folder"]
 
@@ -34,8 +37,13 @@ TEND_MS, STATUS_MS = 90, 250
 MARGIN_MS = 30_000  # kept before and after a sighting or mark, where only those are kept
 CLOCK_TOLERANCE_S = 0.1
 RATE_MEMORY_S = 10.0
+RECENT_FRAMES = 60
 THUMBNAIL = (192, 144)
 SWITCHED_OFF, STANDING_BY = "Recording was switched off.", "Video is kept only round sightings."
+
+
+def _recorded_so_far(folder: Path) -> Timeline | None:
+    return survey(folder, read_manifest(folder), Journal(folder), Footage(folder)) if is_session(folder) else None
 
 
 class RecordingStage:
@@ -55,8 +63,9 @@ class RecordingStage:
     ) -> None:
         self._lock = claim(folder, resume)
         self._folder, self._frames, self._site, self._camera = folder, frames, site, camera
-        self._source, self._utc_offset_s = redact(source), utc_offset_s
-        self._earlier = Session(folder).timeline if is_session(folder) else None
+        self._source = redact(source).encode(errors="replace").decode()  # a file's name need not be valid text
+        self._utc_offset_s = utc_offset_s
+        self._earlier = _recorded_so_far(folder)
         self._first_ms = round(self._earlier.duration_s * 1000) + 1 if self._earlier else 0
         self._store, self._backlog = Store(folder, free), Backlog()
         self._log = self._store.journal.add
@@ -64,7 +73,8 @@ class RecordingStage:
         self._sightings = Sightings(max((s.number for s in self._earlier.sightings), default=0) if self._earlier else 0)
         self._origin_s = self._logged_offset_s = math.nan
         self._now_ms = self._tended_ms = self._told_ms = self._keep_until_ms = -1
-        self._on, self._newest_frame = True, -1
+        self._on = True
+        self._recent: deque[tuple[int, int]] = deque(maxlen=RECENT_FRAMES)  # number, and time in the video
         self._mode: Mode | None = None
         self._taken_bytes, self._told_bytes, self._bytes_per_s = 0, 0, 0.0
 
@@ -83,7 +93,7 @@ class RecordingStage:
         return [self._status(now_s)] if beginning or self._now_ms - self._told_ms >= STATUS_MS else []
 
     def close(self) -> None:
-        if not math.isnan(self._origin_s):
+        if self._lock.is_locked and not math.isnan(self._origin_s):
             self._log(*self._sightings.finish())
             self._store.close(self._now_ms)
         self._lock.release()
@@ -98,7 +108,7 @@ class RecordingStage:
         else:
             simulated = scheme_of(self._source) == "sim"
             manifest = records.Manifest(records.FORMAT, records.VERSION, round(utc_s, 3), self._source, simulated)
-            write_manifest(self._folder, manifest)
+            self._store.unwritten_manifest = manifest
         self._origin_s = first_s - self._first_ms / 1000
         self._log(provenance.started(self._first_ms, self._source, self._camera, self._site))
         self._log(translate.settings_of(self._site, self._first_ms))
@@ -107,6 +117,10 @@ class RecordingStage:
 
     def _stamp(self, time_s: float) -> int:
         return max(self._first_ms, round(1000 * (time_s - self._origin_s))) if math.isfinite(time_s) else self._first_ms
+
+    def _video_ms(self, frame: int, time_s: float) -> int:
+        """Events take their frame's time in the video, so that going to one shows that very frame."""
+        return next((t_ms for number, t_ms in reversed(self._recent) if number == frame), self._stamp(time_s))
 
     def _watch_clock(self, now_s: float) -> None:
         offset_s = self._utc_offset_s()
@@ -130,6 +144,8 @@ class RecordingStage:
                 self._log(records.Announced(self._stamp(message.time_s), message.tone.value, message.text))
             case Mark():
                 self._mark(message)
+            case Reject():
+                self._log(records.Rejected(self._now_ms, message.track, message.undo))
             case UseSite():
                 self._site = message.site
                 self._log(translate.settings_of(message.site, self._now_ms))
@@ -148,29 +164,32 @@ class RecordingStage:
                 self._store.stop_video()
                 text = message.text or ("The video file ended." if message.ended else "The video stopped.")
                 self._log(records.Interrupted(self._stamp(message.time_s), text))
+            case UseCamera(profile=profile) if profile.calibrated:
+                self._log(records.Calibrated(self._now_ms, profile.name))
             case CalibrationStatus(finished=True):
                 self._log(records.Announced(self._now_ms, "info", message.text))
 
     def _take_frame(self, ready: FrameReady) -> None:
         arrived_ms = self._stamp(ready.time_s)
         t_ms, packets = self._intake.frame(ready, arrived_ms, wanted=self._on and not self._store.trouble)
-        self._newest_frame = ready.frame
-        self._log(records.Picture(max(t_ms, self._first_ms), ready.frame, arrived_ms))
+        t_ms = max(t_ms, self._first_ms)
+        self._recent.append((ready.frame, t_ms))
+        self._log(records.Picture(t_ms, ready.frame, arrived_ms))
         self._sightings.note_frame(arrived_ms)
         self._keep(packets)
 
     def _take_report(self, report: TrackingReport) -> None:
-        record = translate.tracks_of(report, self._stamp)
-        self._log(record, *self._sightings.note_report(report, record.t_ms))
+        t_ms = self._video_ms(report.frame, report.time_s)
+        self._log(translate.tracks_of(report, self._stamp), *self._sightings.note_report(report, t_ms))
         for watched in self._sightings.in_view:
             self._keep_until_ms = max(self._keep_until_ms, watched.seen_ms + MARGIN_MS)
             box = watched.seen.box
-            better = watched.seen_ms == record.t_ms and min(box.length, THUMBNAIL[0]) > 1.5 * watched.pictured_px
+            better = watched.seen_ms == t_ms and min(box.length, THUMBNAIL[0]) > 1.5 * watched.pictured_px
             if better and self._on and (frame := self._frames.get(report.frame)):
                 width = max(2.5 * box.length, THUMBNAIL[0] / 3)
                 close_up = frame.bgr(Box.around(box.centre, width, width * THUMBNAIL[1] / THUMBNAIL[0]), THUMBNAIL)
-                self._store.save_picture(thumbnail_path(self._folder, watched.sighting, record.t_ms), close_up)
-                self._log(records.Thumbnail(record.t_ms, watched.sighting))
+                self._store.save_picture(thumbnail_path(self._folder, watched.sighting, t_ms), close_up)
+                self._log(records.Thumbnail(t_ms, watched.sighting))
                 watched.pictured_px = box.length
 
     def _take_status(self, status: ControlStatus) -> None:
@@ -183,9 +202,9 @@ class RecordingStage:
 
     def _mark(self, mark: Mark) -> None:
         seen = None if mark.frame is None else self._frames.get(mark.frame)
-        frame = seen or self._frames.get(self._newest_frame)
+        frame = seen or (self._frames.get(self._recent[-1][0]) if self._recent else None)
         # With the video stalled, the picture on the screen is old, and is no still of this moment.
-        if frame and self._now_ms - (t_ms := self._stamp(frame.time_s)) < 1000:
+        if frame and self._now_ms - (t_ms := self._video_ms(frame.number, frame.time_s)) < 1000:
             self._store.save_picture(still_path(self._folder, t_ms), frame.bgr())
         else:
             t_ms = self._now_ms
@@ -199,7 +218,7 @@ class RecordingStage:
         return self._site.sightings_only and self._now_ms > self._keep_until_ms
 
     def _keep(self, packets: list[Packet]) -> None:
-        store = self._store
+        store, keep_ms = self._store, MARGIN_MS if self._on and self._site.sightings_only else 0
         for packet in packets:
             self._taken_bytes += len(packet.data)
             # Standing by begins at a keyframe, so that the backlog joins on if another sighting comes soon.
@@ -207,10 +226,10 @@ class RecordingStage:
                 store.stop_video()
                 self._log(records.Interrupted(packet.t_ms, STANDING_BY))
             if not self._on or store.trouble or (self._standing_by and not store.rolling):
-                self._backlog.hold(packet, MARGIN_MS if self._on and self._site.sightings_only else 0)
+                self._backlog.hold(packet, keep_ms)
                 continue
             try:
-                for ready in (*self._backlog.take(), packet):
+                for ready in self._backlog.release(packet, keep_ms):
                     store.write(ready, self._now_ms)
             except av.FFmpegError:
                 store.stop_video()

@@ -10,11 +10,11 @@ import numpy as np
 
 from workers.recording.disk import Syncer
 from workers.recording.encode import jpeg
-from workers.recording.folder import MANIFEST, part_path
+from workers.recording.folder import MANIFEST, part_path, write_manifest
 from workers.recording.journal import JournalWriter
 from workers.recording.packets import Packet
 from workers.recording.parts import Reel
-from workers.recording.records import Announced, Closed, Interrupted
+from workers.recording.records import Announced, Closed, Interrupted, Manifest
 
 RESERVE_BYTES = 10**9  # left for the log, and for the rest of the laptop
 RESUME_BYTES = RESERVE_BYTES + 10**8
@@ -42,6 +42,7 @@ class Store:
         self.journal, self._reel, self._syncer = JournalWriter(folder), Reel(folder), Syncer()
         self._fault, self._nearly_full = "", False
         self._now_ms = self._retry_ms = self._sync_ms = 0
+        self.unwritten_manifest: Manifest | None = None
         self.free_bytes: int | None = None
         self.last_write_ms: int | None = None
 
@@ -63,6 +64,8 @@ class Store:
                 self.last_write_ms = now_ms
 
     def save_picture(self, path: Path, picture: np.ndarray) -> None:
+        if self._fault:
+            return
         with self._guarded(), suppress(FileExistsError):
             path.parent.mkdir(exist_ok=True)
             with path.open("xb") as file:
@@ -83,6 +86,9 @@ class Store:
             self.journal.shed()
             return
         with self._guarded():
+            if self.unwritten_manifest:
+                write_manifest(self._folder, self.unwritten_manifest)
+                self.unwritten_manifest = None
             (self._folder / MANIFEST).stat()  # what is mounted here now may be another disk
             self._watch_space()
             if sink := self._reel.sink:
@@ -125,6 +131,8 @@ class Store:
         except OSError as error:
             if not self._fault:
                 self._interrupt(_explain(error))
+            self.journal.close()
+            self._syncer.forget()
             self._fault, self._retry_ms = _explain(error), self._now_ms + RETRY_MS
 
     def _interrupt(self, text: str) -> None:

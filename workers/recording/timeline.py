@@ -1,6 +1,6 @@
 """A session at a glance: sightings, gaps, marks and who was steering. Times are seconds from its start."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -12,6 +12,8 @@ from workers.model.overlay import span_text
 from workers.model.site import Site
 from workers.recording import records
 from workers.recording.folder import still_path, thumbnail_path
+from workers.recording.footage import Footage
+from workers.recording.journal import Journal
 from workers.recording.packets import is_gap
 from workers.recording.sightings import ENDED
 from workers.recording.translate import mode_of, site_of
@@ -77,7 +79,7 @@ class Timeline:
     manifest: records.Manifest
     events: Sequence[records.AnyEvent]
     parts: Sequence[records.Part]
-    logged_ms: Sequence[int]  # the last time in each block of the log
+    logged_ms: Sequence[int]  # the last time in each block of the log, in order
 
     duration_s: float = field(init=False)
     closed: bool = field(init=False)  # False after a crash, and while it is being written
@@ -121,6 +123,18 @@ class Timeline:
     def run(self, time_s: float) -> records.Started | None:
         return _in_force(self.runs, time_s) if self.runs else None
 
+    def camera(self, time_s: float) -> tuple[str, bool]:
+        """Its name, and whether it was calibrated."""
+        run = self.run(time_s) or records.Started(0, "")
+        since = [event for event in self._all(records.Calibrated) if run.t_ms <= event.t_ms <= time_s * 1000]
+        return (since[-1].camera or run.camera, True) if since else (run.camera, run.calibrated)
+
+    def rejected(self, time_s: float) -> set[int]:
+        """The tracks that the operator dismissed for good, at any time in the run that holds this one."""
+        run = self.run(time_s)
+        undone = {e.track: e.undo for e in self._all(records.Rejected) if self.run(e.t_ms / 1000) is run}
+        return {track for track, undo in undone.items() if not undo}
+
     def gap_at(self, time_s: float) -> Gap | None:
         return next((gap for gap in self.gaps if gap.start_s <= time_s < gap.end_s), None)
 
@@ -132,7 +146,8 @@ class Timeline:
         next_ms = next((run.t_ms for run in self.runs if run.t_ms > t_ms), None)
         if next_ms is None:
             return self.duration_s
-        return max([t_ms, *(last_ms for last_ms in self.logged_ms if last_ms < next_ms)]) / 1000
+        found = bisect_left(self.logged_ms, next_ms)
+        return max([t_ms, *self.logged_ms[max(0, found - 1) : found]]) / 1000
 
     def _video(self) -> Iterator[Span]:
         joined: list[list[int]] = []
@@ -151,7 +166,7 @@ class Timeline:
         for before, after in pairwise(edges):
             start_s, end_s = before.end_s, after.start_s
             if end_s - start_s > (0.5 if before is edges[0] or after is edges[-1] else 0.0):
-                texts = [text for time_s, text in sorted(reasons) if start_s - 0.5 <= time_s <= end_s + 0.2]
+                texts = [text for time_s, text in reasons if start_s - 0.5 <= time_s <= end_s + 0.2]
                 yield Gap(start_s, end_s, " ".join(dict.fromkeys(texts)) or "No video was received.")
 
     def _steering(self) -> Iterator[Steered]:
@@ -194,6 +209,12 @@ class Timeline:
             old, new = _flat(before), _flat(after)
             if changed := [f"{name} = {value}" for name, value in new.items() if old.get(name) != value]:
                 yield Entry(after.t_ms / 1000, "settings", f"Settings changed: {'; '.join(changed)}.")
+
+
+def survey(folder: Path, manifest: records.Manifest, journal: Journal, footage: Footage) -> Timeline:
+    events = journal.events
+    footage.refresh(event for event in events if isinstance(event, records.Part))
+    return Timeline(folder, manifest, events, footage.parts, sorted(block.last_ms for block in journal.blocks))
 
 
 def _flat(settings: records.Settings) -> dict[str, object]:

@@ -1,8 +1,10 @@
 """Between today's messages and the stored records. A change to a message is absorbed here, and only here."""
 
+import math
 from collections.abc import Callable
 
 import msgspec
+import numpy as np
 
 from workers.model.driver import Drive
 from workers.model.geometry import Bearing, Box, Motion, Pose
@@ -17,6 +19,11 @@ Stamp = Callable[[float], int]  # from the station's clock to the session's
 
 _MODES = {mode.value: mode for mode in Mode}
 _STANDINGS = {standing.value: standing for standing in Standing}
+
+
+def plain(number: np.generic) -> object:
+    """msgspec refuses NumPy's numbers, and one that slips into a message must not end the recording."""
+    return number.item()
 
 
 def tracks_of(report: TrackingReport, stamp: Stamp) -> Tracks:
@@ -40,9 +47,9 @@ def tracks_of(report: TrackingReport, stamp: Stamp) -> Tracks:
         report.size,
         objects,
         report.followed,
-        motion and (round(motion.dx, 2), round(motion.dy, 2), round(motion.scale, 5), round(motion.turn_deg, 3)),
+        _rounded(motion.dx, motion.dy, motion.scale, motion.turn_deg, places=4) if motion else None,
         None if report.searched_s is None else stamp(report.searched_s),
-        tuple((round(x), round(y)) for x, y in report.moving_points),
+        tuple((round(x), round(y)) for x, y in report.moving_points if math.isfinite(x + y)),
     )
 
 
@@ -78,12 +85,12 @@ def pointing_of(status: ControlStatus, stamp: Stamp) -> Pointing:
         status.mode.value,
         status.frame,
         None if status.frame_time_s is None else stamp(status.frame_time_s),
-        pose and (round(pose.pan_deg, 3), round(pose.tilt_deg, 3), round(pose.fov_deg, 3), round(pose.roll_deg, 3)),
+        _rounded(pose.pan_deg, pose.tilt_deg, pose.fov_deg, pose.roll_deg, places=3) if pose else None,
         status.zoom and round(status.zoom, 2),
-        target and (round(target.pan_deg, 3), round(target.tilt_deg, 3)),
+        (round(target.pan_deg, 3), round(target.tilt_deg, 3)) if target else None,
         None if status.target_seen_s is None else stamp(status.target_seen_s),
         error and (round(error[0], 3), round(error[1], 3)),
-        drive and (drive.pan, drive.tilt, drive.zoom),
+        (drive.pan, drive.tilt, drive.zoom) if drive else None,
         status.link_up,
         status.limited,
         status.manual_zoom,
@@ -128,13 +135,15 @@ def detections_of(result: LookResult, stamp: Stamp) -> Detections:
 
 
 def action_of(message: Message, t_ms: int) -> Action:
-    details = msgspec.to_builtins(message)
+    details = msgspec.to_builtins(message, enc_hook=plain)
     return Action(t_ms, details.pop("type"), details)
 
 
 def settings_of(site: Site, t_ms: int) -> Settings:
     others = {
-        name: value for name, value in msgspec.to_builtins(site).items() if name not in Settings.__struct_fields__
+        name: value
+        for name, value in msgspec.to_builtins(site, enc_hook=plain).items()
+        if name not in Settings.__struct_fields__
     }
     return Settings(t_ms, site.name, site.north_deg, site.latitude_deg, site.longitude_deg, site.clock_checked, others)
 
@@ -150,7 +159,11 @@ def site_of(record: Settings) -> Site:
 
 
 def _rectangle(box: Box) -> Rectangle:
-    return round(box.x, 1), round(box.y, 1), round(box.w, 1), round(box.h, 1)
+    return _rounded(box.x, box.y, box.w, box.h, places=1)
+
+
+def _rounded(a: float, b: float, c: float, d: float, places: int) -> tuple[float, float, float, float]:
+    return round(a, places), round(b, places), round(c, places), round(d, places)
 
 
 def _seconds(t_ms: int | None) -> float | None:
