@@ -47,7 +47,7 @@ class Network:
 
     def __init__(self, path: Path, threads: int = 1) -> None:
         self._session = _open(path, threads)
-        self._foreign: Ultralytics | None = None
+        self.foreign: Ultralytics | None = None
         try:
             self._recognise()
         except Exception as error:  # as above, from the trial run
@@ -62,8 +62,8 @@ class Network:
         self._input_type = np.float16 if inputs[0].type == "tensor(float16)" else np.float32
         metadata = self._session.get_modelmeta().custom_metadata_map
         if "names" in metadata:
-            self._foreign = Ultralytics(self.run, inputs[0].shape, metadata)
-            self._foreign.detect([np.zeros((64, 96, 3), np.uint8)], 0.5)
+            self.foreign = Ultralytics(self.run, inputs[0].shape, metadata)
+            self.foreign.detect([np.zeros((64, 96, 3), np.uint8)], 0.5)
             return
         if self._input != "bgr" or any(isinstance(inputs[0].shape[axis], int) for axis in (0, 2, 3)):
             raise ValueError(
@@ -80,8 +80,8 @@ class Network:
 
     def detect(self, pictures: Sequence[np.ndarray], floor: float) -> list[list[Detection]]:
         """For each BGR picture, all of one size: what scores at least `floor` as a drone or as another flier."""
-        if self._foreign:
-            return self._foreign.detect(pictures, floor)
+        if self.foreign:
+            return self.foreign.detect(pictures, floor)
         if not len(pictures):
             return []
         batch = as_batch(pictures)

@@ -1,1 +1,1 @@
-"""Trains the networks. The only package that imports torch."""
+"""Training and fine-tuning of the detectors. The only package that imports torch."""

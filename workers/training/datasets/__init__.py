@@ -1,0 +1,1 @@
+"""Readers for the forms that labelled data comes in."""

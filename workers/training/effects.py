@@ -1,0 +1,104 @@
+"""What light, lenses and encoders do to a picture, and how a sprite joins one."""
+
+import math
+from functools import cache
+from random import Random
+
+import cv2
+import numpy as np
+
+LUMA = np.float32([0.114, 0.587, 0.299])
+LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
+NOISE_PX = 512
+
+
+def log_uniform(random: Random, low: float, high: float) -> float:
+    return low * (high / low) ** random.random()
+
+
+def placement(scale: float, stretch: float, angle: float, mirrored: bool) -> np.ndarray:
+    """The 2 x 2 matrix that mirrors, stretches upwards, scales and turns."""
+    across, up = (-scale if mirrored else scale), scale * stretch
+    cosine, sine = math.cos(angle), math.sin(angle)
+    return np.array([[across * cosine, -up * sine], [across * sine, up * cosine]])
+
+
+def warp(pixels: np.ndarray, matrix: np.ndarray, shift: np.ndarray, size: tuple[int, int], border: int) -> np.ndarray:
+    """Move each point to `matrix @ point + shift`, where a pixel's centre lies at a half."""
+    affine = np.empty((2, 3))
+    affine[:, :2], affine[:, 2] = matrix, shift + (matrix[:, 0] + matrix[:, 1] - 1) / 2
+    return cv2.warpAffine(pixels, affine, size, flags=cv2.INTER_LINEAR, borderMode=border)
+
+
+def shrunk(pixels: np.ndarray, scale: float) -> tuple[np.ndarray, int]:
+    """Halve the pixels until scaling the rest of the way would not alias. Return them, and the divisor used."""
+    divisor = 1
+    while scale * divisor < 0.6 and min(pixels.shape[:2]) >= 4:
+        if pixels.shape[0] % 2 or pixels.shape[1] % 2:
+            pixels = cv2.copyMakeBorder(pixels, 0, pixels.shape[0] % 2, 0, pixels.shape[1] % 2, cv2.BORDER_REPLICATE)
+        pixels, divisor = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA), divisor * 2
+    return pixels, divisor
+
+
+def over(layer: np.ndarray, behind: np.ndarray) -> np.ndarray:
+    """Put premultiplied BGRA in front of BGR."""
+    clear = cv2.cvtColor(255 - layer[..., 3], cv2.COLOR_GRAY2BGR)
+    return cv2.add(cv2.multiply(behind, clear, scale=1 / 255), cv2.cvtColor(layer, cv2.COLOR_BGRA2BGR))
+
+
+def repainted(layer: np.ndarray, random: Random, hot: bool) -> np.ndarray:
+    """Give a sprite another paint, keeping some of its own shading. A hot one glows as in thermal video."""
+    mix = np.eye(4, dtype=np.float32)
+    if hot or random.random() < 0.5:
+        paint = random.uniform(170, 300) if hot else random.choice([20, 40, 70, 120, 170, 200, 225, 245])
+        total = cv2.sumElems(layer)
+        own, shading = float(LUMA @ total[:3]) / max(total[3], 1), random.uniform(0.2, 0.9)
+        mix[:3, :3] = LUMA * shading
+        mix[:3, 3] = [paint / 255 * random.gauss(1, 0.01 if hot else 0.04) - own * shading for _ in range(3)]
+    else:
+        mix[:3] *= random.uniform(0.55, 1.2)
+    return cv2.transform(layer, mix * min(1.0, random.uniform(0.8, 2.2)))
+
+
+def as_thermal(picture: np.ndarray, random: Random) -> np.ndarray:
+    """A rough thermal view of a daylight scene: the blue sky is cold and everything else warm."""
+    warmth = np.float32([[-random.uniform(0.8, 1.4), 0, random.uniform(0, 0.6), random.uniform(220, 290)]] * 3)
+    return cv2.transform(picture, warmth)
+
+
+def relit(picture: np.ndarray, random: Random) -> np.ndarray:
+    """Change saturation, white balance, exposure and haze."""
+    saturation = max(0.0, random.uniform(-0.15, 1.5))
+    mix = np.float32(saturation * np.eye(3) + (1 - saturation) * LUMA)
+    picture = cv2.transform(picture, mix[::-1].copy() if random.random() < 0.06 else mix)
+    gain = random.uniform(0.33, 0.7) if random.random() < 0.15 else random.uniform(0.75, 1.25)
+    balance = np.float32([255 * gain * random.gauss(1, 0.04 * saturation) for _ in range(3)])
+    curve = LEVELS ** log_uniform(random, 0.7, 1.5) * balance + gain * random.uniform(-15, 25)
+    return cv2.LUT(picture, np.clip(curve, 0, 255).astype(np.uint8)[None])
+
+
+@cache
+def _noise() -> np.ndarray:
+    generator = np.random.default_rng(0)
+    shared = generator.normal(128, 24, (NOISE_PX, NOISE_PX, 1))
+    return np.clip(shared + generator.normal(0, 8, (NOISE_PX, NOISE_PX, 3)), 0, 255).astype(np.uint8)
+
+
+def filmed(picture: np.ndarray, random: Random, sharp: bool) -> np.ndarray:
+    """Blur or sharpen, add sensor noise, and compress. A `sharp` picture has no detail to spare for blurring."""
+    lens = random.uniform(0.37 if sharp else 0, 1)
+    if lens < 0.3:
+        picture = cv2.GaussianBlur(picture, (5, 5), log_uniform(random, 0.4, 1.2))
+    elif lens < 0.37:
+        picture = cv2.blur(picture, random.choice([(3, 1), (3, 1), (5, 1), (1, 3)]))
+    elif lens < 0.55:
+        edge = random.uniform(0.3, 1.2)
+        picture = cv2.addWeighted(picture, 1 + edge, cv2.GaussianBlur(picture, (5, 5), 1.2), -edge, 0)
+    if random.random() < 0.4:
+        side, strength = len(picture), log_uniform(random, 1, 7) / 24
+        x, y = random.randrange(NOISE_PX - side), random.randrange(NOISE_PX - side)
+        picture = cv2.addWeighted(picture, 1, _noise()[y : y + side, x : x + side], strength, -128 * strength)
+    if random.random() < 0.6:
+        coded = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, random.randint(55 if sharp else 30, 92)])[1]
+        picture = np.asarray(cv2.imdecode(coded, cv2.IMREAD_COLOR))
+    return picture

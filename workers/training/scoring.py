@@ -1,0 +1,69 @@
+"""Scores a model file on the examples that were set aside."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from workers.detection.network import Network
+from workers.detection.pictures import rescaled
+from workers.model.geometry import Box
+from workers.training.batches import Sampler
+from workers.training.examples import DRONE, OTHER, UNSURE, Example
+
+ALARM = 0.4  # the score at which drones found and false alarms are counted
+THRESHOLDS = (0.3, 0.4, 0.5, 0.6)
+MOST_PIXELS = 100_000_000
+LONGEST_FLIER_PX = 80
+DRAWN_CROPS_EACH, MOST_DRAWN_CROPS = 8, 400
+MARGIN_PX = 4
+
+
+@dataclass(frozen=True)
+class Score:
+    quality: float  # F1 for drones, averaged over the thresholds that a tracker works between
+    average_precision: float
+    drones: int
+    found: int
+    false_alarms: int
+
+    def __str__(self) -> str:
+        counts = f"{self.found} of {self.drones} drones, {self.false_alarms} false alarms"
+        return f"{self.quality:.3f} (AP {self.average_precision:.3f}; {counts})"
+
+
+def exam(aside: Sequence[Example], sampler: Sampler) -> list[Example]:
+    """Whole pictures, and crops of them with drawn fliers: a model that forgot other drones must not look good."""
+    every = -(-sum(example.picture.size for example in aside) // (3 * MOST_PIXELS))
+    crops = [sampler.crop(128) for _ in range(min(MOST_DRAWN_CROPS, DRAWN_CROPS_EACH * len(aside)))]
+    drawn = [Example(crop.picture, np.reshape(crop.labels, (-1, 5)), "drawn", "") for crop in crops]
+    return [*map(_within_reach, aside[::every]), *drawn]
+
+
+def _within_reach(example: Example) -> Example:
+    scale = LONGEST_FLIER_PX / float(example.of_kind(DRONE, OTHER)[:, 3:].max(initial=LONGEST_FLIER_PX))
+    if scale == 1:
+        return example
+    return Example(rescaled(example.picture, scale), example.labels * (1, *[scale] * 4), example.source, example.scene)
+
+
+def _verdicts(network: Network, example: Example) -> Iterator[tuple[float, bool]]:
+    """Each detection's drone score, and whether it is the first on a labelled drone."""
+    unfound, excused = ([Box.around((x, y), w, h) for _, x, y, w, h in example.of_kind(k)] for k in (DRONE, UNSURE))
+    for found in network.detect([example.picture], 0.1)[0]:
+        if hit := next((box for box in unfound if box.contains(found.box.centre, MARGIN_PX)), None):
+            unfound.remove(hit)
+            yield found.drone, True
+        elif not any(box.contains(found.box.centre, MARGIN_PX) for box in excused):
+            yield found.drone, False
+
+
+def score(network: Network, examples: Sequence[Example]) -> Score:
+    verdicts = sorted((verdict for example in examples for verdict in _verdicts(network, example)), reverse=True)
+    scores, right = np.reshape(verdicts, (-1, 2)).T
+    drones = sum(len(example.of_kind(DRONE)) for example in examples)
+    precisions = (right.cumsum() / np.arange(1, len(right) + 1))[right == 1]
+    f1 = [2 * right[scores >= level].sum() / max(1, drones + (scores >= level).sum()) for level in THRESHOLDS]
+    alarms = right[scores >= ALARM]
+    average_precision = np.maximum.accumulate(precisions[::-1]).sum() / max(1, drones)
+    return Score(float(np.mean(f1)), float(average_precision), drones, int(alarms.sum()), int((1 - alarms).sum()))
