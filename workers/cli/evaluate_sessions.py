@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from statistics import median
 from typing import Annotated
@@ -24,7 +25,7 @@ def sessions(
 ) -> None:
     """Kill the station at random moments, measure what recording costs, and replay a long session. 0 skips a part."""
     figures = {}
-    for name, value, most in (*_crashes(kills, seed), *_benchmark(seconds, minutes)):
+    for name, value, most in chain(_crashes(kills, seed), _benchmark(seconds, minutes)):
         figures[name] = round(value, 3)
         verdict = "" if most is None else f"  {'met' if value <= most else 'MISSED'}: at most {most:g}"
         typer.echo(f"{name:<28}{figures[name]:>10g}{verdict}")
@@ -48,7 +49,7 @@ def _crashes(kills: int, seed: int) -> Iterator[Figure]:
 
 def _benchmark(seconds: float, minutes: float) -> Iterator[Figure]:
     from workers.evaluation.sessions import recording_cost, write_clip
-    from workers.evaluation.sessions_long import measure_opening
+    from workers.evaluation.sessions_long import measure_export, measure_opening
 
     if not (seconds or minutes):
         return
@@ -66,8 +67,13 @@ def _benchmark(seconds: float, minutes: float) -> Iterator[Figure]:
             long = measure_opening(clip, scratch / "long", max(2.0, 60 * minutes))
             yield "long_session_gb", long.gigabytes, None
             yield "open_s", long.open_s, 1.0
+            yield "open_cpu_s", long.open_cpu_s, None
             yield "seek_median_ms", 1000 * long.seek_median_s, None
             yield "seek_worst_ms", 1000 * long.seek_worst_s, 200.0
+            yield "seek_median_cpu_ms", 1000 * long.seek_median_cpu_s, None
             yield "seek_worst_cpu_ms", 1000 * long.seek_worst_cpu_s, None
             yield "memory_mb", long.memory_mb, None
             yield "memory_against_two_minutes", long.memory_mb / short.memory_mb, 2.0
+            export_s, export_cpu_s = measure_export(scratch / "short", scratch / "export")
+            yield "export_two_minutes_s", export_s, 60.0
+            yield "export_two_minutes_cpu_s", export_cpu_s, None

@@ -23,6 +23,7 @@ from workers.model.messages.tracking import Standing, Track, TrackingReport
 from workers.model.messages.video import FrameReady, StreamFormat, VideoPacket
 from workers.model.site import Site
 from workers.model.stage import Message
+from workers.recording.export import export
 from workers.recording.player import Player
 from workers.recording.reader import Session
 from workers.recording.stage import RecordingStage
@@ -38,8 +39,10 @@ class Opening:
     duration_s: float
     gigabytes: float
     open_s: float  # up to the first picture
+    open_cpu_s: float
     seek_median_s: float
     seek_worst_s: float
+    seek_median_cpu_s: float
     seek_worst_cpu_s: float
     memory_mb: float  # the most that the process held
 
@@ -55,6 +58,13 @@ def measure_opening(clip: Path, folder: Path, seconds: float) -> Opening:
     recorder.join()
     with ProcessPoolExecutor(1, _SPAWN) as pool:
         return pool.submit(_replay, folder).result()
+
+
+def measure_export(session: Path, out: Path) -> tuple[float, float]:
+    """Seconds on the clock, and of CPU."""
+    start_s, start_cpu_s = time.perf_counter(), time.process_time()
+    export(Session(session), out)
+    return time.perf_counter() - start_s, time.process_time() - start_cpu_s
 
 
 def _record(clip: Path, folder: Path, seconds: float) -> None:
@@ -86,9 +96,10 @@ def _busy_sky(number: int, now_s: float, size: Size) -> list[Message]:
 
 
 def _replay(folder: Path) -> Opening:
-    start_s = time.perf_counter()
+    start_s, start_cpu_s = time.perf_counter(), time.process_time()
     player = Player(Session(folder))
-    open_s, duration_s = time.perf_counter() - start_s, player.session.duration_s
+    opening = time.perf_counter() - start_s, time.process_time() - start_cpu_s
+    duration_s = player.session.duration_s
     chance, seeks_s, seeks_cpu_s, memory = random.Random(0), [], [], 0
     for _ in range(SEEKS):
         wanted_s, start_s, start_cpu_s = chance.uniform(0, duration_s - 1), time.perf_counter(), time.process_time()
@@ -99,4 +110,5 @@ def _replay(folder: Path) -> Opening:
             raise AssertionError(f"Seeking to {wanted_s:.3f} s did not give that frame and its track.")
         memory = max(memory, psutil.Process().memory_info().rss)
     size_bytes = sum(path.stat().st_size for path in folder.rglob("*"))
-    return Opening(duration_s, size_bytes / 1e9, open_s, median(seeks_s), max(seeks_s), max(seeks_cpu_s), memory / 1e6)
+    seeking = median(seeks_s), max(seeks_s), median(seeks_cpu_s), max(seeks_cpu_s)
+    return Opening(duration_s, size_bytes / 1e9, *opening, *seeking, memory / 1e6)

@@ -14,11 +14,12 @@ from workers.recording import records
 from workers.recording.folder import still_path, thumbnail_path
 from workers.recording.footage import Footage
 from workers.recording.journal import Journal
-from workers.recording.packets import is_gap
+from workers.recording.packets import GAP_MS, is_gap
 from workers.recording.sightings import ENDED
 from workers.recording.translate import mode_of, site_of
 
 CLOCK_JUMP_S = 1.0
+STARTING_S = 2.0  # the recorder starts before the video, and outlives it
 BROKE_OFF = "The recorder was not running."
 Kind = TypeVar("Kind", bound=records.Event)
 
@@ -165,8 +166,9 @@ class Timeline:
         edges = [Span(0.0, 0.0), *self.video, Span(self.duration_s, self.duration_s)]
         for before, after in pairwise(edges):
             start_s, end_s = before.end_s, after.start_s
-            if end_s - start_s > (0.5 if before is edges[0] or after is edges[-1] else 0.0):
-                texts = [text for time_s, text in reasons if start_s - 0.5 <= time_s <= end_s + 0.2]
+            texts = [text for time_s, text in reasons if start_s - 0.5 <= time_s <= end_s + 0.2]
+            outermost = before is edges[0] or after is edges[-1]
+            if not outermost or end_s - start_s > (GAP_MS / 1000 if texts else STARTING_S):
                 yield Gap(start_s, end_s, " ".join(dict.fromkeys(texts)) or "No video was received.")
 
     def _steering(self) -> Iterator[Steered]:
