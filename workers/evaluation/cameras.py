@@ -25,8 +25,18 @@ from workers.simulation.emulators.onvif import OnvifEmulator
 
 LEAST_IN_VIEW = 0.95
 LONGEST_STOP_S = 1.0
-# Parts are joined by "+". A worker's name kills it; "stall" suspends control.
-FAULTS = ("control", "supervisor", "tracking", "capture", "frozen", "control+frozen", "control+supervisor", "stall")
+# Parts are joined by "+". A process's name kills it, and "stall" suspends control. For the video faults, see Served.
+FAULTS = (
+    "control",
+    "supervisor",
+    "tracking",
+    "capture",
+    "frozen",
+    "stuck",
+    "control+frozen",
+    "control+supervisor",
+    "stall",
+)
 
 _START_S = 60.0
 _SLEW_DPS, _STILL_DPS = 3.0, 0.5
