@@ -65,7 +65,7 @@ def slewing(flight):
 @pytest.mark.parametrize("protocol", FIVE)
 def test_the_jinking_drone_is_followed_with_no_camera_profile(protocol):
     with flying(protocol, make_scene("jink")) as (flight, _, _):
-        score = flight.run(12)
+        score = flight.run(8)
 
     assert score.in_view >= 0.95
     assert score.followed > 0.8

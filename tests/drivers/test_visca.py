@@ -131,15 +131,17 @@ def test_the_sequence_is_reset_again_when_the_camera_complains_of_it():
         assert rig.until(lambda: rig.head.drive.pan == 5, Drive(5)) < 0.3
 
 
-def test_replies_that_go_to_sonys_own_port_are_heard(monkeypatch):
-    with socket.socket(type=socket.SOCK_DGRAM) as probe:
-        probe.bind(("127.0.0.1", 0))
-        monkeypatch.setattr(codec, "SONY_PORT", probe.getsockname()[1])  # another run may have the real one
-    with Rig("visca+sony") as rig:
+def test_replies_that_go_to_sonys_own_port_are_heard_once_that_port_is_free(monkeypatch):
+    with Rig("visca+sony") as rig, socket.socket(type=socket.SOCK_DGRAM) as holder:
+        holder.bind(("127.0.0.1", 0))
+        monkeypatch.setattr(codec, "SONY_PORT", holder.getsockname()[1])  # another run may have the real one
         port, write = rig.emulator._port, rig.emulator._port.write
         port.write = lambda data, peer: write(data, (peer[0], codec.SONY_PORT))
+        assert not rig.connect().link.confirmed
 
-        assert rig.connect().of(Reading)
+        holder.close()
+
+        rig.until(lambda: rig.of(Reading))
 
 
 def test_focus_is_locked_even_if_asked_before_the_camera_is_there():

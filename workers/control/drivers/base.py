@@ -142,7 +142,8 @@ class WireDriver:
             raise LinkFault("The camera has stopped answering.")
         if connection.obstacle:
             settling = not self._up and now_s - self._listening_s < _SETTLING_S
-            return None if settling else LinkState(False, connection.obstacle)
+            known_gone = self._talkative and not answered  # which has been said already
+            return None if settling or known_gone else LinkState(False, connection.obstacle)
         if answered:
             self._retry_gap_s = _RETRY_S
             return LinkState(True, stream=connection.stream)

@@ -24,6 +24,7 @@ _CONNECT_S = 2.0
 _MOST_READS = 64  # so that a flood cannot hold a poll up
 _BITS_A_BYTE = 10
 _MOST_PEERS = 4
+_READS_BETWEEN_BINDS = 50
 
 Peer = tuple[str, int]
 T = TypeVar("T")
@@ -77,12 +78,16 @@ class UdpLink:
         self._socket = udp_socket(host, port, listen=False)
         self._camera = self._socket.getpeername()[:2]
         self._listener: socket.socket | None = None
-        here = self._socket.getsockname()[0]
-        if reply_port and (here, reply_port) != self._camera:
-            with contextlib.suppress(OSError):  # another program has it; many cameras reply to the sender anyway
-                self._listener = udp_socket(here, reply_port, listen=True)
+        self._here = self._socket.getsockname()[0]
+        self._reply_port = None if (self._here, reply_port) == self._camera else reply_port
+        self._reads = 0
 
     def read(self) -> list[bytes]:
+        if self._reply_port and not self._listener and self._reads % _READS_BETWEEN_BINDS == 0:
+            # The guard may have it for a moment, or another program for good. Many cameras reply to the sender anyway.
+            with contextlib.suppress(OSError):
+                self._listener = udp_socket(self._here, self._reply_port, listen=True)
+        self._reads += 1
         others = datagrams(self._listener) if self._listener else []
         direct = waiting(lambda: self._socket.recv(READ_BYTES))
         return direct + [data for data, sender in others if sender[0] == self._camera[0]]
