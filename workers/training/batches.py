@@ -80,7 +80,7 @@ class Sampler:
         # A source with thousands of look-alike frames must not drown a small and varied one.
         strata = [(example.source, self._grey[example], label[0]) for example, label in self._fliers]
         sizes = Counter(strata)
-        self._flier_ladder = list(accumulate(sizes[stratum] ** -0.75 for stratum in strata))
+        self._flier_ladder = list(accumulate(sizes[stratum] ** -0.65 for stratum in strata))
         scenes = Counter((example.source, example.scene) for example in examples)
         worths = (_worth_as_ground(example, scenes[example.source, example.scene]) for example in examples)
         self._ground_ladder = list(accumulate(worths))
@@ -90,7 +90,7 @@ class Sampler:
         random = self._random
         small = round(side / log_uniform(random, 1.3, 4)) if random.random() < 0.27 else side
         enlargement, draw = side / small, random.random()
-        on_flier = bool(self._fliers) and draw < 0.33
+        on_flier = bool(self._fliers) and draw < 0.42
         spot = self._flier_spot(small, enlargement) if on_flier else self._ground_spot()
         picture, matrix, shift = self._cut(spot, small, upright=on_flier)
         labels = _carried(spot.example.labels, matrix, shift, small)
@@ -119,10 +119,10 @@ class Sampler:
         random = self._random
         example, (_, x, y, width, height) = random.choices(self._fliers, cum_weights=self._flier_ladder)[0]
         length = max(width, height, 1)
-        highest = min(1.5, 0.8 * side / length)
+        highest = min(1.7 if enlargement < 2 else 1.1, 0.8 * side / length)
         lowest = max(0.5 * side / min(example.picture.shape[:2]), max(SMALLEST_PX, 9 / enlargement) / length)
-        if length < 30:
-            lowest = max(lowest, 0.6)
+        if length < 30:  # what tells a small drone from a bird is a pixel or two
+            lowest = max(lowest, min(1, 14 / length))
         return Spot(example, x, y, log_uniform(random, min(lowest, highest, 1), highest))
 
     def _ground_spot(self) -> Spot:
@@ -173,14 +173,15 @@ class Sampler:
         if not labels and random.random() < 0.12:
             drawn_on = True
             self._paster.add_wisp(picture, hot, enlargement)
-        for _ in range(round(room**2 * random.uniform(0, 0.8 if on_flier else 2.4))):
+        for _ in range(round(room**2 * random.uniform(0, 0.7 if on_flier else 2.4))):
             if len(labels) < MOST_LABELS:
                 self._paster.add_flier(picture, labels, hot, enlargement)
         picture = effects.relit(255 - picture if grey and random.random() < 0.15 else picture, random)
         if random.random() < 0.08:
             drawn_on = True
             burn_in(picture, random)
-        picture = effects.filmed(picture, random, sharp=enlargement > 1.5)
+        if not on_flier or random.random() < 0.6:  # a real flier has been through a camera once already
+            picture = effects.filmed(picture, random, sharp=enlargement > 1.5)
         for label in labels:
             if too_faint(picture, np.array(label)):  # lost in glare or gloom
                 label[0] = UNSURE

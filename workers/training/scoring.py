@@ -7,6 +7,7 @@ import numpy as np
 
 from workers.detection.network import Network
 from workers.detection.pictures import rescaled
+from workers.evaluation.footage import is_on
 from workers.model.geometry import Box
 from workers.training.batches import Sampler
 from workers.training.examples import DRONE, OTHER, UNSURE, Example
@@ -16,7 +17,6 @@ THRESHOLDS = (0.3, 0.4, 0.5, 0.6)
 MOST_PIXELS = 100_000_000
 LONGEST_FLIER_PX = 80
 DRAWN_CROPS_EACH, MOST_DRAWN_CROPS = 8, 400
-MARGIN_PX = 4
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,10 @@ def _verdicts(network: Network, example: Example) -> Iterator[tuple[float, bool]
     """Each detection's drone score, and whether it is the first on a labelled drone."""
     unfound, excused = ([Box.around((x, y), w, h) for _, x, y, w, h in example.of_kind(k)] for k in (DRONE, UNSURE))
     for found in network.detect([example.picture], 0.1)[0]:
-        if hit := next((box for box in unfound if box.contains(found.box.centre, MARGIN_PX)), None):
+        if hit := next((box for box in unfound if is_on(found.box, box)), None):
             unfound.remove(hit)
             yield found.drone, True
-        elif not any(box.contains(found.box.centre, MARGIN_PX) for box in excused):
+        elif not any(is_on(found.box, box) for box in excused):
             yield found.drone, False
 
 

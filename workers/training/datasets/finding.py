@@ -21,7 +21,7 @@ from workers.training.datasets.yolo import WHOLE_PICTURE, is_yolo, read_yolo
 from workers.training.examples import DRONE, ENOUGH_SCENES, OTHER, REJECTED, UNSURE, Example, label_rows
 
 FORMATS = {".csv": read_table, ".tsv": read_table, ".json": read_coco}
-FRAME_STEP, MOST_FRAMES = 10, 300
+FRAME_STEP, MOST_FRAMES = 8, 300
 SMALLEST_PICTURE_PX = 32
 MOST_COMPLAINTS = 10
 

@@ -10,7 +10,7 @@ from workers.training.examples import DRONE, REJECTED, UNSURE, Example, label_ro
 
 MOST_PICTURES = 400
 SHORTEST_STEP_S = 0.2
-COLOUR_SOURCES = ("meanshift", "colour")  # these follow whatever they are shown
+COLOUR_SOURCES = ("meanshift", "search")  # these follow whatever they are shown
 
 
 def read_session(folder: Path, empty: bool) -> Iterator[Example]:

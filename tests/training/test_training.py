@@ -1,0 +1,181 @@
+import json
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+
+pytest.importorskip("torch")
+
+import torch
+
+import resources
+from tests.processes import evader
+from tests.training.drawings import add_drone, save, sky
+from workers.detection.network import ROLES, Network, as_batch
+from workers.model.errors import BadInput
+from workers.training import weights
+from workers.training.batches import Sampler
+from workers.training.course import Course, Reporter
+from workers.training.cutouts import tighten_and_lift
+from workers.training.drawn import draw_fliers
+from workers.training.examples import DRONE, REJECTED, Example, label_rows
+from workers.training.job import run_job
+from workers.training.losses import complete_iou_loss
+from workers.training.networks import ARCHITECTURES, Unit
+from workers.training.optimiser import Learner
+from workers.training.trainer import tensors
+
+CPU = torch.device("cpu")
+QUIET = Reporter(print, pytest.fail, lambda *_: None)
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+
+
+def drawn(seed):
+    picture = sky(seed=seed)
+    return picture, add_drone(picture, (60 + 6 * seed, 70 + 2 * seed), seed=seed)
+
+
+@pytest.fixture(scope="module")
+def drones(tmp_path_factory):
+    folder, rows = tmp_path_factory.mktemp("drones"), ["file,label,x,y,w,h"]
+    for seed in range(20):
+        picture, box = drawn(seed)
+        rows.append(f"{save(folder / f'{seed:02}.png', picture).name},drone,{box.x},{box.y},{box.w},{box.h}")
+    (folder / "labels.csv").write_text("\n".join(rows))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def untrained(tmp_path_factory):
+    path = tmp_path_factory.mktemp("untrained") / "scan.onnx"
+    torch.manual_seed(0)
+    weights.export(ARCHITECTURES["scan"](), path)
+    return path
+
+
+def test_a_few_seconds_of_training_lower_the_loss_and_give_a_model_that_detects(drones, untrained, tmp_path):
+    out, (picture, truth) = tmp_path / "model", drawn(23)
+    options = "--network", "scan", "--fresh", "--model", untrained, "--steps", 100, "--rate", 0.01, "--threads", 1
+
+    trained = evader("train", drones, "--out", out, *options)
+    detected = evader(
+        "detect",
+        save(tmp_path / "new.png", picture),
+        "--model",
+        out / "scan.onnx",
+        "--out",
+        tmp_path / "found.csv",
+        "--min-confidence",
+        0.1,
+    )
+
+    assert (trained.returncode, trained.stderr, detected.returncode) == (0, "", 0)
+    losses = json.loads((out / "training.json").read_text())["losses"]["scan"]
+    assert losses[-1] < losses[0] / 2
+    x, y, w, h = map(float, (tmp_path / "found.csv").read_text().splitlines()[1].split(",")[2:6])
+    assert truth.contains((x + w / 2, y + h / 2))
+    assert sorted(path.name for path in out.iterdir()) == ["scan.onnx", "training.json"]
+
+
+def test_a_model_that_scores_worse_is_not_kept_and_the_earlier_one_survives(drones, tmp_path):
+    earlier = shutil.copy(resources.path("models/scan.onnx"), tmp_path / "scan.onnx")
+
+    run_job([drones], [], Course(tmp_path, ("scan",), steps=2, model=tmp_path, fresh=True, threads=1), QUIET)
+
+    assert not json.loads((tmp_path / "training.json").read_text())["networks"]["scan"]["kept"]
+    assert earlier.read_bytes() == resources.path("models/scan.onnx").read_bytes()
+    with pytest.raises(BadInput, match=r"scan\.onnx exists"):
+        run_job([drones], [], Course(tmp_path), QUIET)
+
+
+def test_an_interrupted_run_carries_on_from_where_it_stopped(drones, tmp_path):
+    seen = []
+
+    def interrupt_half_way(doing, done):
+        seen.extend([done] * (doing == "Learning"))
+        if (doing, done) == ("Learning", 0.5):
+            raise KeyboardInterrupt
+
+    def train(**options):
+        course = Course(tmp_path, ("scan",), steps=4, threads=1, **options)
+        run_job([drones], [], course, Reporter(print, pytest.fail, interrupt_half_way))
+
+    with pytest.raises(KeyboardInterrupt):
+        train()
+    with pytest.raises(BadInput, match="--resume"):
+        train()
+    train(resume=True)
+
+    assert seen == [0.25, 0.5, 0.75, 1]
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_shipped_weights_go_into_torch_learn_and_come_out_again(role, tmp_path):
+    picture, box = drawn(1)
+    example = Example(picture, label_rows([(DRONE, box.x, box.y, box.w, box.h)]), "", "")
+    sampler = Sampler([example], draw_fliers(5, 0), 0)
+    pictures, labels = tensors([sampler.crop(96) for _ in range(6)], CPU)
+    network, shipped = ARCHITECTURES[role](), resources.path(f"models/{role}.onnx")
+
+    weights.load(network, shipped, pictures)
+    loaded_difference = weights.check_export(network, shipped, pictures)
+    learner = Learner(network, CPU, keep_statistics=True)
+    losses = [learner.step(pictures, labels, 0.0005)[0] for _ in range(5)]
+    weights.export(network, tmp_path / "new.onnx")
+
+    assert loaded_difference < 0.01
+    assert losses[-1] < losses[0]
+    assert weights.check_export(network, tmp_path / "new.onnx", pictures) < 0.01
+    assert Network(tmp_path / "new.onnx").run(as_batch([picture] * 2)).shape[0] == 2
+
+
+def test_an_export_that_disagrees_with_torch_is_caught():
+    pictures = torch.from_numpy(as_batch([drawn(1)[0]]))
+
+    with pytest.raises(BadInput, match="differ from torch"):
+        weights.check_export(ARCHITECTURES["scan"](), resources.path("models/scan.onnx"), pictures)
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+def test_fixed_depthwise_filters_pass_back_the_true_gradient(stride):
+    unit, features = Unit(4, 4, 5, stride, groups=4), torch.randn(2, 4, 7, 6, requires_grad=True)
+
+    (expected,) = torch.autograd.grad(unit(features).square().sum(), features)
+    (fast,) = torch.autograd.grad(unit.requires_grad_(False)(features).square().sum(), features)
+
+    torch.testing.assert_close(fast, expected, atol=1e-4, rtol=1e-3)
+
+
+def test_the_box_loss_is_the_papers_first_equation():
+    # Overlap 1/2, centres 1 apart, a diagonal of root 20, and shapes of 2:1 against 1:1.
+    shape = 4 / np.pi**2 * (np.arctan(2) - np.arctan(1)) ** 2
+
+    loss = complete_iou_loss(torch.tensor([0.0, 0, 2, 2]), torch.tensor([0.0, 0, 4, 2]))
+
+    assert loss.item() == pytest.approx(0.5 + 1 / 20 + shape**2 / (0.5 + shape), abs=1e-5)
+
+
+def test_a_loose_label_is_tightened_to_the_outline():
+    picture = sky()
+    cv2.rectangle(picture, (100, 80), (119, 87), (20, 20, 20), -1)
+    example = Example(picture, label_rows([(DRONE, 85, 70, 44, 30)]), "", "")
+
+    (sprite,) = tighten_and_lift([example])
+
+    assert example.labels[0, 1:] == pytest.approx([110, 84, 20, 8], abs=1.1)
+    assert sprite.pixels[..., 3].sum() / 255 == pytest.approx(160, rel=0.1)
+
+
+def test_what_the_operator_rejected_is_shown_again_and_again():
+    example = Example(sky((1200, 900)), label_rows([(REJECTED, 100, 100, 10, 10)]), "", "")
+    sampler, wanted = Sampler([example], draw_fliers(5, 0), 0), np.array([105, 105])
+
+    crops = [sampler.crop(96) for _ in range(200)]
+
+    assert sum(((place := crop.matrix @ wanted + crop.shift) > 0).all() and (place < 96).all() for crop in crops) > 35
