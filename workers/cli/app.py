@@ -10,10 +10,13 @@ from workers.cli.common import BAD_INPUT, complain
 from workers.cli.detect import detect
 from workers.cli.doctor import doctor
 from workers.cli.evaluate_cameras import cameras
+from workers.cli.evaluate_field import field
 from workers.cli.evaluate_footage import footage
 from workers.cli.evaluate_meanshift import meanshift
 from workers.cli.evaluate_paper import paper
+from workers.cli.evaluate_pointing import pointing
 from workers.cli.evaluate_sessions import sessions
+from workers.cli.evaluate_tracking import tracking
 from workers.cli.export import export
 from workers.cli.run import run
 from workers.cli.simulate import simulate
@@ -33,6 +36,9 @@ app.command()(train)
 app.command()(export)
 evaluate.command()(footage)
 evaluate.command()(paper)
+evaluate.command()(tracking)
+evaluate.command()(pointing)
+evaluate.command()(field)
 evaluate.command()(meanshift)
 evaluate.command()(sessions)
 app.command()(doctor)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from workers.model.geometry import Bearing, clamp
 
-TURN_CARRIED_S = 0.8
+TURN_CARRIED_S = 1.0
 RATE_FADE_S = 2.5
 
 

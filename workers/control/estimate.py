@@ -35,8 +35,8 @@ READING_ERRORS = (0.05, 0.05, 0.003)
 FLOW_ERROR_PX = 0.2
 WILD_SIGMAS = 8.0
 WILD_FRAMES = 3  # in a row, before they are believed
-FIRST_JERK, LEAST_JERK, MOST_JERK = 20.0, 1.0, 300.0
-ADAPT = 0.12
+FIRST_JERK, LEAST_JERK, MOST_JERK = 20.0, 2.0, 300.0
+JERK_ADAPTS = 0.06
 LEAST_SIZED_PX = 10  # the box of a smaller dot is not its size
 SIZE_ERROR = 0.25
 GAIN_FOUND_DEG = 1.5
@@ -313,7 +313,7 @@ class Estimate(Reckoning):
         lean = float((self._mean_misses**2).mean()) / 0.176  # 1 for white noise
         jump = float(((misses - self._last_misses) ** 2).mean()) / 2
         self._last_misses = misses
-        self.jerk = clamp(self.jerk * math.exp(ADAPT * (min(lean, 8.0) - 1)), LEAST_JERK, MOST_JERK)
+        self.jerk = clamp(self.jerk * math.exp(JERK_ADAPTS * (min(lean, 8.0) - 1)), LEAST_JERK, MOST_JERK)
         self._box_noise = clamp(self._box_noise * math.exp(0.03 * (min(jump, 5.0) - 1)), 0.4, 6.0)
 
     def _course(self, size_deg: float) -> Course:

@@ -10,7 +10,7 @@ from workers.control.estimate import Sight
 from workers.control.fence import Fence, Hindrance
 from workers.control.framing import offset_deg
 from workers.control.mission import Mission
-from workers.control.motors import STILL, ZOOM
+from workers.control.motors import STILL, TILT, ZOOM
 from workers.control.navigator import Navigator, Trip
 from workers.control.pilot import Pilot
 from workers.control.sun import protects_from_sun
@@ -24,6 +24,7 @@ from workers.model.messages.health import Notice, Tone
 from workers.model.site import Site
 
 ANNOUNCE_AGAIN_S = 10.0
+FIRST_READING_S = 0.5
 FORECAST_PERIOD_S = 0.5  # of a camera that stands still
 _UNANNOUNCED = (Hindrance.NONE, Hindrance.STUCK, Hindrance.PAN_SPEED, Hindrance.TILT_SPEED)
 
@@ -122,10 +123,10 @@ class Helm:
         self.navigator.see(sight)
 
     def turned_for(self, frame_time_s: float) -> bool:
-        """Whether the camera was being told to turn all through the moments round this frame's exposure."""
+        """Whether the camera was told to turn for most of the moments before this frame's exposure."""
         exposed_s = frame_time_s - self.pilot.model.delay_s
         spans = self.pilot.commands.spans(exposed_s - 0.4, exposed_s)
-        return not self.calibrator and all(pan or tilt for _, (pan, tilt, _) in spans)
+        return not self.calibrator and sum(length_s for length_s, (pan, tilt, _) in spans if pan or tilt) > 0.2
 
     def steer(self, now_s: float, blind: bool) -> None:
         pilot, cut_off = self.pilot, blind or not self.wire.up
@@ -158,6 +159,8 @@ class Helm:
         if sight and sight.box and not self._cut_off:
             seen = pose.bearing_of(sight.box.centre, sight.size)
             target, error_deg = target if self._mission.look else seen, offset_deg(pose, seen)
+        if self._awaits_readings(status.time_s):
+            return replace(status, link_up=self.wire.up, sun_protection=protects_from_sun(navigator.site))
         return replace(
             status,
             pose=pose,
@@ -170,6 +173,16 @@ class Helm:
             sun_protection=protects_from_sun(navigator.site),
             watch=navigator.post or navigator.site.watch or navigator.start or pose,
             delay_s=model.delay_s,
+        )
+
+    def _awaits_readings(self, now_s: float) -> bool:
+        """Until a camera that may report its pose has had the time to, the pose is unknown rather than zero."""
+        waiting = self.wire.first_up_s is None or now_s - self.wire.first_up_s < FIRST_READING_S
+        return (
+            waiting
+            and self.wire.driver.capabilities.feedback
+            and TILT not in self.pilot.belief.reported
+            and not self.navigator.start
         )
 
     def _hear(self, event: DriverEvent, now_s: float) -> None:

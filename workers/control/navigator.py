@@ -26,6 +26,7 @@ SLEW_DPS = 70.0
 REACTION_S = 0.12  # what the filter and the servo add to the delay and the lag
 LONGEST_TRIP_S = 20.0
 SETTLED_S = 0.4
+WARNING_S = 1.0  # between announcing the long way round and setting off
 WIDEST_DEG = 179.0
 HOMING_TRAVEL = 1.4  # without readings, only a long push is sure to end at the wide stop
 
@@ -150,6 +151,8 @@ class Navigator:
     def _travel(self, trip: Trip, motors: Motors, now_s: float) -> Drive:
         pilot = self.pilot
         turn = pilot.turn(Course.fixed(trip.bearing), motors, now_s, SLEW_DPS, trip.automatic, math.inf)
+        if pilot.hindrance is Hindrance.LONG_WAY and now_s - trip.started_s < WARNING_S:
+            return STILL
         zoom = pilot.zoom(trip.fov_deg, motors, self.site.max_zoom) if trip.fov_deg else 0
         near_deg = max(pilot.finest_deg(), 0.005 * pilot.model.lens.fov_deg(motors.positions[ZOOM]))
         if pilot.remaining_deg > near_deg or (zoom and not self._mission.manual_zoom) or trip.away_s > now_s:

@@ -21,6 +21,7 @@ from workers.model.messages.health import Notice, Tone
 from workers.model.stage import Message
 
 JUDGE_PERIOD_S = 0.1
+NEAR_SUN_DPS = 25.0
 PROBE_S, PROBE_PERIOD_S = 0.3, 0.8
 AXIS_NAMES = ("pan", "tilt")
 
@@ -79,6 +80,8 @@ class Pilot:
             hindrances.append(hindrance)
         if hindrances[0] is not hindrances[1]:  # the goal leaps between the two, and that is no speed to feed forward
             goals[0] = goals[1]
+        if hindrances[1] is Hindrance.SUN:
+            top_dps = min(top_dps, NEAR_SUN_DPS)
         pan, tilt = self._servo.steer(model, motors, (goals[0], goals[1]), now_s, self._caution_s, top_dps)
         self.hindrance = hindrances[1] or self._speed_hindrance(tilt_deg)
         self.remaining_deg = max(abs(goals[1][PAN] - pan_deg), abs(goals[1][TILT] - tilt_deg))

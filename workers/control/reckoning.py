@@ -31,7 +31,7 @@ LENS = slice(23, 23 + len(KNOTS))
 
 COMMAND_JITTER_S = 0.006
 START_DOUBT, ZOOM_START_DOUBT = 0.05, 1.5
-TURN_LIFE_S = 1.5  # how long a target keeps up an acceleration
+TURN_LIFE_S = 3.0  # how long a target keeps up an acceleration
 SETTLED_LAGS = 8
 TRAIL_S = 2.0
 NO_STOPS = (-math.inf, math.inf)
@@ -266,6 +266,8 @@ def _prior(rig: Rig, positions: Triple, delay_s: float) -> Gaussian:
     turning = slice(rig.gains[PAN].start, rig.gains[TILT].stop)
     for shared in (turning, *rig.gains):
         state.covariance[shared, shared] += doubts.all_speeds**2 * (1.0 if shared == rig.gains[ZOOM] else 0.5)
+    # Without readings the tilt may be far from what is thought, and with it how fast a pan moves the picture.
+    state.covariance[rig.gains[PAN], rig.gains[PAN]] += 0.05**2
     for ladder, gains in zip(rig.ladders, rig.gains, strict=True):
         state.mean[gains] = 1.0
         state.covariance[gains, gains] += _speed_covariance(ladder, doubts)

@@ -10,7 +10,8 @@ from workers.model.site import Site
 CLEAR_DEG = 15.0
 KEPT_DEG = 17.0  # what is steered for, so that the motors' errors stay outside CLEAR_DEG
 _SET_DEG = -2.0
-_STRIDE_DEG = 20.0  # round the zone's edge, from one waypoint to the next
+_STRIDE_CLEARANCE_DEG = 1.5
+_STRIDE_DEG = 15.0  # round the zone's edge, from one waypoint to the next
 _J2000_UTC_S = 946_728_000
 
 
@@ -53,7 +54,10 @@ def round_the_sun(sun: Bearing, here: Bearing, goal: Bearing, floor_deg: float) 
         free_deg = _to_tangent_deg(here_out)
         if goal_out >= KEPT_DEG and abs(turn_deg) <= free_deg + _to_tangent_deg(goal_out):
             return None
-        out_deg, round_deg = KEPT_DEG, here_round + clamp(turn_deg, -free_deg - _STRIDE_DEG, free_deg + _STRIDE_DEG)
+        most_deg = free_deg + _STRIDE_DEG
+        # A waypoint lies a little outside the edge, since the camera cuts the corner on its way there.
+        out_deg = KEPT_DEG + (_STRIDE_CLEARANCE_DEG if abs(turn_deg) > most_deg else 0.0)
+        round_deg = here_round + clamp(turn_deg, -most_deg, most_deg)
     lowest_deg = math.degrees(math.acos(clamp((floor_deg - sun.tilt_deg) / KEPT_DEG, -1.0, 1.0)))
     out, angle = math.radians(out_deg), math.radians(clamp(wrap_deg(round_deg), -lowest_deg, lowest_deg))
     ray = np.array([math.sin(out) * math.sin(angle), math.sin(out) * math.cos(angle), math.cos(out)])

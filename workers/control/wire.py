@@ -14,6 +14,7 @@ class Wire:
     def __init__(self, driver: Driver, said: list[Message]) -> None:
         self.driver = driver
         self.state: LinkState | None = None
+        self.first_up_s: float | None = None
         self.said = said
         self._wish = STILL
         self._warned = driver.capabilities.bounded
@@ -51,4 +52,6 @@ class Wire:
         if state.up and not self._warned:
             self.said.append(Notice(now_s, Tone.INFO, UNBOUNDED))
             self._warned = True
+        if state.up and self.first_up_s is None:
+            self.first_up_s = now_s
         self.state = state

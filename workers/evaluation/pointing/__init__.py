@@ -1,0 +1,1 @@
+"""Pointing and calibration, judged from the simulator's truth."""
