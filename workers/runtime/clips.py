@@ -90,11 +90,15 @@ class _Hindsight:
             number = self._became[number]
         return number
 
+    def _standing(self, track: Track) -> Standing:
+        return self._verdicts.get(self._final(track.number), (track.standing,))[0]
+
     def _revise(self, report: TrackingReport) -> TrackingReport:
         tracks = {}
-        for track in sorted(report.tracks, key=lambda track: (track.observed, track.standing is Standing.CONFIRMED)):
+        proved = (track for track in report.glimpsed if self._standing(track) is Standing.CONFIRMED)
+        for track in sorted((*proved, *report.tracks), key=lambda track: track.observed):
             number = self._final(track.number)
-            tracks[number] = replace(track, number=number, standing=self._verdicts.get(number, (track.standing,))[0])
+            tracks[number] = replace(track, number=number, standing=self._standing(track))
         seen = [number for number, track in tracks.items() if track.observed and track.standing is Standing.CONFIRMED]
         if self._picked:
             seen = [number for number in seen if number in self._ever_followed]
@@ -106,7 +110,7 @@ class _Hindsight:
             self._verdicts = {number: last for number, last in self._verdicts.items() if last[1] >= report.time_s}
         target = tracks.get(self._followed) if self._followed is not None else None
         followed = target.number if target and target.standing is Standing.CONFIRMED else None
-        return replace(report, tracks=tuple(tracks.values()), followed=followed)
+        return replace(report, tracks=tuple(tracks.values()), followed=followed, glimpsed=())
 
     def _returns(self, time_s: float) -> bool:
         """Whether the followed track is soon seen again."""

@@ -50,9 +50,9 @@ def _interval_s(contact: Contact, urgent: bool, time_s: float) -> float:
         if contact.source == "contrast" and contact.seen_s == time_s:
             return 0.2
         return 0.03 if urgent else 0.1
-    if urgent or evidence.looks < 3 or (evidence.score > 0.1 and evidence.looks < 15):
+    if urgent or evidence.looks < 3 or (evidence.by_looks > -0.5 and evidence.looks < 15):
         return 0.06
-    return 0.25 if evidence.flight.moved or evidence.score > 0 else 0.6
+    return 0.25 if evidence.flight.moved or evidence.by_looks > -0.5 else 0.6
 
 
 def take_check(contact: Contact, found: Sequence[Detection], then: Past) -> Detection | None:
@@ -69,7 +69,7 @@ def take_check(contact: Contact, found: Sequence[Detection], then: Past) -> Dete
             return None  # hidden, which says nothing of what it is
     if best and contact.chosen and contact.evidence.drone < FIND and not 0.3 < best.box.length / contact.length < 2:
         best = None  # what the operator boxed may be no drone, with something that looks like one inside it
-    contact.evidence.add_look(then.time_s, best.drone if best else 0.0, best.other if best else 0.0, contact.extent)
+    contact.evidence.add_look(best.drone if best else 0.0, best.other if best else 0.0, contact.extent)
     if best and max(best.drone, best.other) >= PROOF and (not contact.chosen or contact.evidence.drone >= PROOF):
         contact.detected(best.box, then, "verify")
     return best

@@ -9,6 +9,7 @@ import numpy as np
 from workers.model.geometry import Box, clamp
 from workers.model.messages.tracking import Standing
 from workers.tracking.evidence import Evidence
+from workers.tracking.flight import Step
 from workers.tracking.mosse import Mosse
 from workers.tracking.picture import Grey, carry, centre_of, pair, stretch
 from workers.tracking.recall import Difference, Past, Recall
@@ -33,16 +34,18 @@ class Contact:
         self.number = number
         self.standing = Standing.CANDIDATE
         self.chosen = False  # by the operator, so that the detector's opinion does not count
+        self.shown = False
         self.dismissed = False  # not to be followed or looked at again unasked
         self.evidence = Evidence(time_s)
         self.beside: WeakSet[Contact] = WeakSet()  # seen in the same frame as this one, and so not this one
         self.source = source
-        self.place = self._place_in_picture = centre_of(box)
+        self.place = self.place_in_picture = centre_of(box)
         self.width, self.height = box.w, box.h
         self.velocity = 0j  # pixels a second, against the scenery
         self.seen_s = self.proved_s = self.sought_s = time_s
         self.asked_s = self._sized_s = -math.inf
         self._sightings = 1
+        self._anchored = True  # the scenery's motion has been measured ever since the last sighting
         self._fill = 1.0  # the share of the box that the object takes up: boxes are often drawn loosely
         self._strength = 0.0
         self._fit(grey, time_s)
@@ -57,13 +60,18 @@ class Contact:
         """The length of the object itself."""
         return self.length * self._fill
 
+    def covers(self, length: float) -> bool:
+        """Whether something of this length within its box is a part of it, and not a flier in front of it."""
+        return self.length < 3 * length or self.evidence.afloat or self.chosen or self.evidence.is_solid_flier
+
     def expected(self, time_s: float) -> complex:
         return self.place + self.velocity * clamp(time_s - self.seen_s, -COAST_S, COAST_S)
 
     def box(self, time_s: float) -> Box:
         return Box.around(pair(self.expected(time_s)), self.width, self.height)
 
-    def carry(self, warp: np.ndarray, grey: Grey) -> None:
+    def carry(self, warp: np.ndarray, grey: Grey, measured: bool = False) -> None:
+        self._anchored &= measured
         if grey.holds(self.place, grey.size[0]):
             change = stretch(warp, self.place)
             self.velocity *= change
@@ -75,7 +83,7 @@ class Contact:
     def reach_px(self, time_s: float, grey: Grey) -> float:
         """How far from the expected place it may be."""
         surprise_px_s = (0.15 if self._sightings > 2 else 0.5) * grey.size[0] + abs(self.velocity) / 2
-        camera_px = abs(self.place - self._place_in_picture)
+        camera_px = abs(self.place - self.place_in_picture)
         return 0.5 * self.extent + 3 + surprise_px_s * (time_s - self.seen_s) + 0.3 * camera_px
 
     def locate(self, grey: Grey, time_s: float, recall: Recall, taken: Taken) -> None:
@@ -115,7 +123,7 @@ class Contact:
                 match = self._mosse.find(arrived.now, spot.centre, self.extent)
                 agree = match.likeness > SAME_THING and abs(match.centre - spot.centre) < 0.2 * self.length
                 self._observe((match.centre + spot.centre) / 2 if agree else spot.centre, time_s, "motion")
-                self.evidence.add_clearance(0.0)
+                self.evidence.add_spot(time_s, None)
                 self.proved_s = time_s
                 self._mosse.learn(arrived.now, self.place, self.extent, 0.25)
                 return True
@@ -138,7 +146,7 @@ class Contact:
         elif not vouched and not self.chosen:
             return False
         self._observe(match.centre, time_s, "mosse")
-        self.evidence.add_clearance(0.0)
+        self.evidence.add_spot(time_s, None)
         self._mosse.learn(grey, self.place, self.extent)
         if time_s - self._fitted_s > PROOF_LIFE_S:  # it may be in the clear again, at another size or contrast
             self._fit(grey, time_s)
@@ -146,15 +154,19 @@ class Contact:
 
     def _observe(self, place: complex, time_s: float, source: str) -> None:
         if (gap_s := time_s - self.seen_s) > 0:
+            # A jump to the next window or letter is no flight, nor is the detector's changing its mind.
+            smooth = abs(place - self.expected(time_s)) < 2 + 0.3 * self.extent + 0.5 * abs(self.velocity) * gap_s
+            if smooth and source in ("contrast", "motion", "mosse"):
+                step = Step(time_s, gap_s, place - self.place, place - self.place_in_picture, source, self._anchored)
+                self.evidence.flight.add(step, self.extent)
             gain = max(1 / self._sightings, 1 - math.exp(-gap_s / 0.07))
             self.velocity += gain * ((place - self.place) / gap_s - self.velocity)
-            self.evidence.flight.add(time_s, place - self.place, place - self._place_in_picture, self.extent)
-            self._sightings += 1
-        self.place = self._place_in_picture = place
+            self._sightings, self._anchored = self._sightings + 1, True
+        self.place = self.place_in_picture = place
         self.seen_s, self.source = time_s, source
 
     def _take_shape(self, spot: Spot, time_s: float, grey: Grey) -> None:
-        self.evidence.add_clearance(spot.clearance)
+        self.evidence.add_spot(time_s, spot)
         self._strength += (0.3 if self._strength else 1.0) * (spot.strength - self._strength)
         extent = self.extent + 0.2 * (SPOT_MARGIN * spot.length - self.extent)
         least = extent if time_s - self._sized_s > 1.0 else 0.0  # a neighbour's contrast must not swell a known size
@@ -176,7 +188,7 @@ class Contact:
         ]
         spot, fill = max(trials, key=lambda trial: trial[0].clearance, default=(None, self._fill))
         if spot and spot.clearance >= CLEAR:
-            self.place = self._place_in_picture = spot.centre
+            self.place = self.place_in_picture = spot.centre
             self._fill, self._strength = fill, spot.strength
 
     def detected(self, box: Box, then: Past, source: str) -> None:
@@ -197,7 +209,7 @@ class Contact:
             self._observe(carry(then.warp, centre_of(box)), then.time_s, source)
         else:
             self.place += offset * zoom
-            self._place_in_picture += offset * zoom
+            self.place_in_picture += offset * zoom
             self.source = source
         self._strength = 0.0
         if missed or changed or abs(offset) > 0.25 * self.extent:

@@ -8,7 +8,8 @@ import numpy as np
 
 from workers.model.geometry import Box
 from workers.model.messages.tracking import Standing
-from workers.tracking.contact import NEARBY_S, Contact
+from workers.tracking.contact import COAST_S, NEARBY_S, Contact
+from workers.tracking.evidence import PLAIN_PX
 from workers.tracking.picture import Grey, carry
 from workers.tracking.recall import Recall
 
@@ -16,6 +17,7 @@ MOST_CONTACTS = 50
 LOCATED_A_FRAME = 6  # the rest take turns, which bounds the time that a frame can take
 MOST_CLUTTER = 200
 CLUTTER_LIFE_S = 20.0
+REJECTED_LIFE_S = 600.0
 CANDIDATE_LIFE_S = 0.5  # unseen
 CONFIRMED_LIFE_S = 5.0
 OUT_OF_VIEW_LIFE_S = 10.0
@@ -29,6 +31,7 @@ class _Clutter:
     place: complex
     length: float
     until_s: float
+    printed: bool  # fixed to the picture, not to the world
 
 
 class Contacts:
@@ -50,9 +53,21 @@ class Contacts:
     def numbered(self, number: int | None) -> Contact | None:
         return next((contact for contact in self._all if contact.number == number), None)
 
+    def locked(self, time_s: float) -> bool:
+        return self.followed is not None and time_s - self.followed.seen_s < 0.2
+
+    def fliers(self, time_s: float) -> list[Box]:
+        """What must not be taken for scenery."""
+        return [
+            contact.box(time_s)
+            for contact in self._all
+            if contact.standing is Standing.CONFIRMED or contact.evidence.afloat or contact.evidence.flight.moved
+            if time_s - contact.seen_s < NEARBY_S
+        ]
+
     def add(self, box: Box, grey: Grey, time_s: float, source: str) -> Contact:
         if len(self._all) >= MOST_CONTACTS:
-            self.remove(max(self._all, key=lambda contact: (self._rank(contact), -contact.evidence.score)))
+            self.remove(max(self._all, key=lambda contact: (self._rank(contact), -contact.evidence.odds)))
         self._all.append(Contact(self._new_number(), box, grey, time_s, source))
         return self._all[-1]
 
@@ -68,15 +83,15 @@ class Contacts:
         return any(
             abs(place - contact.expected(time_s)) < 0.75 * contact.length + 4
             for contact in self._all
-            if time_s - contact.seen_s < CANDIDATE_LIFE_S / 2
+            if time_s - contact.seen_s < CANDIDATE_LIFE_S / 2 and contact.covers(PLAIN_PX)
         )
 
-    def carry(self, warp: np.ndarray, grey: Grey) -> None:
+    def carry(self, warp: np.ndarray, grey: Grey, measured: bool) -> None:
         for contact in self._all:
-            contact.carry(warp, grey)
+            contact.carry(warp, grey, measured)
         self._recall.carry(warp)
         for known in self._clutter:
-            known.place = carry(warp, known.place)
+            known.place = known.place if known.printed else carry(warp, known.place)
 
     def locate(self, grey: Grey, time_s: float) -> None:
         sought = [contact for contact in self._all if contact.chosen or time_s - contact.seen_s <= NEARBY_S]
@@ -119,11 +134,17 @@ class Contacts:
                 doubles.append((contact.number, double.number))
             if double or time_s - contact.seen_s > self._life_s(contact, grey, time_s) or self._is_scenery(contact):
                 if not double and not contact.evidence.flight.moved and contact.evidence.looks:
-                    self._clutter.append(_Clutter(contact.place, contact.length, time_s + CLUTTER_LIFE_S))
+                    self._remember(contact, time_s)
                 self.remove(contact)
             else:
                 kept.append(contact)
         return doubles
+
+    def _remember(self, contact: Contact, time_s: float) -> None:
+        life_s = REJECTED_LIFE_S if contact.standing is Standing.IGNORED else CLUTTER_LIFE_S
+        printed = contact.evidence.flight.printed
+        place = contact.place_in_picture if printed else contact.place
+        self._clutter.append(_Clutter(place, contact.length, time_s + life_s, printed))
 
     def _is_double(self, contact: Contact, other: Contact, time_s: float) -> bool:
         if contact.seen_s != time_s or other.seen_s != time_s or not _touch(contact, other, time_s):
@@ -148,16 +169,28 @@ class Contacts:
             return age_s > SETTLED_S or not evidence.flight.moved
         return age_s > SETTLED_S and evidence.looks >= 6 and not evidence.flight.moved
 
-    def lost_match(self, contact: Contact, time_s: float) -> Contact | None:
-        """The lost track that this one may be, by its time of appearing, its place and its size."""
+    def lost_match(self, contact: Contact, time_s: float, is_drone: bool) -> Contact | None:
+        """The lost track that this one is, by its time of appearing, its place, its size and its looks."""
+        evidence = contact.evidence
+        if not is_drone and (evidence.looks < 3 or not (evidence.afloat or evidence.flight.moved)):
+            return None
         for lost in self:
-            if lost.standing is not Standing.CONFIRMED and lost is not self.attended:
-                break
             gap_s = time_s - lost.seen_s
-            reach_px = 3 * lost.length + gap_s * (TOP_SPEED * lost.length + abs(lost.velocity) / 2)
-            after = gap_s > 0.1 and lost is not contact and lost not in contact.beside
+            if (
+                gap_s < 0.1
+                or lost in contact.beside
+                or not (lost.standing is Standing.CONFIRMED or lost is self.attended)
+            ):
+                continue
+            # Unless it is a drone in its own right, it must look as the lost one did, and come soon and close by.
+            known = lost.evidence
+            alike = abs(evidence.drone - known.drone) + abs(evidence.other - known.other) < 0.3 and gap_s < COAST_S
+            reach_px = 3 * lost.length + gap_s * (
+                TOP_SPEED * lost.length * (1 if is_drone else 0.3) + abs(lost.velocity) / 2
+            )
             near = abs(contact.expected(time_s) - lost.expected(time_s)) < reach_px
-            if after and near and 0.4 < contact.length / lost.length < 2.5:
+            wanted = known.drone >= 0.25 or not lost.chosen
+            if (alike or (is_drone and wanted)) and near and 0.4 < contact.length / lost.length < 2.5:
                 return lost
         return None
 
@@ -166,10 +199,16 @@ class Contacts:
         followed, attended = self.followed, self.attended
         self.remove(lost)
         contact.number, contact.standing, contact.chosen = lost.number, lost.standing, lost.chosen
-        contact.dismissed, contact.evidence = lost.dismissed, lost.evidence
+        contact.dismissed, contact.shown = lost.dismissed, True
+        if lost.evidence.looks > contact.evidence.looks and lost.evidence.odds > contact.evidence.odds:
+            contact.evidence = lost.evidence
+        for other in list(lost.beside):
+            contact.beside.add(other)
+            other.beside.add(contact)
         self.followed = contact if followed is lost else followed
         self.attended = contact if attended is lost else attended
 
 
 def _touch(one: Contact, other: Contact, time_s: float) -> bool:
-    return abs(one.expected(time_s) - other.expected(time_s)) < 0.5 * max(one.length, other.length)
+    near = abs(one.expected(time_s) - other.expected(time_s)) < 0.5 * max(one.length, other.length)
+    return near and one.covers(other.length) and other.covers(one.length)

@@ -1,63 +1,85 @@
 """What is known for and against one object being a drone. It builds up over time; no single frame decides."""
 
 import math
-from dataclasses import dataclass, field
 
+from workers.model.geometry import clamp
 from workers.tracking.flight import Flight
+from workers.tracking.spots import Spot
 
-MEMORY_S = 8.0
-DOT_PX = 7.0  # below this a detector cannot tell one flier from another
-DOUBT_LOOKS = 2.0  # the mean starts as if this many looks had shown nothing
-LEAST_AGE_S = 0.3
+DOT_PX = 5.0  # at this length a detector can hardly tell one flier from another
+PLAIN_PX = 12.0  # and at this one it can
 AFLOAT_CLEARANCE = 4.0
-BAR = {"low": 0.42, "normal": 0.3, "high": 0.2}
+MEMORY_LOOKS = 25.0
+DOUBT_LOOKS = 1.5  # the mean starts as if this many looks had shown nothing
+LEAST_AGE_S = 0.3
+
+# Log odds.
+BAR = {"low": 2.2, "normal": 1.3, "high": 0.6}
+RETRACTION = 1.5  # how far below the bar a confirmed drone must fall to lose its standing
+PER_MARGIN = 6.0
+MANNER_RANGE = (-1.5, 2.5)
+NEVER_MOVED = -2.5
+NEVER_MOVED_AFLOAT = -0.7
 
 
-@dataclass(slots=True)
 class Evidence:
-    born_s: float
-    flight: Flight = field(default_factory=Flight)
-    looks: int = 0
-    looked_s: float = -math.inf
-    clearance: float = 0.0  # a running mean; high for a thing with only sky round it
-    _weight: float = 0.0
-    _drone: float = 0.0
-    _other: float = 0.0
+    def __init__(self, born_s: float) -> None:
+        self.born_s = born_s
+        self.flight = Flight()
+        self.looks = 0
+        self.drone = self.other = 0.0  # the detector's mean scores
+        self._clearance = 0.0
+        self._weight = self._plainness = self._best_px = 0.0
 
-    def add_look(self, time_s: float, drone: float, other: float, length_px: float) -> None:
-        kept = math.exp(-max(time_s - self.looked_s, 0.0) / MEMORY_S)
-        weight = min(max(length_px / (2 * DOT_PX), 0.3), 2.0)
-        self._weight = kept * self._weight + weight
-        self._drone = kept * self._drone + weight * drone
-        self._other = kept * self._other + weight * other
-        self.looks, self.looked_s = self.looks + 1, time_s
+    def add_look(self, drone: float, other: float, length_px: float) -> None:
+        """A close look outweighs many from afar, whether it comes after them or before."""
+        self._best_px = max(length_px, self._best_px * (1 - 1 / (4 * MEMORY_LOOKS)))
+        weight = clamp(length_px, DOT_PX, 4 * PLAIN_PX) ** 2
+        self._weight = weight + self._weight * (1 - min(length_px / self._best_px, 1.0) ** 2 / MEMORY_LOOKS)
+        share = weight / self._weight
+        self.drone += share * (drone - self.drone)
+        self.other += share * (other - self.other)
+        self._plainness += share * (clamp((length_px - DOT_PX) / (PLAIN_PX - DOT_PX), 0.0, 1.0) - self._plainness)
+        self.looks += 1
 
-    def add_clearance(self, clearance: float) -> None:
-        self.clearance += 0.15 * (min(clearance, 3 * AFLOAT_CLEARANCE) - self.clearance)
-
-    @property
-    def drone(self) -> float:
-        return self._drone / (self._weight or 1.0)
-
-    @property
-    def other(self) -> float:
-        return self._other / (self._weight or 1.0)
+    def add_spot(self, time_s: float, spot: Spot | None) -> None:
+        """How it stood out in a frame in which it was seen. None if it did not."""
+        self._clearance += 0.15 * (min(spot.clearance if spot else 0.0, 3 * AFLOAT_CLEARANCE) - self._clearance)
+        if spot:
+            self.flight.add_shape(time_s, spot)
 
     @property
     def afloat(self) -> bool:
-        return self.clearance >= AFLOAT_CLEARANCE
+        """There is only sky round it."""
+        return self._clearance >= AFLOAT_CLEARANCE
 
     @property
-    def score(self) -> float:
-        """Over the bar for a drone; below zero for another flier."""
-        score = (self._drone - self._other) / (self._weight + DOUBT_LOOKS)
+    def plain(self) -> bool:
+        """It has been seen large enough for the detector's word to stand."""
+        return self._plainness > 0.7
+
+    @property
+    def by_looks(self) -> float:
+        trust = (0.3 + 0.7 * self._plainness) * self.looks / (self.looks + DOUBT_LOOKS)
+        odds = PER_MARGIN * trust * (self.drone - self.other)
         if not self.flight.moved:  # lamps, masts and roof corners never do, and few of them hang in the air
-            score -= 0.1 if self.afloat else 0.4
-        return score
-
-    def is_drone(self, time_s: float, sensitivity: str) -> bool:
-        return time_s - self.born_s >= LEAST_AGE_S and self.score >= BAR[sensitivity]
+            odds += NEVER_MOVED_AFLOAT if self.afloat else NEVER_MOVED
+        return odds
 
     @property
-    def is_other_flier(self) -> bool:
-        return self._other - self._drone > 0.15 * (self._weight + DOUBT_LOOKS)
+    def odds(self) -> float:
+        # Flight tells one flier from another. It cannot make a flier of a leaf or a car, in which a detector sees none.
+        most = MANNER_RANGE[1] * min((self.drone + self.other) / 0.4, 1.0)
+        return self.by_looks + clamp(self.flight.manner, MANNER_RANGE[0], most)
+
+    def is_drone(self, time_s: float, sensitivity: str, looks_closer: bool) -> bool:
+        """Where the camera can zoom in to make sure, the manner of flight raises no alarm by itself."""
+        odds = min(self.odds, self.by_looks if self.plain else -math.inf) if looks_closer else self.odds
+        return time_s - self.born_s >= LEAST_AGE_S and odds >= BAR[sensitivity]
+
+    def is_no_drone(self, sensitivity: str) -> bool:
+        return self.odds < BAR[sensitivity] - RETRACTION
+
+    @property
+    def is_solid_flier(self) -> bool:
+        return self.flight.moved and self.by_looks > 1.0

@@ -1,23 +1,92 @@
-"""How an object has moved against the scenery."""
+"""How an object moves against the scenery: whether it does at all, and in what manner."""
 
-from dataclasses import dataclass
+import math
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from workers.tracking.spots import Spot
 
 LEAST_TRAVEL_PX = 3.0
 DRIFT = 0.05  # of the camera's own travel: what errors in its measured motion may add up to
+SAMPLE_S = 0.03
+SAMPLES = 330
+STRIDE = 10  # samples that are averaged into one point of the path
+LEAST_STRIDES = 5
+FULL_STRIDES = 12
 
 
-@dataclass(slots=True)
+class Step(NamedTuple):
+    """From one sighting to the next."""
+
+    time_s: float
+    gap_s: float
+    in_world: complex  # pixels, against the scenery
+    in_picture: complex  # and against the picture's edges
+    source: str  # what found it
+    anchored: bool  # the scenery's motion was measured, not assumed
+
+
 class Flight:
-    moved: bool = False
-    _in_world: complex = 0j  # pixels from where it was first seen
-    _in_picture: complex = 0j
-    _camera_px: float = 0.0
+    def __init__(self) -> None:
+        self.moved = False
+        self.manner = 0.0  # log odds: above zero for a multirotor's way of flying, below for a bird's or an aeroplane's
+        self._in_world = self._in_picture = 0j  # from where it was first seen
+        self._camera_px = 0.0
+        self._anchored_s, self._anchored_px = 0.0, 0j
+        self._path: deque[tuple[float, complex]] = deque(maxlen=SAMPLES)
+        self._shapes: deque[tuple[float, float, float]] = deque(maxlen=SAMPLES)
+        self._unjudged = 0
 
-    def add(self, time_s: float, in_world: complex, in_picture: complex, length_px: float) -> None:
-        """One step, measured both against the scenery and against the picture's edges."""
-        self._in_world += in_world
-        self._in_picture += in_picture
-        self._camera_px += abs(in_picture - in_world)
-        least_px = max(LEAST_TRAVEL_PX, 0.7 * length_px)
+    @property
+    def printed(self) -> bool:
+        """It stayed put in the picture while the scenery moved."""
+        return abs(self._in_world) > 2 * abs(self._in_picture) + LEAST_TRAVEL_PX
+
+    def add(self, step: Step, length_px: float) -> None:
+        self._in_world += step.in_world
+        self._in_picture += step.in_picture
+        self._camera_px += abs(step.in_picture - step.in_world)
+        least_px = max(LEAST_TRAVEL_PX, (0.7 if step.source == "contrast" else 2.0) * length_px)
         # Scenery is fixed to the world and burned-in text to the picture. Only a flier leaves both.
-        self.moved |= abs(self._in_world) > least_px + DRIFT * self._camera_px and abs(self._in_picture) > least_px
+        left = abs(self._in_world) > least_px + DRIFT * self._camera_px and abs(self._in_picture) > least_px
+        self.moved |= left and step.source != "mosse"
+        if step.anchored and step.source == "contrast":
+            self._extend_path(step)
+
+    def add_shape(self, time_s: float, spot: Spot) -> None:
+        if not self._shapes or time_s - self._shapes[-1][0] >= SAMPLE_S:
+            self._shapes.append((time_s, math.log(spot.width / spot.height), spot.strength))
+
+    def _extend_path(self, step: Step) -> None:
+        self._anchored_s += step.gap_s
+        self._anchored_px += step.in_world
+        if self._path and self._anchored_s - self._path[-1][0] < SAMPLE_S:
+            return
+        self._path.append((self._anchored_s, self._anchored_px))
+        self._unjudged = (self._unjudged + 1) % STRIDE
+        strides = min(len(self._path), len(self._shapes)) // STRIDE
+        if self.moved and not self._unjudged and strides >= LEAST_STRIDES:
+            self.manner = min(strides / FULL_STRIDES, 1.0) * self._judge()
+
+    def _judge(self) -> float:
+        """Aeroplanes hold their course. Birds do not, but their outline changes as they flap and bank.
+
+        The weights are from a logistic regression on the training clips and on shrunken copies of them.
+        """
+        _, aspects, strengths = np.array(self._shapes).T
+        flicker = 100 * _jitter(np.log(strengths)) / (1 + 20 / np.median(strengths))  # faint things flicker from noise
+        return float(7.0 * self._manoeuvre() - 10.5 * aspects.std() - 0.6 * math.log(flicker + 0.5) - 1.9)
+
+    def _manoeuvre(self) -> float:
+        """From 0 for a steady course to 1 for flight that goes nowhere."""
+        times_s, places = np.array(self._path).T[:, len(self._path) % STRIDE :]
+        velocities = np.diff(places.reshape(-1, STRIDE).mean(1)) / np.diff(times_s.real.reshape(-1, STRIDE).mean(1))
+        noise_px_s = 0.15 + 3 * _jitter(places.imag)
+        return float(velocities.std() / (math.sqrt(np.mean(np.abs(velocities) ** 2)) + noise_px_s))
+
+
+def _jitter(values: np.ndarray) -> float:
+    """The usual distance of a value from the mean of its five neighbours."""
+    return float(np.median(np.abs(values[2:-2] - np.convolve(values, np.full(5, 0.2), "valid"))))

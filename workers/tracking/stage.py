@@ -1,5 +1,6 @@
 """What every profile shares: which frame to take, the exchange with detection, and when the report leaves."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from workers.model.frame import Frame, Frames
+from workers.model.geometry import Pose
 from workers.model.messages.control import PoseForecast
 from workers.model.messages.detection import Detection, Look, LookRequest, LookResult
 from workers.model.messages.health import Notice, Tone
@@ -92,7 +94,7 @@ class TrackingStage(ABC):
                 case LookResult():
                     self._take_answer(message, now_s)
                 case PoseForecast():
-                    self.forecast = message
+                    self.forecast = message if message.poses and all(map(_possible, message.poses)) else None
                 case UseSite():
                     self.site = message.site
                 case TrackingReport():  # our own last one, from before a restart
@@ -136,6 +138,10 @@ class TrackingStage(ABC):
 
     def close(self) -> None:
         self._frame = None
+
+
+def _possible(pose: Pose) -> bool:
+    return math.isfinite(pose.pan_deg + pose.tilt_deg + pose.roll_deg) and 0 < pose.fov_deg < 180
 
 
 def _sound(detection: Detection) -> bool:

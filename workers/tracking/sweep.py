@@ -54,6 +54,7 @@ class _Tile:
 
 class Sweep:
     def __init__(self, size: Size) -> None:
+        self.size = size
         self._tiles = [_Tile(look) for look in _cover(size)]
         self._tiles[0].rest_s = HEARTBEAT_S
         self._budget = Budget(3 * TILE[0] * TILE[1])

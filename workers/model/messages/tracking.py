@@ -42,6 +42,7 @@ class TrackingReport(Message, frozen=True):
     searched_s: float | None = None  # time of the newest frame that a detector has looked at
     moving_points: tuple[Point, ...] = ()
     numbered: int = 0  # the highest track number given out so far
+    glimpsed: tuple[Track, ...] = ()  # too doubtful to show; of use only if one is confirmed later
     renumbered: tuple[tuple[int, int], ...] = ()  # candidates just recognised as a lost track: (from, to)
 
     @property
