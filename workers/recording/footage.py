@@ -17,6 +17,7 @@ from workers.recording.records import Part
 
 CACHED_PIXELS = 20 * 1920 * 1080
 CACHED_FRAMES = 120
+KEPT_BEFORE_MS, STEP_MS = 150, 1000
 UNSETTLED_MS = 1000  # B-frames may yet be stored this far behind the newest frame
 Decoded = tuple[int, av.VideoFrame]
 
@@ -67,6 +68,7 @@ class Footage:
         self._cache: OrderedDict[int, av.VideoFrame] = OrderedDict()
         self._run: Iterator[Decoded] = iter(())
         self._run_ms: int | None = None  # the last frame that `_run` gave
+        self._asked_ms = 0
         self._undecodable: set[int] = set()
         self.parts: list[Part] = []
         self._altered: set[int] = set()
@@ -111,6 +113,7 @@ class Footage:
 
     def picture(self, t_ms: int, most_pixels: float = math.inf) -> Decoded | None:
         """None if that frame is damaged. With `most_pixels` decoded, it gives the frame that it has got to."""
+        asked_ms, self._asked_ms = self._asked_ms, t_ms
         if t_ms in self._cache:
             return t_ms, self._cache[t_ms]
         if t_ms in self._undecodable:
@@ -121,9 +124,12 @@ class Footage:
         key = loaded.key_before(t_ms)
         if self._run_ms is None or not loaded.packets[key].t_ms - 1 <= self._run_ms < t_ms:
             self._run = decode(loaded.packets[key:])
+        # Holding frames makes the decoder allocate new ones, so a jump keeps few and a walk backwards keeps all.
+        keep_from_ms = 0 if 0 < asked_ms - t_ms <= STEP_MS else t_ms - KEPT_BEFORE_MS
         for at_ms, picture in self._run:
             self._run_ms, most_pixels = at_ms, most_pixels - picture.width * picture.height
-            self._remember(at_ms, picture)
+            if at_ms >= keep_from_ms or most_pixels <= 0:
+                self._remember(at_ms, picture)
             if at_ms > t_ms:
                 break
             if at_ms == t_ms or most_pixels <= 0:

@@ -5,7 +5,7 @@ import hashlib
 import os
 import shutil
 import sys
-import tempfile
+import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -23,7 +23,9 @@ def staged(out: Path, names: Iterable[str]) -> Iterator[Path]:
     try:
         _check_free(out, (*names, SUMS))
         out.mkdir(parents=True, exist_ok=True)
-        staging = Path(tempfile.mkdtemp(prefix=".unfinished-export-", dir=out))
+        # Not a temporary folder: on Windows its files would stay private to this user after the move.
+        staging = out / f".unfinished-export-{uuid.uuid4().hex[:8]}"
+        staging.mkdir()
         try:
             yield staging
             _seal(staging)
