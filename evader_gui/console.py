@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from evader_gui.widgets.graphs import Graphs
 
 DECK_PX, GRAPHS_PX = 204, 124
+SLOWED_GRAPHS_S = 2.0
 
 
 class Console(QWidget):
@@ -30,6 +31,7 @@ class Console(QWidget):
         self._desk, self.drawer = desk, drawer
         self.header, self.banner, self.video, self.timeline = Header(), Banner(), VideoView(), TimelineBar()
         self.graphs: Graphs | None = None
+        self._graphed_s = 0.0
         self._graphs_place, self._deck_stack = QStackedWidget(), QStackedWidget()
         self._graphs_place.setFixedHeight(px(GRAPHS_PX))
         self._deck_stack.setFixedWidth(px(DECK_PX))
@@ -72,10 +74,12 @@ class Console(QWidget):
         self._deck_stack.setCurrentWidget(self.deck)
         self._refresh_buttons(now_s)
         self._graphs_place.setVisible(desk.settings.graphs)
-        if self.graphs and desk.settings.graphs:
+        resting = desk.live is not None and desk.live.pace.slowed and now_s - self._graphed_s < SLOWED_GRAPHS_S
+        if self.graphs and desk.settings.graphs and not resting:
+            self._graphed_s = now_s
             if desk.replay:
                 self.graphs.refresh(desk.replay.history().columns(desk.replay.player.position_s))
-            elif not (desk.live and desk.live.pace.slowed):
+            else:
                 self.graphs.refresh((desk.live.history if desk.live else History()).columns(now_s))
 
     @property

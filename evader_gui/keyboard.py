@@ -48,13 +48,16 @@ class Keyboard(QObject):
 
     def _press(self, key: str, event: QKeyEvent) -> bool:
         focus, popup = self._video.window().focusWidget(), QApplication.activePopupWidget()
-        typing = isinstance(focus, QLineEdit)
+        typing = isinstance(focus, QLineEdit) and not popup
         if key == ("Esc" if typing else "Space"):
             self.pressed.emit("stop")
             self.released.emit("stop")
-            if typing:
-                self._video.setFocus()
-            return not (typing and popup)
+            return True
+        if key == "Return" and isinstance(focus, QLineEdit) and typing:
+            # Qt would pass the key on afterwards, and with the focus back on the video it would mean "follow".
+            focus.editingFinished.emit()
+            focus.returnPressed.emit()
+            return True
         # AltGr, which some layouts need for [ and ], arrives as two of these at once.
         chord = sum(bool(event.modifiers() & modifier) for modifier in _CHORDS) == 1
         if popup or chord or isinstance(focus, QMenuBar) or (focus is not self._video and _wanted_by(focus, key)):

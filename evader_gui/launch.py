@@ -10,43 +10,36 @@ from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessag
 from PySide6.QtWidgets import QApplication
 
 from evader_gui.models.desk import Desk
+from evader_gui.models.live import plan_for
 from evader_gui.models.start import Wishes, choose_place
-from evader_gui.models.unfinished import take_unfinished
+from evader_gui.theme import look
 from evader_gui.window import Window
 from workers.cli.common import BAD_INPUT, complain
 from workers.model.errors import BadInput
 from workers.model.settings import Settings, load_settings
+from workers.runtime.sources import resolve
 
+Opened = Callable[[Window], object]
 NO_SCREEN = (
     "The window cannot open: there is no display, or Qt's system libraries are missing (the README lists them). "
     "`evader run` needs neither."
 )
 
 
-def watch(wishes: Wishes, from_desktop: bool) -> None:
-    """From the desktop nobody reads standard error, so every fault is shown in the window instead."""
-    app = application()
+def watch(wishes: Wishes, from_desktop: bool, opened: Opened = lambda window: None) -> None:
+    """What was typed is refused before any window opens. A fault in what was saved is shown in the window."""
+    if not from_desktop:  # where nobody reads standard error
+        place = choose_place(wishes, load_settings())
+        if wishes != Wishes():
+            resolve(plan_for(place))
+    app, desk = application(), Desk(Settings())
     try:
-        desk = Desk(load_settings())
+        desk.begin(wishes)
     except BadInput as problem:
-        if not from_desktop:
-            raise
-        desk = Desk(Settings())
-        desk.warn(str(problem))
-    else:
-        _open_first(desk, wishes, forgiving=from_desktop or wishes == Wishes())
-    show(app, desk)
-
-
-def _open_first(desk: Desk, wishes: Wishes, forgiving: bool) -> None:
-    try:
-        place = choose_place(wishes, desk.settings)
-        desk.open(place, still=bool(place.site.name))
-    except BadInput as problem:
-        if not forgiving:
+        if wishes != Wishes() and not from_desktop:
             raise
         desk.warn(str(problem))
-    desk.unfinished = take_unfinished()
+    show(app, desk, opened)
 
 
 def play(session: Path) -> None:
@@ -67,14 +60,15 @@ def application() -> QApplication:
     app.setApplicationName("Evader")
     app.setDesktopFileName("evader")
     app.setStyle("Fusion")
+    look.fit(app.primaryScreen())
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: QTimer.singleShot(0, app.quit))
     return app
 
 
-def show(app: QApplication, desk: Desk, opened: Callable[[Window], object] = lambda window: None) -> None:
+def show(app: QApplication, desk: Desk, opened: Opened = lambda window: None) -> None:
     try:
         window = Window(app, desk)
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
         window.setGeometry(app.primaryScreen().availableGeometry())
         window.showMaximized()
         opened(window)

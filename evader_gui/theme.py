@@ -27,13 +27,17 @@ class Colours:
     text: str
     muted: str
     trace: tuple[str, str]  # the lines of a graph
+    sighting: tuple[str, str]  # the one fill that must catch the eye, and the text on it
     on_fill: str  # text on each of the fills below
     accent: str
     good: str
     warn: str
     bad: str
-    manual: str
+    replay: str
     idle: str
+
+    def ink_on(self, fill: str | None) -> str:
+        return self.text if fill is None else self.sighting[1] if fill == self.sighting[0] else self.on_fill
 
     def of_level(self, level: Level) -> str | None:
         return {Level.GOOD: self.good, Level.WARN: self.warn, Level.BAD: self.bad}.get(level)
@@ -41,7 +45,7 @@ class Colours:
     def of_mode(self, mode: Mode | None) -> str:
         if mode in (Mode.COASTING, Mode.SEARCHING):
             return self.warn
-        fills = {Mode.FOLLOWING: self.good, Mode.MANUAL: self.accent, Mode.CALIBRATING: self.manual}
+        fills = {Mode.FOLLOWING: self.good, Mode.MANUAL: self.accent, Mode.CALIBRATING: self.accent}
         return fills.get(mode, self.idle) if mode else self.idle
 
 
@@ -53,12 +57,13 @@ THEMES = {
         text="#0e141b",
         muted="#3c4652",
         trace=("#0a4fa8", "#b84a00"),
+        sighting=("#ffd24a", "#0e141b"),
         on_fill="#ffffff",
         accent="#0a4a9a",
         good="#09602c",
         warn="#7d4200",
         bad="#a80f14",
-        manual="#5a2a96",
+        replay="#5a2a96",
         idle="#343f4c",
     ),
     "night": Colours(
@@ -68,12 +73,13 @@ THEMES = {
         text="#b4bcc5",
         muted="#8a949f",
         trace=("#5b93d6", "#c98a4b"),
+        sighting=("#b8962e", "#07090b"),
         on_fill="#ccd2d8",
         accent="#143459",
         good="#0e3d21",
         warn="#4d3105",
         bad="#5e1215",
-        manual="#37215a",
+        replay="#37215a",
         idle="#222932",
     ),
 }
@@ -170,7 +176,7 @@ def draw_text(
 ) -> None:
     """One line, made smaller if it would not fit, since fonts differ in width from system to system."""
     painter.setFont(font(size, bold))
-    if (width := painter.fontMetrics().horizontalAdvance(text)) > area.width():
+    if (width := painter.fontMetrics().horizontalAdvance(text)) > max(0.0, area.width()):
         painter.setFont(font(int(max(0.6 * size, size * area.width() / width)), bold))
         text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, round(area.width()) + px(3))
     painter.drawText(area, align | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, text)
@@ -182,7 +188,7 @@ def draw_card(painter: QPainter, area: QRectF, fill: str | None = None) -> None:
     painter.setPen(QColor(fill or look.colours.line))
     painter.setBrush(QColor(fill or look.colours.card))
     painter.drawRoundedRect(area.adjusted(0.5, 0.5, -0.5, -0.5), px(5), px(5))
-    painter.setPen(QColor(look.colours.on_fill if fill else look.colours.text))
+    painter.setPen(QColor(look.colours.ink_on(fill)))
 
 
 @functools.cache

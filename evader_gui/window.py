@@ -41,13 +41,11 @@ if TYPE_CHECKING:
 TICK_MS = 8
 REFRESH_S = 0.1
 PAD_S = 0.02
-EXTRAS_S = 2.0  # graphs, sound and gamepads load once there is a picture, or after this long
 
 
 class Window(QMainWindow):
     def __init__(self, app: QApplication, desk: Desk) -> None:
         super().__init__()
-        look.fit(app.primaryScreen())
         look.apply(app, desk.settings.theme)
         self._app, self.desk, self.hands = app, desk, Hands(desk)
         self.kit: Kit | None = None
@@ -56,7 +54,7 @@ class Window(QMainWindow):
         self.video = self.console.video
         self._keyboard = Keyboard(desk, self.video)
         self._commands = self._own_commands()
-        self._opened_s, self._refreshed_s, self._pad_s = time.monotonic(), -math.inf, -math.inf
+        self._refreshed_s = self._pad_s = -math.inf
         self._in_front = True
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer, interval=TICK_MS)
         self.setCentralWidget(self.console)
@@ -211,7 +209,7 @@ class Window(QMainWindow):
         if self.kit:
             if tone := self.desk.alarms.sound_due(now_s):
                 self.kit.speaker.play(tone)
-        elif self.video.frames_painted or now_s - self._opened_s > EXTRAS_S:
+        elif self.video.painted:  # the slow imports wait for the first paint, and pass while the workers start
             self._load_kit()
 
     def _load_kit(self) -> "Kit":

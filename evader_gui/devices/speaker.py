@@ -1,5 +1,11 @@
 """The three alarm sounds."""
 
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 import numpy as np
 import pygame
 
@@ -23,13 +29,28 @@ def samples(tone: Tone) -> np.ndarray:
     return (np.concatenate(notes) * 32767).astype(np.int16)
 
 
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """ALSA prints a screenful when it finds no card, and the checklist says that better."""
+    if sys.stderr is None:
+        yield
+        return
+    with os.fdopen(os.dup(2), "wb") as kept, Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(kept.fileno(), 2)
+
+
 class Speaker:
     """Silent, and no worse, on a machine with no sound device."""
 
     def __init__(self) -> None:
         self._sounds: dict[Tone, pygame.mixer.Sound] = {}
         try:
-            pygame.mixer.init(RATE_HZ, -16, 1, 2048, allowedchanges=0)
+            with _quietly():
+                pygame.mixer.init(RATE_HZ, -16, 1, 2048, allowedchanges=0)
         except pygame.error:
             return
         self._sounds = {tone: pygame.mixer.Sound(buffer=samples(tone).tobytes()) for tone in TUNES}

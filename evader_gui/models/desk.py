@@ -16,6 +16,7 @@ from evader_gui.models.live import Live
 from evader_gui.models.login import HIDDEN
 from evader_gui.models.replay import Replay
 from evader_gui.models.scene import Scene
+from evader_gui.models.start import Wishes, choose_place
 from evader_gui.models.survey import depends_on_tripod
 from workers.capture.source import is_file
 from workers.model.camera import CameraProfile, save_profile
@@ -66,6 +67,12 @@ class Desk:
 
     def warn(self, text: str) -> None:
         self.alarms.tell(Tone.FAULT, text, time.monotonic())
+
+    def begin(self, wishes: Wishes) -> None:
+        """A saved site moves nothing until it is asked to."""
+        self.settings, self.unfinished = load_settings(), unfinished.take_unfinished()
+        place = choose_place(wishes, self.settings)
+        self.open(place, still=bool(place.site.name))
 
     def open(self, place: Place, still: bool = False, carry_on: Path | None = None) -> None:
         """With `still`, the camera moves only once it is asked to. A bad place leaves the open station running."""

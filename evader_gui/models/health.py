@@ -58,12 +58,15 @@ def picture(watch: Watch, now_s: float) -> Readout:
 
 def search(watch: Watch, now_s: float) -> Readout:
     """How long ago a frame was searched, so that an empty sky looks different from a dead detector."""
-    if watch.report is None or watch.report.searched_s is None:
-        return Readout()
-    age_s = max(0.0, now_s - watch.report.searched_s)
+    if watch.report is None:
+        age_s = now_s - watch.started_s - STARTING_S
+    elif watch.report.searched_s is None:
+        return Readout()  # a profile that has no detector
+    else:
+        age_s = max(0.0, now_s - watch.report.searched_s)
     if watch.flowing(now_s) and min(age_s, now_s - watch.flowing_since_s) > SILENT_S:
         return Readout("STALLED", Level.BAD, "The detector has stalled: nothing is being searched.")
-    return Readout(f"{age_s:.1f} s" if age_s < 100 else NOTHING)
+    return Readout(f"{age_s:.1f} s" if watch.report and age_s < 100 else NOTHING)
 
 
 def link(watch: Watch, now_s: float, steerable: bool) -> Readout:
@@ -92,6 +95,8 @@ def recording(watch: Watch, now_s: float, wanted: bool) -> Readout:
         return Readout("RECORDING", Level.GOOD)
     # Writing can begin only at a keyframe, and with no video there is an alarm already.
     due_s = max(watch.flowing_since_s, watch.record_asked_s) + KEYFRAME_S
+    if status.last_write_s is not None and status.last_write_s > due_s - KEYFRAME_S:
+        due_s = status.last_write_s
     overdue = watch.flowing(now_s) and now_s > due_s
     return unrecorded("No video is reaching the disk.") if overdue else Readout("NOT RECORDING", Level.WARN)
 

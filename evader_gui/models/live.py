@@ -27,12 +27,16 @@ from workers.runtime.sources import is_simulated
 from workers.runtime.station import Station
 
 
+def plan_for(place: Place, session: Path | None = None, resume: bool = False) -> Plan:
+    camera = load_profile(Path(place.camera)) if place.camera else None
+    return Plan(place.source, place.ptz, camera, place.site, session, resume)
+
+
 class Live:
     """Raises BadInput, with nothing started, for a place that can never work."""
 
     def __init__(self, place: Place, session: Path | None, alarms: Alarms, resume: bool = False) -> None:
-        camera = load_profile(Path(place.camera)) if place.camera else None
-        self.station = Station(Plan(place.source, place.ptz, camera, place.site, session, resume))
+        self.station = Station(plan_for(place, session, resume))
         self.place, self.session, self.camera = place, session, self.station.plan.camera
         self.watch, self.pace, self.history = Watch(time.monotonic()), Pace(time.monotonic()), History()
         self.frame: Frame | None = None  # the one on the screen
@@ -94,7 +98,7 @@ class Live:
         badges = {
             "SIMULATED": self.simulated,
             "Sun protection off": self.steerable and not (status and status.sun_protection),
-            "Laptop slowed: graphs paused": self.pace.slowed,
+            "Laptop is slow: graphs slowed": self.pace.slowed,
         }
         return Scene(
             frame=self.frame,

@@ -35,9 +35,11 @@ class Replay:
         moment, gap = self.player.moment, self.player.gap
         state = f"REPLAY {self.player.speed:g}x" if self.player.playing else "REPLAY paused"
         notice = ("No video here", gap.text) if gap else () if moment else ("This session holds no video",)
+        overlay = moment.overlay if moment else Overlay()
         return Scene(
             frame=moment.frame if moment else None,
-            overlay=moment.overlay if moment else Overlay(),
+            overlay=overlay,
+            selected=overlay.followed.number if overlay.followed else None,
             replay=True,
             badges=(state, "SIMULATED") if self.session.manifest.simulated else (state,),
             prompt=self._happening(),

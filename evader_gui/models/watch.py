@@ -11,7 +11,7 @@ from workers.model.messages.video import FrameReady, VideoStatus
 from workers.model.stage import Message
 
 STALE_S = 0.5
-REPORT_WAIT_S = 0.05  # the longest that a frame is kept from the screen for the sake of its own boxes
+REPORT_WAIT_S = 0.07  # the longest that a frame is kept from the screen for the sake of its own boxes
 
 
 class Watch:

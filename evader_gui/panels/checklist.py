@@ -26,7 +26,7 @@ class ChecklistPage(Page):
         grid = QGridLayout()
         grid.setVerticalSpacing(px(1))
         for index, (title, (word, text)) in enumerate(self.lines.items()):
-            word.setFixedWidth(px(72))
+            word.setFixedSize(px(72), px(28))
             word.setAlignment(Qt.AlignmentFlag.AlignCenter)
             grid.addWidget(word, 2 * index, 0, 2, 1, Qt.AlignmentFlag.AlignVCenter)
             grid.addWidget(label(title, "heading"), 2 * index, 1)

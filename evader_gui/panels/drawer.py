@@ -1,6 +1,7 @@
 """The strip beside the video in which one page at a time is open."""
 
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QScrollArea, QVBoxLayout, QWidget
@@ -41,7 +42,7 @@ class Drawer(QWidget):
         column.addLayout(top)
         column.addWidget(self._scroll, 1)
         column.addWidget(self.answer)
-        self._first = close
+        self._close = close
         self.hide()
 
     def page(self, name: str) -> Page:
@@ -71,6 +72,7 @@ class Drawer(QWidget):
             self._tabs.show_value(name)
         self.setFixedWidth(px(page.WIDTH_PX))
         self._scroll.setWidget(page)
+        self._order_tabs()
         if by_keyboard:
             self.take_focus()
         page.attempt(page.enter)
@@ -89,7 +91,18 @@ class Drawer(QWidget):
         return focus is not None and self.isAncestorOf(focus)
 
     def take_focus(self) -> None:
-        self._tabs.buttons.get(self.current, self._first).setFocus(Qt.FocusReason.TabFocusReason)
+        self._order_tabs()
+        first = self._tabs.buttons["checklist"] if self.current in SET_UP else self._close
+        first.setFocus(Qt.FocusReason.TabFocusReason)
+
+    def _order_tabs(self) -> None:
+        """Qt puts a newly shown page last in the window, after all the buttons."""
+        controls = self.pages[self.current].findChildren(QWidget)
+        reachable = (
+            each for each in controls if each.focusPolicy() & Qt.FocusPolicy.TabFocus and not each.focusProxy()
+        )
+        for before, after in pairwise((self._close, *(each for each in reachable if each.window() is self.window()))):
+            self.setTabOrder(before, after)
 
     def refresh(self, now_s: float) -> None:
         for page in self.pages.values():

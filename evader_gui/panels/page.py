@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
-    QButtonGroup,
     QComboBox,
     QHBoxLayout,
     QLabel,
@@ -33,6 +32,7 @@ def label(text: str = "", kind: str = "") -> QLabel:
     made = QLabel(text)
     made.setTextFormat(Qt.TextFormat.PlainText)
     made.setWordWrap(True)
+    made.setIndent(0)
     made.setMinimumWidth(1)  # a long path is cut off, and never widens the page
     made.setProperty("kind", kind)
     return made
@@ -43,7 +43,7 @@ def show_level(target: QLabel, text: str, level: Level) -> None:
     target.setVisible(bool(text))
     if target.property("fill") != level.value:
         target.setProperty("fill", level.value)
-        target.style().polish(target)
+        target.setStyleSheet("")  # has the style applied again
 
 
 def push_button(text: str, name: str = "") -> QPushButton:
@@ -87,24 +87,28 @@ def in_background(work: Callable[[], T]) -> Future[T]:
 
 
 class Choice(QWidget):
-    """One of a few, as a row of large buttons."""
+    """One of a few, as a row of large buttons. Not a QButtonGroup, whose buttons are reached by the arrow keys."""
 
     chosen = Signal(str)
 
     def __init__(self, name: str, options: Mapping[str, str]) -> None:
         super().__init__()
         self.buttons = {value: push_button(text, f"{name}: {text}") for value, text in options.items()}
-        group, line = QButtonGroup(self), QHBoxLayout(self)
+        line = QHBoxLayout(self)
         line.setContentsMargins(0, 0, 0, 0)
         line.setSpacing(px(4))
         for value, button in self.buttons.items():
             button.setCheckable(True)
-            button.clicked.connect(lambda _=False, value=value: self.chosen.emit(value))
-            group.addButton(button)
+            button.clicked.connect(lambda _=False, value=value: self._choose(value))
             line.addWidget(button, 1)
 
     def show_value(self, value: str) -> None:
-        self.buttons[value].setChecked(True)
+        for each, button in self.buttons.items():
+            button.setChecked(each == value)
+
+    def _choose(self, value: str) -> None:
+        self.show_value(value)
+        self.chosen.emit(value)
 
 
 class List(QListWidget):

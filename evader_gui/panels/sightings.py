@@ -36,7 +36,7 @@ class SightingsPage(Page):
         self.log.chosen.connect(lambda time_s: self.attempt(lambda: self.desk.review(self._folder, time_s - LEAD_IN_S)))
         self._reading: Future[Handover] | None = None
         self._read_s = 0.0
-        self._shown: Handover | None = None
+        self.shown: Handover | None = None
         self.add(self.sessions, self._faults, self._empty)
         self.column.addWidget(self.sightings, 3)
         export = self.button("Export", lambda: offer_export(self._folder, self._sighting()), main=True)
@@ -66,7 +66,7 @@ class SightingsPage(Page):
         self._start_over()
 
     def _start_over(self) -> None:
-        self._reading, self._read_s, self._shown = None, -READ_EVERY_S, None
+        self._reading, self._read_s, self.shown = None, -READ_EVERY_S, None
         self.sightings.clear()
         self.log.clear()
         self._empty.setText("Reading…" if self.sessions.count() else "No session has been recorded yet.")
@@ -78,13 +78,13 @@ class SightingsPage(Page):
         if self._reading and self._reading.done():
             reading, self._reading, self._read_s = self._reading, None, now_s
             self._show(reading.result())
-        settled = self._shown is not None and self._shown.closed
+        settled = self.shown is not None and self.shown.closed
         if self.sessions.count() and not (self._reading or settled) and now_s - self._read_s >= READ_EVERY_S:
             folder = self._folder
             self._reading = in_background(lambda: read_handover(folder))
 
     def _show(self, handover: Handover) -> None:
-        earlier, self._shown = self._shown, handover
+        earlier, self.shown = self.shown, handover
         self._empty.setText(handover.problem or "No sightings.")
         self._empty.setVisible(not handover.sightings)
         for index, (sighting, text) in enumerate(handover.sightings):

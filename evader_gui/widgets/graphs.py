@@ -9,7 +9,7 @@ from evader_gui.models.history import SPAN_S, round_range
 from evader_gui.theme import font, look, px
 
 ERROR_RANGES_DEG = (0.2, 0.5, 1, 2, 5, 10, 30)
-ZOOM_RANGES = (5, 10, 20, 40, 100)
+ZOOM_RANGES = (4, 10, 24, 40, 100)
 
 
 class Plot(pg.PlotWidget):
@@ -23,17 +23,20 @@ class Plot(pg.PlotWidget):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMouseEnabled(False, False)
         self.hideButtons()
-        self.setXRange(-SPAN_S, 0, padding=0.03)
+        self.setXRange(-SPAN_S, 0, padding=0.04)
+        self.getAxis("bottom").setStyle(hideOverlappingLabels=False)
         self.getAxis("bottom").setTicks([[(-ago, f"-{ago} s" if ago else "now") for ago in range(0, 31, 10)]])
         self.getAxis("left").setWidth(px(44))
         self.getAxis("bottom").setHeight(px(18))
         self.curves = [pg.PlotCurveItem(connect="finite") for _ in names]
         for curve in self.curves:
+            curve.setSegmentedLineMode("on")  # several times faster for a thick line
             self.addItem(curve)
         self._middle = self.addLine(y=0, z=-1)
         self._legend = pg.TextItem()
-        self._legend.setParentItem(self.getViewBox())
-        self._legend.setPos(px(4), -px(4))
+        self._legend.setParentItem(self.plotItem)
+        self._legend.setPos(px(4), 0)
+        self.plotItem.layout.setContentsMargins(0, px(18), px(6), 0)
 
     def restyle(self) -> None:
         colours = look.colours
@@ -45,7 +48,7 @@ class Plot(pg.PlotWidget):
             axis.setTickFont(font(10))
         legend = f'<b style="color:{colours.muted}">{self._title}</b>'
         for curve, name, colour in zip(self.curves, self._names, colours.trace, strict=False):
-            curve.setPen(colour, width=1)
+            curve.setPen(colour, width=px(1))
             legend += f'&nbsp;&nbsp; <b style="color:{colour}">{name}</b>'
         self._legend.setFont(font(10))
         self._legend.setHtml(legend)
@@ -53,10 +56,10 @@ class Plot(pg.PlotWidget):
     def show_values(self, times_s: np.ndarray, values: np.ndarray, low: float, high: float) -> None:
         if (low, high) != self._range:
             self._range = low, high
-            self.setYRange(low, high + 0.12 * (high - low), padding=0.08)
+            self.setYRange(low, high, padding=0.1)
             self.getAxis("left").setTicks([[(at, f"{at:g}{self._unit}") for at in (low, (low + high) / 2, high)]])
         for curve, column in zip(self.curves, values, strict=True):
-            curve.setData(times_s, column.clip(low, high))
+            curve.setData(times_s, column.clip(2 * low, 2 * high))
 
 
 class Graphs(QWidget):

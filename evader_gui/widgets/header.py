@@ -58,7 +58,7 @@ class Header(QWidget):
         super().__init__()
         self.setFixedHeight(px(50))
         self.state, self.utc = Tile("Who is steering", 29), Tile("UTC", 17)
-        self.bearing, self.elevation, self.zoom = (Tile(name, 27) for name in ("Bearing", "Elevation", "Zoom"))
+        self.bearing, self.elevation, self.zoom = (Tile(f"{name} now", 27) for name in ("Bearing", "Elevation", "Zoom"))
         self.health = {name: Tile(caption.capitalize(), 15) for name, (caption, _) in HEALTH.items()}
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
@@ -72,7 +72,7 @@ class Header(QWidget):
     def refresh(self, scene: Scene, readouts: Mapping[str, Readout]) -> None:
         overlay, colours = scene.overlay, look.colours
         if scene.replay:
-            self.state.show_value("REPLAY", overlay.mode_text, colours.manual)
+            self.state.show_value("REPLAY", overlay.mode_text, colours.replay)
         else:
             self.state.show_value("", overlay.mode_text, colours.of_mode(overlay.mode))
         reference = " FROM MOUNT" if overlay.north_deg is None else ""
@@ -85,7 +85,7 @@ class Header(QWidget):
             self.health[name].show_value(caption, readout.text, colours.of_level(readout.level))
         day, _, clock = overlay.utc_text.partition(" ")
         self.utc.show_value(
-            f"UTC {day}" if clock else "UTC", clock[:8] or UNKNOWN, colours.manual if scene.replay else None
+            f"UTC {day}" if clock else "UTC", clock[:8] or UNKNOWN, colours.replay if scene.replay else None
         )
 
 
@@ -104,7 +104,7 @@ class Banner(QWidget):
     def refresh(self, alarms: Alarms, resting_text: str, now_s: float) -> None:
         colours, alarm, fill = look.colours, alarms.current, None
         if alarm:
-            fills = {Tone.SIGHTING: colours.good, Tone.LOSS: colours.warn}
+            fills = {Tone.SIGHTING: colours.sighting[0], Tone.LOSS: colours.warn}
             fill = colours.idle if alarm.over else fills.get(alarm.tone, colours.bad)
         shown = alarms.banner_text, alarms.info(now_s) or ("" if alarm else resting_text), fill
         if shown != (self.alarm, self.message, self._fill):

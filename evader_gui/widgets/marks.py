@@ -8,8 +8,9 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF, QTran
 
 from evader_gui.models.scene import Scene
 from evader_gui.models.survey import sector_outline
-from evader_gui.theme import draw_text, font, px
+from evader_gui.theme import draw_text, font, look, px
 from workers.model.geometry import Size
+from workers.model.messages.control import Mode
 from workers.model.messages.tracking import Standing
 from workers.model.overlay import Outline
 
@@ -55,13 +56,14 @@ def draw_world(painter: QPainter, scene: Scene, size: Size, to_screen: QTransfor
     for sector in scene.ignored:
         if scene.pose and (points := sector_outline(sector, scene.pose, size)):
             _draw_ignored(painter, to_screen.map(QPolygonF([QPointF(*point) for point in points])), picture)
-    if scene.overlay.followed is None or scene.prompt:
+    if scene.overlay.mode not in (Mode.FOLLOWING, Mode.COASTING):
         _draw_cross(painter, picture.center())
     if scene.overlay.size != size:
         return
     painter.setPen(QPen(YELLOW, px(3)))
     for point in scene.overlay.moving_points:
-        painter.drawPoint(to_screen.map(QPointF(*point)))
+        if not any(outline.frame_box(2).contains(point) for outline in scene.overlay.outlines):
+            painter.drawPoint(to_screen.map(QPointF(*point)))
     for outline in scene.overlay.outlines:
         box = outline.frame_box(px(7) / to_screen.m11())
         area = to_screen.mapRect(QRectF(box.x, box.y, box.w, box.h))
@@ -106,8 +108,9 @@ def _draw_edge_arrow(painter: QPainter, outline: Outline, place: QPointF, pictur
     path.lineTo(tip)
     path.lineTo(tip + QLineF.fromPolar(px(16), angle - 145).p2())
     stroke(painter, path, YELLOW if selected else WHITE, 3)
-    at = tip - QLineF.fromPolar(px(58), angle).p2() - QPointF(px(32), px(10))
-    chip(painter, f"{outline.number}: {outline.age_s:.0f} s", at, picture, ink=YELLOW if selected else WHITE)
+    at = tip - QLineF.fromPolar(px(72), angle).p2() - QPointF(px(46), px(10))
+    age = f"{outline.age_s:.0f} s ago" if outline.age_s >= 1 else "just left"
+    chip(painter, f"{outline.number}: {age}", at, picture, ink=YELLOW if selected else WHITE)
 
 
 def draw_words(painter: QPainter, scene: Scene, view: QRectF) -> None:
@@ -115,7 +118,7 @@ def draw_words(painter: QPainter, scene: Scene, view: QRectF) -> None:
     at = inside.topLeft()
     for badge in scene.badges:
         loud = badge.split()[0].isupper()
-        area = chip(painter, badge, at, inside, 13, *((YELLOW, BLACK) if loud else (SHADE, WHITE)))
+        area = chip(painter, badge, at, inside, 13, *(map(QColor, look.colours.sighting) if loud else (SHADE, WHITE)))
         at = area.topRight() + QPointF(px(4), 0)
     for line in filter(None, (scene.prompt, scene.overlay.detail_text)):
         inside.setBottom(chip(painter, line, inside.bottomLeft(), inside, 17).top() - px(4))

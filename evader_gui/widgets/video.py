@@ -33,6 +33,7 @@ class VideoView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.scene = Scene()
+        self.painted = False
         self.frames_painted = 0
         self._converted: tuple[Frame, Size, QImage] | None = None
         self._drag: QRectF | None = None
@@ -56,6 +57,7 @@ class VideoView(QWidget):
         return QTransform(area.width() / size[0], 0, 0, area.height() / size[1], area.x(), area.y())
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        self.painted = True
         scene, view = self.scene, QRectF(self.rect())
         picture = self.picture_area(scene.frame.size) if scene.frame else QRectF()
         with QPainter(self) as painter:
@@ -71,7 +73,7 @@ class VideoView(QWidget):
             if scene.notice:
                 marks.draw_notice(painter, scene.notice, view)
             if scene.replay:
-                marks.stroke_box(painter, view.adjusted(px(2), px(2), -px(2), -px(2)), QColor(look.colours.manual), 5)
+                marks.stroke_box(painter, view.adjusted(px(2), px(2), -px(2), -px(2)), QColor(look.colours.replay), 5)
             marks.draw_words(painter, scene, view)
             if self._drag is not None:
                 marks.stroke_box(painter, self._drag.normalized(), marks.YELLOW, 2)

@@ -5,7 +5,7 @@ import os
 import re
 import tempfile
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -21,8 +21,10 @@ from workers.model.site import Site
 
 FORMAT = 1
 MAX_BYTES = 100_000
+NO_SUCH_KEY = "there is no such key"
 
 T = TypeVar("T")
+Keys = tuple[str | int, ...]
 
 
 class Place(Struct, frozen=True, forbid_unknown_fields=True):
@@ -138,23 +140,39 @@ def read_toml(path: Path, kind: type[T]) -> T:
     if isinstance(version := table.get("format"), int) and version > FORMAT:
         raise BadInput(f"{path} was written by a newer Evader (format {version}).")
     try:
-        return msgspec.convert(table, kind)
+        value = msgspec.convert(table, kind)
     except msgspec.ValidationError as error:
-        raise BadInput(f"{path}, {_explain(str(error), text)}.") from None
+        raise BadInput(f"{path}, {_explain(*_read_complaint(str(error)), text)}.") from None
+    if keys := next(_unread_keys(table, msgspec.to_builtins(value)), None):
+        raise BadInput(f"{path}, {_explain(keys, NO_SUCH_KEY, text)}.")
+    return value
 
 
-def _explain(complaint: str, text: str) -> str:
-    """msgspec's complaint, with the key and line that it is about."""
+def _unread_keys(written: Any, read: Any, keys: Keys = ()) -> Iterator[Keys]:
+    """Types such as Pose pass over a key that they do not know, which would hide a typo."""
+    pairs = written.items() if isinstance(written, dict) else enumerate(written) if isinstance(written, list) else ()
+    for key, item in pairs:
+        if isinstance(key, str) and key not in read:
+            yield (*keys, key)
+        else:
+            yield from _unread_keys(item, read[key], (*keys, key))
+
+
+def _read_complaint(complaint: str) -> tuple[Keys, str]:
+    """msgspec's words, as the place that they are about and the reason."""
     reason, _, where = complaint.partition(" - at `$")
-    keys: list[str | int] = [name or int(index) for name, index in re.findall(r"\.(\w+)|\[(\d+)\]", where)]
+    keys = tuple(name or int(index) for name, index in re.findall(r"\.(\w+)|\[(\d+)\]", where))
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", reason):
-        keys.append(unknown[1])
-        reason = "there is no such key"
+        return (*keys, unknown[1]), NO_SUCH_KEY
+    return keys, reason
+
+
+def _explain(keys: Keys, reason: str, text: str) -> str:
     key = next((key for key in reversed(keys) if isinstance(key, str)), "the file")
     return f"line {_line_of(keys, text)}: {key}: {reason[0].lower()}{reason[1:]}"
 
 
-def _line_of(keys: Sequence[str | int], text: str) -> int:
+def _line_of(keys: Keys, text: str) -> int:
     """tomllib keeps no positions, so read ever more of the file until the key is there."""
     lines, start = text.split("\n"), 1
     for count in range(1, len(lines) + 1):

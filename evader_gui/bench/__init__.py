@@ -1,0 +1,1 @@
+"""`python -m evader_gui.bench`: how fast the real window starts, shows video and answers keys."""

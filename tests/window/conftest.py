@@ -1,0 +1,35 @@
+import pytest
+
+from evader_gui.models.desk import Desk
+from evader_gui.window import Window
+from tests.window.rig import Operator
+from workers.model.settings import load_settings
+from workers.runtime.serve import Served
+
+
+@pytest.fixture
+def open_window(qapp, qtbot):
+    """Opens it on a place, on what the command line wishes, or on nothing."""
+
+    def opener(place=None, wishes=None):
+        desk = Desk(load_settings())
+        if place:
+            desk.open(place)
+        elif wishes:
+            desk.begin(wishes)
+        window = Window(qapp, desk)
+        qtbot.addWidget(window)
+        window.resize(1366, 768)
+        with qtbot.waitActive(window, timeout=60_000):
+            window.show()
+            window.activateWindow()
+        return Operator(window)
+
+    return opener
+
+
+@pytest.fixture
+def camera():
+    """A camera on loopback with an empty sky: MJPEG video, VISCA control, and its true state to judge by."""
+    with Served("empty", "visca+udp", size=(320, 180)) as served:
+        yield served

@@ -1,0 +1,156 @@
+"""An operator's day, through the real window and real processes, judged by the camera's true state."""
+
+import hashlib
+
+import pytest
+
+from evader_gui.models.start import Wishes
+from workers.model.geometry import wrap_deg
+from workers.model.settings import load_settings
+from workers.runtime.serve import Served
+
+
+@pytest.fixture
+def field():
+    with Served("hover", "visca+udp", size=(640, 360)) as served:
+        yield served
+
+
+def truth(field):
+    return field.camera.truth(field.now_s())
+
+
+def is_still(field):
+    return not field.camera.head.drive.moving and max(map(abs, field.camera.head.rates(field.now_s()))) < 0.01
+
+
+def set_up(operator, field):
+    operator.tap("F3")
+    operator.type("Video address", field.source)
+    operator.type("Control address", field.ptz)
+    operator.press("Test video")
+    operator.until(lambda: "Video is arriving" in operator.window.drawer.answer.text())
+    operator.press("Test control")
+    operator.until(lambda: "The camera answers" in operator.window.drawer.answer.text())
+    operator.press("Connect")
+    operator.until_ready()
+    assert operator.state == "MANUAL"
+    assert is_still(field)
+    operator.until(lambda: operator.readout("recording") == "RECORDING")
+
+
+def calibrate(operator):
+    word, text = operator.window.drawer.page("checklist").lines["Calibration"]
+    for _ in range(3):  # a stall of a busy machine can spoil a measurement, and the operator tries again
+        operator.press("Calibrate")
+        operator.until(lambda: operator.state == "CALIBRATING" and word.text() == "CHECK")
+        operator.until(lambda: operator.state != "CALIBRATING" and word.text() != "CHECK")
+        if word.text() == "OK":
+            break
+    assert "Delay" in text.text()
+    operator.until(lambda: operator.desk.live.place.camera)
+
+
+def save_site(operator):
+    operator.press("Set up: Site")
+    operator.type("Landmark's bearing", "NE")
+    operator.press("Set north")
+    operator.until(lambda: abs(float(operator.header.bearing.text.rstrip("°")) - 45) < 1)
+    operator.press("Watch from here")
+    operator.type("Site name", "North gate")
+    operator.press("Save site")
+    operator.tap("Esc")
+
+
+def acquire(operator, field):
+    """The radio gives its bearing, from the north that was just set."""
+    now = truth(field)
+    operator.tap("B")
+    operator.type("Bearing", f"{45 + wrap_deg(now.target.bearing.pan_deg - now.pose.pan_deg):.0f}")
+    operator.type("Elevation", f"{now.target.bearing.tilt_deg:.0f}")
+    operator.tap("Return")
+    operator.until(lambda: truth(field).target.error_deg < 5 and is_still(field))
+    assert operator.state == "MANUAL"
+    operator.tap("Return")
+    operator.until(lambda: operator.state == "FOLLOWING" and truth(field).target.error_deg < 1)
+    assert any("Drone sighted" in text for text in operator.acknowledge_all())
+
+
+def take_over_and_hand_back(operator, field):
+    pan_deg = truth(field).pose.pan_deg
+    operator.hold("Right")
+    operator.until(lambda: operator.state == "MANUAL" and wrap_deg(truth(field).pose.pan_deg - pan_deg) > 0.3)
+    operator.let_go("Right")
+    operator.tap("W")
+    operator.until(lambda: is_still(field) and operator.window.video.scene.prompt.startswith("Enter follows"))
+    assert operator.state == "MANUAL"
+    operator.tap("Return")
+    operator.until(lambda: operator.state == "FOLLOWING" and truth(field).target.error_deg < 1)
+
+
+def lose_the_link_and_recover(operator, field):
+    field.frozen = field.emulator.faults.cut = True
+    operator.until(lambda: operator.readout("link") == "DOWN" and operator.window.video.scene.notice)
+    operator.until(lambda: len(operator.desk.alarms.faults) >= 2)
+    field.frozen = field.emulator.faults.cut = False
+    operator.until(lambda: operator.readout("link") == "OK" and operator.state == "FOLLOWING")
+    operator.until(lambda: operator.readout("recording") == "RECORDING")
+
+
+def mark_and_replay(operator):
+    operator.tap("M", "F4")
+    page = operator.window.drawer.page("sightings")
+    operator.until(lambda: page.sightings.count() and any("Mark" in text for _, text in page.shown.log))
+    operator.press("Review")
+    operator.until(lambda: operator.header.state.caption == "REPLAY")
+    sent, player = operator.listen(), operator.desk.replay.player
+    operator.tap("K", "Up", "Return", "H")
+    assert not player.playing
+    assert sent == []
+    before_s = player.moment.time_s
+    operator.tap(".")
+    assert player.moment.time_s > before_s
+    operator.tap(",")
+    assert player.moment.time_s == before_s
+    assert operator.desk.replay.session.timeline.gaps
+
+
+def export(operator, stick):
+    operator.tap("I", ".", ".", ".", ".", "O", "E")
+    operator.press("To another folder…")
+    operator.type("Path", str(stick))
+    operator.press("Choose this")
+    operator.until(lambda: "Done" in operator.window.drawer.page("export").outcome.text())
+    (out,) = stick.iterdir()
+    sums = dict(line.split()[::-1] for line in (out / "SHA256SUMS").read_text().splitlines())
+    assert {"video.mp4", "annotated.mp4", "track.csv", "report.html"} <= set(sums)
+    assert all(hashlib.sha256((out / name).read_bytes()).hexdigest() == digest for name, digest in sums.items())
+    assert "North gate" in (out / "report.html").read_text(encoding="utf-8")
+    operator.tap("V")
+    operator.until(lambda: not operator.window.video.scene.replay)
+
+
+@pytest.mark.timeout(600)
+def test_a_whole_day_needs_no_terminal(open_window, field, tmp_path):
+    operator = open_window()
+    set_up(operator, field)
+    calibrate(operator)
+    save_site(operator)
+    acquire(operator, field)
+    take_over_and_hand_back(operator, field)
+    lose_the_link_and_recover(operator, field)
+    mark_and_replay(operator)
+    export(operator, tmp_path)
+    operator.window.close()
+    operator.until(lambda: is_still(field))
+
+    next_day = open_window(wishes=Wishes())
+    pose = truth(field).pose
+    next_day.until_ready()
+    next_day.wait(0.5)
+    assert next_day.window.drawer.current == "tripod"
+    assert next_day.state == "MANUAL"
+    assert truth(field).pose.bearing.apart_deg(pose.bearing) < 0.01
+    assert next_day.desk.live.camera.calibrated
+    next_day.press("It has moved: set them again")
+    assert load_settings().place("North gate").site.north_deg is None
