@@ -112,7 +112,7 @@ PROCESSES = {
     Role.CAPTURE: Process(_capture, period_s=0.002, patience_s=15.0, closing_s=0.2),
     Role.DETECTION: Process(_detection, period_s=0.2, patience_s=5.0, closing_s=0.5, yields=True),
     Role.TRACKING: Process(_tracking, period_s=0.1, patience_s=3.0, closing_s=0.5),
-    Role.RECORDING: Process(_recording, period_s=0.1, patience_s=20.0, closing_s=4.0, yields=True),
+    Role.RECORDING: Process(_recording, period_s=0.1, patience_s=20.0, closing_s=4.0),
 }
 
 
