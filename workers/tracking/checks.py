@@ -70,6 +70,10 @@ def take_check(contact: Contact, found: Sequence[Detection], then: Past) -> Dete
     if best and contact.chosen and contact.evidence.drone < FIND and not 0.3 < best.box.length / contact.length < 2:
         best = None  # what the operator boxed may be no drone, with something that looks like one inside it
     contact.evidence.add_look(best.drone if best else 0.0, best.other if best else 0.0, contact.extent)
-    if best and max(best.drone, best.other) >= PROOF and (not contact.chosen or contact.evidence.drone >= PROOF):
+    if (
+        best
+        and max(best.drone, best.other) >= max(PROOF, contact.evidence.drone / 2)
+        and (not contact.chosen or contact.evidence.drone >= PROOF)
+    ):
         contact.detected(best.box, then, "verify")
     return best

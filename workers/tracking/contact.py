@@ -19,6 +19,7 @@ CLEAR = 2.2  # a spot this much stronger than its surroundings is a thing by its
 ALIKE = 0.55
 SAME_THING = 0.8  # the likeness needed where nothing else vouches for a match
 PROOF_LIFE_S = 0.4
+WARY_S = 0.15
 COAST_S = 2.0
 NEARBY_S = 1.0  # for how long it is sought where it should be; after that it must turn up as a new candidate
 LEAST_FILL = 1 / 3
@@ -43,7 +44,7 @@ class Contact:
         self.width, self.height = box.w, box.h
         self.velocity = 0j  # pixels a second, against the scenery
         self.seen_s = self.proved_s = self.sought_s = time_s
-        self.asked_s = self._sized_s = -math.inf
+        self.asked_s = self._sized_s = self._changed_s = -math.inf
         self._sightings = 1
         self._anchored = True  # the scenery's motion has been measured ever since the last sighting
         self._fill = 1.0  # the share of the box that the object takes up: boxes are often drawn loosely
@@ -92,20 +93,23 @@ class Contact:
         lost = time_s - self.seen_s > NEARBY_S
         if (lost and not self.chosen) or not grey.holds(expected, reach_px):
             return
-        if not lost and self._find_by_contrast(grey, time_s, reach_px, CLEAR, taken):
+        # After a gap, any hole in a cloud may pass for it. If the detector knows it well, that is left to the detector.
+        wary = self.evidence.recognised and time_s - self.seen_s > WARY_S
+        if not lost and self._find_by_contrast(grey, time_s, reach_px, wary, taken):
             return
         arrived = recall.without(self.number, expected, 1.2 * self.length, grey)
         if arrived and not lost and self._find_by_motion(arrived, time_s, reach_px, taken):
             return
-        if self._find_by_likeness(grey, time_s, reach_px, recall, taken):
+        if (self.chosen or not wary) and self._find_by_likeness(grey, time_s, reach_px, recall, taken):
             return
         if self.standing is Standing.CONFIRMED and self.evidence.afloat and not lost:
             # A jolt of the camera over blank sky: nothing says where to look, but nothing else is there either.
-            self._find_by_contrast(grey, time_s, reach_px + grey.size[0] / 10, 2 * CLEAR, taken)
+            self._find_by_contrast(grey, time_s, reach_px + grey.size[0] / 10, True, taken)
 
-    def _find_by_contrast(self, grey: Grey, time_s: float, reach_px: float, clear: float, taken: Taken) -> bool:
+    def _find_by_contrast(self, grey: Grey, time_s: float, reach_px: float, wary: bool, taken: Taken) -> bool:
+        clear, ratio = (2 * CLEAR, 1.7) if wary else (CLEAR, 2.5)
         for spot in find_spots(grey, self.expected(time_s), self.extent, reach_px, self._strength):
-            alike = not self._strength or 0.4 < spot.strength / self._strength < 2.5
+            alike = not self._strength or 1 / ratio < spot.strength / self._strength < ratio
             if spot.clearance >= clear and alike and grey.holds(spot.centre) and not taken(spot.centre):
                 self._observe(spot.centre, time_s, "contrast")
                 self._take_shape(spot, time_s, grey)
@@ -118,6 +122,7 @@ class Contact:
         expected = self.expected(time_s)
         for spot in find_spots(arrived, expected, self.length, min(reach_px, 1.5 * self.length + 6)):
             whole = spot.length > 0.3 * self.extent and spot.strength > 2 * LEAST_STRENGTH
+            whole &= abs(spot.centre - arrived.ghost) > 0.7 * self.length
             if spot.clearance >= CLEAR and whole and arrived.now.holds(spot.centre) and not taken(spot.centre):
                 # Part of it may match what it hides, so the filter has the better centre where the two agree.
                 match = self._mosse.find(arrived.now, spot.centre, self.extent)
@@ -136,14 +141,17 @@ class Contact:
             wider = self._mosse.search(grey, expected, self.extent, reach_px)
             match = wider if wider.likeness > match.likeness + 0.1 else match
         far = abs(match.centre - expected) > self.extent or time_s - self.seen_s > PROOF_LIFE_S
-        vouched = time_s - self.proved_s <= PROOF_LIFE_S
+        if match.likeness < SAME_THING or far:
+            self._changed_s = time_s
+        unbroken = self.chosen and not (self.evidence.recognised and self._changed_s > self.proved_s)
+        vouched = unbroken or time_s - self.proved_s <= PROOF_LIFE_S
         if match.likeness < (SAME_THING if far else ALIKE) or not grey.holds(match.centre) or taken(match.centre):
             return False
         # A filter will hold on to a bush for ever. It needs recent proof, or a place where something has arrived.
         if arrived := recall.without(self.number, match.centre, self.length, grey):
             if not _holds_something(arrived, match.centre, self.extent):
                 return False
-        elif not vouched and not self.chosen:
+        elif not vouched:
             return False
         self._observe(match.centre, time_s, "mosse")
         self.evidence.add_spot(time_s, None)
@@ -205,19 +213,20 @@ class Contact:
         if self.source == "contrast" and not missed and abs(offset) < 0.5 * box.length:
             self._fill = clamp(extent / self.length, LEAST_FILL, 1.0)
             return  # the centre of its contrast is steadier than the detector's
+        astray = missed or changed or abs(offset) > 0.25 * self.extent
+        offset *= 1.0 if astray else 0.3  # the detector's centre wanders, and the camera would follow it
+        place = then.places[self.number] + offset
         if missed:
-            self._observe(carry(then.warp, centre_of(box)), then.time_s, source)
+            self._observe(carry(then.warp, place), then.time_s, source)
         else:
             self.place += offset * zoom
             self.place_in_picture += offset * zoom
             self.source = source
         self._strength = 0.0
-        if missed or changed or abs(offset) > 0.25 * self.extent:
-            self._mosse = Mosse(
-                then.grey, centre_of(box), self.width * self._fill / zoom, self.height * self._fill / zoom
-            )
+        if astray:
+            self._mosse = Mosse(then.grey, place, self.width * self._fill / zoom, self.height * self._fill / zoom)
         else:
-            self._mosse.learn(then.grey, centre_of(box), self.extent / zoom, 0.3)
+            self._mosse.learn(then.grey, place, self.extent / zoom, 0.5)
 
 
 def _holds_something(arrived: Difference, place: complex, length: float) -> bool:

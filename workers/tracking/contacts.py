@@ -167,11 +167,12 @@ class Contacts:
         age_s = contact.seen_s - evidence.born_s
         if evidence.looks and evidence.drone + evidence.other < 0.1 and contact.source != "contrast":
             return age_s > SETTLED_S or not evidence.flight.moved
-        return age_s > SETTLED_S and evidence.looks >= 6 and not evidence.flight.moved
+        return age_s > SETTLED_S and evidence.looks >= 6 and not (evidence.flight.moved or evidence.recognised)
 
     def lost_match(self, contact: Contact, time_s: float, is_drone: bool) -> Contact | None:
         """The lost track that this one is, by its time of appearing, its place, its size and its looks."""
         evidence = contact.evidence
+        is_drone |= evidence.recognised and evidence.by_looks > 0  # less will do for one that is expected
         if not is_drone and (evidence.looks < 3 or not (evidence.afloat or evidence.flight.moved)):
             return None
         for lost in self:

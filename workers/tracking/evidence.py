@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from workers.model.geometry import clamp
 from workers.tracking.flight import Flight
 from workers.tracking.spots import Spot
@@ -18,8 +20,7 @@ BAR = {"low": 2.2, "normal": 1.3, "high": 0.6}
 RETRACTION = 1.5  # how far below the bar a confirmed drone must fall to lose its standing
 PER_MARGIN = 6.0
 MANNER_RANGE = (-1.5, 2.5)
-NEVER_MOVED = -2.5
-NEVER_MOVED_AFLOAT = -0.7
+NEVER_MOVED = (-2.5, -0.7)  # among other things, and in the clear
 
 
 class Evidence:
@@ -59,11 +60,16 @@ class Evidence:
         return self._plainness > 0.7
 
     @property
+    def recognised(self) -> bool:
+        """The detector takes it for a drone, and can be relied on to do so again."""
+        return self.plain and self.looks >= 3 and self.drone >= 0.4
+
+    @property
     def by_looks(self) -> float:
         trust = (0.3 + 0.7 * self._plainness) * self.looks / (self.looks + DOUBT_LOOKS)
         odds = PER_MARGIN * trust * (self.drone - self.other)
         if not self.flight.moved:  # lamps, masts and roof corners never do, and few of them hang in the air
-            odds += NEVER_MOVED_AFLOAT if self.afloat else NEVER_MOVED
+            odds += float(np.interp(self._clearance, (1.0, AFLOAT_CLEARANCE), NEVER_MOVED))
         return odds
 
     @property

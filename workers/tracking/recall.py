@@ -29,6 +29,7 @@ class Difference:
 
     now: Grey
     then: Past
+    ghost: complex  # where the object was then, which differs too
 
     def patch(self, centre: complex, step_px: float, side: int) -> np.ndarray:
         back = np.linalg.inv(self.then.warp)
@@ -59,5 +60,5 @@ class Recall:
             if was is not None and abs(carry(past.warp, was) - place) > clear_px:
                 earlier = carry(np.linalg.inv(past.warp), place)
                 comparable = past.grey.holds(earlier) and 0.8 < abs(stretch(past.warp, earlier)) < 1.25
-                return Difference(grey, past) if comparable else None
+                return Difference(grey, past, carry(past.warp, was)) if comparable else None
         return None
