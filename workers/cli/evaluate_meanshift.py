@@ -6,7 +6,8 @@ from typing import Annotated
 import msgspec
 import typer
 
-from workers.cli.common import JsonOption, progress_bar
+from workers.cli.common import JsonOption, make_folder, progress_bar, show_figures
+from workers.cli.track import _parse_box as parse_box
 from workers.model.errors import BadInput
 
 
@@ -16,17 +17,25 @@ def meanshift(
     seconds: Annotated[int, typer.Option(min=1, max=3600, help="The length of a chase.")] = 300,
     crossings: Annotated[int, typer.Option(min=1, max=100, help="How many runs make one cell of a table.")] = 6,
     first_seed: Annotated[int, typer.Option(min=0)] = 100,
+    race: Annotated[Path | None, typer.Option(help="Instead, time `colour` beside CSRT on this video.")] = None,
+    box: Annotated[str | None, typer.Option(help="For --race: X,Y,W,H of the object in the first frame.")] = None,
     json: JsonOption = False,
 ) -> None:
     """Repeat the mean-shift thesis's experiments with its own tracker and with `colour`."""
     import cv2
 
     from workers.evaluation.meanshift import run_experiments
+    from workers.evaluation.meanshift_race import time_updates
     from workers.evaluation.meanshift_report import plot, tables
 
     cv2.setNumThreads(1)
+    if race is not None or box is not None:
+        if race is None or box is None:
+            raise BadInput("--race and --box go together.")
+        show_figures(time_updates(race, parse_box(box)), json)
+        return
+    make_folder(out)
     try:
-        out.mkdir(parents=True, exist_ok=True)
         with (out / "meanshift.md").open("a", encoding="utf-8") as page, progress_bar() as progress:
             task = progress.add_task("Evaluating", total=1)
             crossing_seeds, chase_seeds = (range(first_seed, first_seed + count) for count in (crossings, seeds))

@@ -7,6 +7,7 @@ import msgspec
 import typer
 
 from workers.cli.common import JsonOption, ModelOption, ProfileOption, progress_bar
+from workers.cli.track import BOXED_PROFILES
 from workers.model.errors import BadInput
 
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 FLIGHT_S, CHASE_S = 30.0, 300.0
 _LONGEST_S = 86_400
-_BOXED_PROFILES = ("meanshift", "colour")
 
 
 def simulate(
@@ -31,6 +31,7 @@ def simulate(
     hidden: Annotated[bool, typer.Option(help="A camera drawn from the seed; the station gets only a preset.")] = False,
     serve: Annotated[str | None, typer.Option(help="Be a camera that speaks this protocol, such as visca.")] = None,
     bind: Annotated[str, typer.Option(help="The address that --serve listens on.")] = "127.0.0.1",
+    yard: Annotated[str | None, typer.Option(help="For rover: standard, dark, outdoor, forest, snow, similar.")] = None,
     model: ModelOption = None,
     json: JsonOption = False,
 ) -> None:
@@ -48,20 +49,26 @@ def simulate(
     pixels, delay_s = _parse_size(size), None if delay_ms is None else delay_ms / 1000
     if scenario == ROVER:
         if serve or hidden or model or delay_ms is not None or pixels != DEFAULT_SIZE:
-            raise BadInput("The rover has its own camera: it takes only --profile, --seed, --seconds and --json.")
-        _chase(profile, seed, seconds or CHASE_S, json)
+            raise BadInput(
+                "The rover has its own camera: it takes only --profile, --seed, --seconds, --yard and --json."
+            )
+        _chase(profile, seed, yard or "standard", seconds or CHASE_S, json)
         return
-    if serve is not None:
+    if yard is not None:
+        raise BadInput("--yard is only for the rover.")
+    camera = make_camera(scenario, seed, delay_s, pixels, random_profile(seed) if hidden else None)
+    run = {"scenario": scenario, "seed": seed, "delay_ms": round(camera.profile.delay_s * 1000)}
+    if serve is None:
+        score = _fly(camera, Site(profile=profile, model=str(model) if model else None), hidden, seconds or FLIGHT_S)
+        typer.echo(_how_followed(score))
+        run["profile"] = profile
+    else:
         from workers.runtime.serve import serve as serve_camera
 
-        serve_camera(scenario, serve, seed, delay_s, pixels, hidden, bind, seconds)
-        return
-    camera = make_camera(scenario, seed, delay_s, pixels, random_profile(seed) if hidden else None)
-    score = _fly(camera, Site(profile=profile, model=str(model) if model else None), hidden, seconds or FLIGHT_S)
-    typer.echo(_in_words(score))
+        score = serve_camera(scenario, serve, seed, delay_s, pixels, hidden, bind, seconds)
+    typer.echo(_how_seen(score))
     if json:
-        delay_ms = round(camera.profile.delay_s * 1000)
-        _echo_json({"scenario": scenario, "profile": profile, "seed": seed, "delay_ms": delay_ms}, score)
+        _echo_json(run, score)
 
 
 def _parse_size(text: str) -> tuple[int, int]:
@@ -77,20 +84,22 @@ def _fly(camera: "SimulatedCamera", site: "Site", hidden: bool, seconds: float) 
 
     belief = preset_for("visca+udp://127.0.0.1") if hidden else camera.profile
     with Flight(camera, site, belief=belief) as flight, progress_bar() as progress:
-        if site.profile in _BOXED_PROFILES:
+        if site.profile in BOXED_PROFILES:
             flight.pick_target()
         task = progress.add_task("Simulating", total=seconds)
         return flight.run(seconds, lambda step: progress.update(task, completed=step.time_s))
 
 
-def _chase(profile: str, seed: int, seconds: float, json: bool) -> None:
-    from workers.simulation.rover.arena import FPS
+def _chase(profile: str, seed: int, yard: str, seconds: float, json: bool) -> None:
+    from workers.simulation.rover.arena import FPS, SETTINGS
     from workers.simulation.rover.chase import Chase, score_chase
 
     profile = "colour" if profile == "default" else profile
-    if profile not in _BOXED_PROFILES:
+    if profile not in BOXED_PROFILES:
         raise BadInput(f"The {profile} profile looks for drones. For the rover, choose colour or meanshift.")
-    chase = Chase(profile, seed)
+    if yard not in SETTINGS:
+        raise BadInput(f"There is no yard {yard!r}. Choose from {', '.join(SETTINGS)}.")
+    chase = Chase(profile, seed, yard)
     with progress_bar() as progress:
         score = score_chase(chase.step() for _ in progress.track(range(round(seconds * FPS)), description="Chasing"))
     typer.echo(
@@ -98,20 +107,23 @@ def _chase(profile: str, seed: int, seconds: float, json: bool) -> None:
         f"Median error {score.median_error_deg:.2f} degrees; median range {score.median_range_m:.1f} m."
     )
     if json:
-        _echo_json({"scenario": "rover", "profile": profile, "seed": seed}, score)
+        _echo_json({"scenario": "rover", "profile": profile, "seed": seed, "yard": yard}, score)
 
 
 def _echo_json(run: dict[str, object], score: msgspec.Struct) -> None:
     typer.echo(msgspec.json.encode(run | msgspec.structs.asdict(score)).decode())
 
 
-def _in_words(score: "Score") -> str:
-    start = "Nothing was followed."
-    if score.first_followed_s is not None:
-        start = f"Following began at {score.first_followed_s:.1f} s and lasted for {score.followed:.0%} of the run."
+def _how_followed(score: "Score") -> str:
+    if score.first_followed_s is None:
+        return "Nothing was followed."
+    return f"Following began at {score.first_followed_s:.1f} s and lasted for {score.followed:.0%} of the run."
+
+
+def _how_seen(score: "Score") -> str:
     if score.in_view is None:
-        return f"{start} No drone came into view."
+        return "No drone came into view."
     return (
-        f"{start}\nThe drone was in view for {score.in_view:.1%} of {score.counted_frames} frames. "
+        f"The drone was in view for {score.in_view:.1%} of {score.counted_frames} frames. "
         f"Median error {score.median_error_deg:.2f} degrees; median width {score.median_width:.1%} of the picture."
     )

@@ -6,6 +6,7 @@ from statistics import fmean, median
 
 from workers.evaluation.meanshift import COLOUR, DISTANCES_M, ONE_SHIFT, PUBLISHED, THESIS, UNRELIT, Results, Shares
 from workers.evaluation.plots import Panel, save_plot
+from workers.evaluation.tables import table
 from workers.simulation.rover.arena import FOV_DEG, FPS
 from workers.simulation.rover.chase import METRES_PER_RADIAN, WHEEL_SPEEDS
 
@@ -15,10 +16,7 @@ _SPEED_LABEL, _HELD_LABEL = "Wheel speed (rad/s)", "Frames held"
 
 
 def _table(title: str, head: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
-    cells = [[f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row] for row in (head, *rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    return "\n".join([title, "", *("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)])
+    return f"{title}\n\n{table(head, rows)}"
 
 
 def _lines(row: Sequence[Shares]) -> dict[str, list[float]]:

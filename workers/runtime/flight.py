@@ -10,6 +10,7 @@ from typing import Literal, Self
 from msgspec import Struct
 
 from workers.model.camera import CameraProfile
+from workers.model.driver import Driver
 from workers.model.frame import Frame, RecentFrames
 from workers.model.messages.control import ControlStatus, Mode
 from workers.model.messages.operator import Pick
@@ -18,6 +19,7 @@ from workers.model.messages.video import FrameReady
 from workers.model.site import Site
 from workers.model.stage import Message, Role, Stage
 from workers.runtime.lockstep import Lockstep
+from workers.runtime.steering import make_control
 from workers.simulation.camera import SimulatedCamera
 from workers.simulation.driver import SimulatedDriver
 from workers.simulation.scene import Truth
@@ -91,11 +93,10 @@ class Flight:
         *,
         belief: CameraProfile | Literal["true"] = "true",
         sensor: SensorFaults | None = None,
+        driver: Driver | None = None,
         utc_offset_s: float = 0.0,
     ) -> None:
-        from workers.runtime.steering import make_control
-
-        self.camera, self.driver, self.frames = camera, SimulatedDriver(camera.head), RecentFrames()
+        self.camera, self.driver, self.frames = camera, driver or SimulatedDriver(camera.head), RecentFrames()
         site, self._pixels = site or Site(), sensor is None
         stages = self._sight(site) if sensor is None else {Role.TRACKING: StandInSensor(camera, sensor, site.auto)}
         profile = belief if isinstance(belief, CameraProfile) else camera.profile
@@ -108,6 +109,7 @@ class Flight:
         self._number = self._tick = 0
 
     def _sight(self, site: Site) -> dict[Role, Stage]:
+        # The stand-in sensor needs none of these, and onnxruntime is slow to load.
         from workers.detection.network import load_networks
         from workers.detection.stage import DetectionStage
         from workers.tracking.profiles import make_tracker

@@ -1,14 +1,17 @@
 """The object's colours, weighed against those round it."""
 
+import math
+
 import cv2
 import numpy as np
 
+from workers.model.geometry import Size
 from workers.tracking.colour.kernel import Ellipse
 from workers.tracking.colour.window import Window, odd
 
 _LUMAS, _CHROMAS = 14, 20
 _BINS = _LUMAS * _CHROMAS**2
-_OBJECT_RATE, _SURROUND_RATE = 0.06, 0.3
+_OBJECT_RATE, _SURROUND_RATE = 0.08, 0.5
 _FIRST_SHARE = 0.25  # of the colours first boxed, which are never forgotten
 _SURROUND_FROM = 1.5  # radii; nearer than this may still be the object
 _RARE = 2e-4
@@ -30,7 +33,7 @@ class Palette:
         # Bins are finest in the dark and near the scene's own cast, where small differences are all there is.
         levels, (_, *cast) = np.arange(256), cv2.mean(window.yuv, window.seen.astype(np.uint8))[:3]
         luma = np.sqrt((levels - 16).clip(0, 219) / 220) * _LUMAS
-        u, v = ((_CHROMAS / 2 + 2.6 * np.arcsinh((levels - mean) / 5)).clip(0, _CHROMAS - 1) for mean in cast)
+        u, v = ((_CHROMAS / 2 + 3.3 * np.arcsinh((levels - mean) / 11)).clip(0, _CHROMAS - 1) for mean in cast)
         self._bin_of = (np.stack([luma, u, v], axis=-1).astype(int) * (_CHROMAS**2, _CHROMAS, 1)).astype(np.float32)[
             None
         ]
@@ -69,14 +72,15 @@ def _histogram(bins: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return spilled.ravel() / (spilled.sum() + 1e-6)
 
 
-def standing_out(projection: np.ndarray, seen: np.ndarray, shape: Ellipse) -> np.ndarray:
+def _sums(plane: np.ndarray, box: Size) -> np.ndarray:
+    return cv2.boxFilter(plane, -1, box, normalize=False, borderType=cv2.BORDER_CONSTANT)
+
+
+def standing_out(window: Window, projection: np.ndarray, shape: Ellipse) -> np.ndarray:
     """For each cell, how much more of the object's colours a box there holds than the ring round that box."""
     inner, outer = ((odd(shape.w * factor), odd(shape.h * factor)) for factor in (0.85, _RING))
-    inner_sum, outer_sum, inner_seen, outer_seen = (
-        cv2.boxFilter(plane, -1, box, normalize=False, borderType=cv2.BORDER_CONSTANT)
-        for plane in (projection, seen)
-        for box in (inner, outer)
-    )
+    inner_sum, outer_sum = _sums(projection, inner), _sums(projection, outer)
+    inner_seen, outer_seen = (math.prod(box) if window.whole else _sums(window.seen, box) for box in (inner, outer))
     # An object may be mostly out of the picture and lose nothing by it.
     within = inner_sum / np.maximum(inner_seen, inner[0] * inner[1] / 3)
     return within - _RING_WEIGHT * (outer_sum - inner_sum) / (outer_seen - inner_seen + 1)
