@@ -1,6 +1,5 @@
 """`evader evaluate sessions`: crashes, the cost of recording, and long sessions."""
 
-import json
 import tempfile
 from collections.abc import Iterator
 from itertools import chain
@@ -10,9 +9,9 @@ from typing import Annotated
 
 import typer
 
-from workers.cli.common import JsonOption, progress_bar
+from workers.cli.common import JsonOption, progress_bar, show_figures
+from workers.evaluation.figure import Figure
 
-Figure = tuple[str, float, float | None]  # name, value, the most that it may be
 SHORT_S = 120.0
 
 
@@ -24,13 +23,7 @@ def sessions(
     as_json: JsonOption = False,
 ) -> None:
     """Kill the station at random moments, measure what recording costs, and replay a long session. 0 skips a part."""
-    figures = {}
-    for name, value, most in chain(_crashes(kills, seed), _benchmark(seconds, minutes)):
-        figures[name] = round(value, 3)
-        verdict = "" if most is None else f"  {'met' if value <= most else 'MISSED'}: at most {most:g}"
-        typer.echo(f"{name:<28}{figures[name]:>10g}{verdict}")
-    if as_json:
-        typer.echo(json.dumps(figures))
+    show_figures(chain(_crashes(kills, seed), _benchmark(seconds, minutes)), as_json)
 
 
 def _crashes(kills: int, seed: int) -> Iterator[Figure]:
@@ -41,39 +34,42 @@ def _crashes(kills: int, seed: int) -> Iterator[Figure]:
     with progress_bar() as bar:
         task = bar.add_task("Killing the station", total=kills)
         found = crashes(kills, seed, lambda: bar.advance(task))
-    yield "kills", len(found), None
-    yield "not_played_and_exported", sum(not 0 < crash.frames == crash.exported for crash in found), 0
-    yield "missing_median_s", median(crash.missing_s for crash in found), None
-    yield "missing_worst_s", max(crash.missing_s for crash in found), 1.0
+    failed = sum(not 0 < crash.frames == crash.exported for crash in found)
+    yield Figure(f"of {kills} kills, sessions that fail to play or export", failed, most=0)
+    yield Figure("missing after a kill, median", median(crash.missing_s for crash in found), "s")
+    yield Figure("missing after a kill, worst", max(crash.missing_s for crash in found), "s", most=1)
 
 
 def _benchmark(seconds: float, minutes: float) -> Iterator[Figure]:
     from workers.evaluation.sessions import recording_cost, write_clip
-    from workers.evaluation.sessions_long import measure_export, measure_opening
 
     if not (seconds or minutes):
         return
-    with tempfile.TemporaryDirectory() as name, progress_bar() as bar:
-        bar.add_task("Recording and replaying", total=None)
+    with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         clip = write_clip(scratch / "camera.mp4", (1920, 1080), 4 * round(seconds / 4 + 3))
         if seconds:
             cost = recording_cost(clip, scratch / "live", seconds)
-            yield "recorded_mbit_per_s", cost.megabits_per_s, None
-            yield "recorder_percent_of_core", 100 * cost.recorder, None
-            yield "added_percent_of_core", 100 * (cost.recorder + cost.senders), 5.0
+            yield Figure("recorded, 1080p30 H.264", cost.megabits_per_s, "Mbit/s")
+            yield Figure("CPU of the recorder", 100 * cost.recorder, "% of a core")
+            yield Figure("CPU that recording adds", 100 * (cost.recorder + cost.senders), "% of a core", most=5)
         if minutes:
-            short = measure_opening(clip, scratch / "short", SHORT_S)
-            long = measure_opening(clip, scratch / "long", max(2.0, 60 * minutes))
-            yield "long_session_gb", long.gigabytes, None
-            yield "open_s", long.open_s, 1.0
-            yield "open_cpu_s", long.open_cpu_s, None
-            yield "seek_median_ms", 1000 * long.seek_median_s, None
-            yield "seek_worst_ms", 1000 * long.seek_worst_s, 200.0
-            yield "seek_median_cpu_ms", 1000 * long.seek_median_cpu_s, None
-            yield "seek_worst_cpu_ms", 1000 * long.seek_worst_cpu_s, None
-            yield "memory_mb", long.memory_mb, None
-            yield "memory_against_two_minutes", long.memory_mb / short.memory_mb, 2.0
-            export_s, export_cpu_s = measure_export(scratch / "short", scratch / "export")
-            yield "export_two_minutes_s", export_s, 60.0
-            yield "export_two_minutes_cpu_s", export_cpu_s, None
+            yield from _replay(clip, scratch, max(2.0, 60 * minutes))
+
+
+def _replay(clip: Path, scratch: Path, seconds: float) -> Iterator[Figure]:
+    from workers.evaluation.sessions_long import measure_export, measure_opening
+
+    short, long = measure_opening(clip, scratch / "short", SHORT_S), measure_opening(clip, scratch / "long", seconds)
+    yield Figure("long session", long.gigabytes, "GB")
+    yield Figure("opening it", long.open_s, "s", most=1)
+    yield Figure("opening it, CPU", long.open_cpu_s, "s")
+    yield Figure("exact seek, median", 1000 * long.seek_median_s, "ms")
+    yield Figure("exact seek, worst", 1000 * long.seek_worst_s, "ms", most=200)
+    yield Figure("exact seek, median CPU", 1000 * long.seek_median_cpu_s, "ms")
+    yield Figure("exact seek, worst CPU", 1000 * long.seek_worst_cpu_s, "ms")
+    yield Figure("memory", long.memory_mb, "MB")
+    yield Figure("memory against a two-minute session's", long.memory_mb / short.memory_mb, "times", most=2)
+    export_s, export_cpu_s = measure_export(scratch / "short", scratch / "export")
+    yield Figure("exporting two minutes", export_s, "s", most=60)
+    yield Figure("exporting two minutes, CPU", export_cpu_s, "s")

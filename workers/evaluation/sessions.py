@@ -2,18 +2,17 @@
 
 import random
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from fractions import Fraction
 from pathlib import Path
 
-import av
 import psutil
 
+from workers.evaluation.filming import film
+from workers.evaluation.launching import EVADER, cpu_s, family
 from workers.model.errors import BadInput
 from workers.model.geometry import Size
 from workers.model.messages.recording import RecordingStatus
@@ -26,33 +25,11 @@ from workers.runtime.plan import Plan
 from workers.runtime.station import Station
 from workers.simulation.scenarios import make_camera
 
-FPS, GROUP, LOOP_FRAMES = 30, 60, 120
-BITS_PER_PIXEL = 8e6 / (1920 * 1080 * FPS)  # 8 Mbit/s at 1080p
 PATIENCE_S = 90.0
-EVADER = (sys.executable, "-c", "from workers.cli.app import run_command_line; run_command_line()")
 
 
 def write_clip(path: Path, size: Size, seconds: float) -> Path:
-    """The simulator's picture as an IP camera would send it: H.264, a keyframe every 2 s. Its first 4 s repeat."""
-    camera = make_camera("hover", size=size)
-    rate = str(round(BITS_PER_PIXEL * size[0] * size[1] * FPS))
-    options = {"preset": "veryfast", "tune": "zerolatency", "b": rate, "maxrate": rate, "bufsize": rate}
-    options["x264-params"] = f"keyint={GROUP}:scenecut=0:sliced-threads=0"
-    with av.open(str(path), "w", "mp4") as container:
-        stream = container.add_stream("libx264", FPS, options, width=size[0], height=size[1])
-        stream.codec_context.thread_count = 1
-        loop = []
-        for number in range(LOOP_FRAMES):
-            picture = av.VideoFrame.from_ndarray(camera.frame(number, number / FPS).i420(), "yuv420p")
-            picture.pts = number
-            loop += [(bytes(packet), packet.is_keyframe) for packet in stream.encode(picture)]
-        for number in range(round(seconds * FPS)):
-            data, key = loop[number % len(loop)]
-            packet: av.Packet = av.Packet(data)
-            packet.stream, packet.is_keyframe, packet.time_base = stream, key, Fraction(1, FPS)
-            packet.pts, packet.dts, packet.duration = number, number, 1
-            container.mux_one(packet)
-    return path
+    return film(path, make_camera("hover", size=size), seconds, loop_s=4)
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,12 +79,9 @@ def _await(condition: Callable[[], bool]) -> None:
 
 def _kill_together(station: psutil.Process) -> float:
     """Returns UTC. All are frozen first, so that none sees another die and closes its files in good order."""
-    family = [station]
-    with suppress(psutil.NoSuchProcess):
-        family += station.children(recursive=True)
-    killed_utc_s = time.time()
+    processes, killed_utc_s = family(station), time.time()
     for act in (psutil.Process.suspend, psutil.Process.kill):
-        for process in family:
+        for process in processes:
             with suppress(psutil.NoSuchProcess):
                 act(process)
     return killed_utc_s
@@ -145,7 +119,7 @@ def _spent_s(workers: dict[Role, psutil.Process]) -> tuple[float, float]:
     recorder_s = senders_s = 0.0
     for role, process in workers.items():
         if role is Role.RECORDING:
-            recorder_s = sum(process.cpu_times()[:2])
+            recorder_s = cpu_s(process)
         else:
             senders_s += sum(thread.user_time + thread.system_time for thread in process.threads()[1:])
     return recorder_s, senders_s
