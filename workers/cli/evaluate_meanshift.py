@@ -7,7 +7,7 @@ import msgspec
 import typer
 
 from workers.cli.common import JsonOption, make_folder, progress_bar, show_figures
-from workers.cli.track import _parse_box as parse_box
+from workers.cli.track import parse_box
 from workers.model.errors import BadInput
 
 

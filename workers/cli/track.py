@@ -27,7 +27,7 @@ def track(
     """Find and follow the drone in recorded video, and write a row for every frame."""
     from workers.runtime.track_files import Job, clip_name, cores, in_parallel, networks_for, run_job, table_paths
 
-    first_box = None if box is None else _parse_box(box)
+    first_box = None if box is None else parse_box(box)
     if first_box is None and profile in BOXED_PROFILES:
         raise BadInput(f"The {profile} profile follows what it is shown: give it --box X,Y,W,H.")
     videos = list(dict.fromkeys(videos))
@@ -59,7 +59,7 @@ def track(
         raise typer.Exit(BAD_INPUT)
 
 
-def _parse_box(text: str) -> Box:
+def parse_box(text: str) -> Box:
     try:
         box = Box(*map(float, text.split(",")))
     except (TypeError, ValueError):

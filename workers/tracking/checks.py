@@ -59,11 +59,16 @@ def take_check(contact: Contact, found: Sequence[Detection], then: Past) -> Dete
     """Add a crop's answer to its contact. Returns the detection that was of that contact, if any."""
     place = then.places[contact.number]
     on_it = [one for one in found if abs(centre_of(one.box) - place) < 0.5 * max(one.box.length, contact.length) + 2]
+    if any(one.drone >= FIND and contact.is_outgrown_by(one.box.length, then.time_s) for one in on_it):
+        contact.crossed_s = then.time_s
+    if contact.is_crossed(then.time_s):
+        return None
     best = max(on_it, key=lambda one: max(one.drone, one.other), default=None)
     if contact.seen_s < then.time_s and (best is None or best.drone < FIND):
         rivals = [other for number, other in then.places.items() if number != contact.number]
         free = [one for one in found if all(abs(centre_of(one.box) - other) > one.box.length / 2 for other in rivals)]
         fitting = [one for one in free if one.drone >= FIND and 0.5 < one.box.length / contact.length < 2]
+        fitting = [one for one in fitting if not contact.is_outgrown_by(one.box.length, then.time_s)]
         best = min(fitting, key=lambda one: abs(centre_of(one.box) - place), default=None)
         if best is None:
             return None  # hidden, which says nothing of what it is
@@ -76,4 +81,6 @@ def take_check(contact: Contact, found: Sequence[Detection], then: Past) -> Dete
         and (not contact.chosen or contact.evidence.drone >= PROOF)
     ):
         contact.detected(best.box, then, "verify")
+    else:
+        contact.denied_s = then.time_s
     return best

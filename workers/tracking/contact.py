@@ -18,8 +18,10 @@ from workers.tracking.spots import LEAST_LENGTH_PX, LEAST_STRENGTH, Spot, find_s
 CLEAR = 2.2  # a spot this much stronger than its surroundings is a thing by itself
 ALIKE = 0.55
 SAME_THING = 0.8  # the likeness needed where nothing else vouches for a match
-PROOF_LIFE_S = 0.4
+PROOF_LIFE_S = 0.3
 WARY_S = 0.15
+CROSSED_S = 0.1
+MEASURABLE_PX = 24.0
 COAST_S = 2.0
 NEARBY_S = 1.0  # for how long it is sought where it should be; after that it must turn up as a new candidate
 LEAST_FILL = 1 / 3
@@ -44,11 +46,12 @@ class Contact:
         self.width, self.height = box.w, box.h
         self.velocity = 0j  # pixels a second, against the scenery
         self.seen_s = self.proved_s = self.sought_s = time_s
-        self.asked_s = self._sized_s = self._changed_s = -math.inf
+        self.asked_s = self.denied_s = self._sized_s = self.crossed_s = -math.inf
         self._sightings = 1
         self._anchored = True  # the scenery's motion has been measured ever since the last sighting
         self._fill = 1.0  # the share of the box that the object takes up: boxes are often drawn loosely
         self._strength = 0.0
+        self._usual_likeness = SAME_THING
         self._fit(grey, time_s)
         self._mosse = Mosse(grey, self.place, self.width * self._fill, self.height * self._fill)
 
@@ -64,6 +67,14 @@ class Contact:
     def covers(self, length: float) -> bool:
         """Whether something of this length within its box is a part of it, and not a flier in front of it."""
         return self.length < 3 * length or self.evidence.afloat or self.chosen or self.evidence.is_solid_flier
+
+    def is_crossed(self, time_s: float) -> bool:
+        return time_s - self.crossed_s < CROSSED_S
+
+    def is_outgrown_by(self, length: float, time_s: float) -> bool:
+        """Whether a box of this length is too much larger to be this object, which had a known size just now."""
+        known = self.evidence.recognised and self.length >= MEASURABLE_PX
+        return known and length > self.length * (1.35 + 0.1 * (time_s - self._sized_s))
 
     def expected(self, time_s: float) -> complex:
         return self.place + self.velocity * clamp(time_s - self.seen_s, -COAST_S, COAST_S)
@@ -92,6 +103,12 @@ class Contact:
         expected, reach_px = self.expected(time_s), self.reach_px(time_s, grey)
         lost = time_s - self.seen_s > NEARBY_S
         if (lost and not self.chosen) or not grey.holds(expected, reach_px):
+            return
+        if self.is_crossed(time_s):  # neither learn nor measure anything of the other
+            match = self._mosse.find(grey, expected, self.extent)
+            if match.likeness >= SAME_THING and abs(match.centre - expected) < 0.25 * self.extent:
+                self._observe(match.centre, time_s, "mosse")
+                self.proved_s = time_s
             return
         # After a gap, any hole in a cloud may pass for it. If the detector knows it well, that is left to the detector.
         wary = self.evidence.recognised and time_s - self.seen_s > WARY_S
@@ -141,10 +158,13 @@ class Contact:
             wider = self._mosse.search(grey, expected, self.extent, reach_px)
             match = wider if wider.likeness > match.likeness + 0.1 else match
         far = abs(match.centre - expected) > self.extent or time_s - self.seen_s > PROOF_LIFE_S
-        if match.likeness < SAME_THING or far:
-            self._changed_s = time_s
-        unbroken = self.chosen and not (self.evidence.recognised and self._changed_s > self.proved_s)
-        vouched = unbroken or time_s - self.proved_s <= PROOF_LIFE_S
+        # Things change gradually. A sudden change where nothing moves is the scenery that the object has left.
+        moving = abs(self.velocity) > self.extent
+        changed = match.likeness < self._usual_likeness - max(0.1, 1 - self._usual_likeness) and not moving
+        if self.chosen and not changed and match.likeness >= ALIKE:
+            self.proved_s = time_s
+        awaited = not changed and self.denied_s < self.proved_s  # a slow detector has not yet said otherwise
+        vouched = time_s - self.proved_s <= (NEARBY_S if awaited else PROOF_LIFE_S)
         if match.likeness < (SAME_THING if far else ALIKE) or not grey.holds(match.centre) or taken(match.centre):
             return False
         # A filter will hold on to a bush for ever. It needs recent proof, or a place where something has arrived.
@@ -155,6 +175,9 @@ class Contact:
             return False
         self._observe(match.centre, time_s, "mosse")
         self.evidence.add_spot(time_s, None)
+        if changed:
+            return True
+        self._usual_likeness += 0.2 * (match.likeness - self._usual_likeness)
         self._mosse.learn(grey, self.place, self.extent)
         if time_s - self._fitted_s > PROOF_LIFE_S:  # it may be in the clear again, at another size or contrast
             self._fit(grey, time_s)

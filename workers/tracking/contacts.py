@@ -98,6 +98,8 @@ class Contacts:
         expected = {contact: contact.expected(time_s) for contact in sought}
         sought.sort(key=lambda one: (self._rank(one), one.sought_s - 0.1 * one.evidence.flight.moved))
         for contact in sought[:LOCATED_A_FRAME]:
+            if any(_hides(other, contact, time_s) for other in contact.beside if other in expected):
+                contact.crossed_s = time_s
 
             def taken(place: complex, contact: Contact = contact) -> bool:
                 away = abs(place - expected[contact])
@@ -109,19 +111,11 @@ class Contacts:
                 )
 
             contact.locate(grey, time_s, self._recall, taken)
-        seen = [contact for contact in sought if contact.seen_s == time_s > contact.evidence.born_s + 0.15]
+        seen = [contact for contact in sought if contact.seen_s == time_s > contact.evidence.born_s + 0.08]
         for one, other in permutations(seen, 2):
-            if abs(one.place - other.place) > max(one.length, other.length):
+            if abs(one.place - other.place) > 0.45 * (one.length + other.length) or _outgrown(one, other, time_s):
                 one.beside.add(other)
         self._recall.keep(grey, time_s, {contact.number: contact.place for contact in sought})
-
-    def crossing(self, contact: Contact, time_s: float) -> Contact | None:
-        """Another flier that is too close to tell from this one."""
-        for other in self._all:
-            flier = other in contact.beside and other.evidence.flight.moved
-            if flier and time_s - other.seen_s < CANDIDATE_LIFE_S and _touch(contact, other, time_s):
-                return other
-        return None
 
     def prune(self, grey: Grey, time_s: float) -> list[tuple[int, int]]:
         """Drop what has gone, what is tracked twice and what is scenery. Returns the doubles' numbers: (from, to)."""
@@ -150,7 +144,9 @@ class Contacts:
         if contact.seen_s != time_s or other.seen_s != time_s or not _touch(contact, other, time_s):
             return False
         # Two that were seen apart are crossing, for as long as they move differently.
-        return other not in contact.beside or abs(contact.velocity - other.velocity) < 0.5 * other.extent
+        if _outgrown(contact, other, time_s):
+            return False
+        return other not in contact.beside or abs(contact.velocity - other.velocity) < 0.3 * other.extent
 
     def _life_s(self, contact: Contact, grey: Grey, time_s: float) -> float:
         if contact is self.followed:
@@ -191,7 +187,12 @@ class Contacts:
             )
             near = abs(contact.expected(time_s) - lost.expected(time_s)) < reach_px
             wanted = known.drone >= 0.25 or not lost.chosen
-            if (alike or (is_drone and wanted)) and near and 0.4 < contact.length / lost.length < 2.5:
+            if (
+                (alike or (is_drone and wanted))
+                and near
+                and 0.4 < contact.length / lost.length < 2.5
+                and not lost.is_outgrown_by(contact.length, time_s)
+            ):
                 return lost
         return None
 
@@ -208,6 +209,20 @@ class Contacts:
             other.beside.add(contact)
         self.followed = contact if followed is lost else followed
         self.attended = contact if attended is lost else attended
+
+
+def _outgrown(one: Contact, other: Contact, time_s: float) -> bool:
+    """Whether these are two drones of plainly different sizes."""
+    small, large = sorted((one, other), key=lambda contact: contact.length)
+    return small.is_crossed(time_s) and small.is_outgrown_by(large.length, time_s)
+
+
+def _hides(other: Contact, contact: Contact, time_s: float) -> bool:
+    """Whether another flier, not much smaller, overlaps this one."""
+    flier = other.evidence.flight.moved or other.evidence.recognised or other.standing is Standing.CONFIRMED
+    apart = other.expected(time_s) - contact.expected(time_s)
+    overlaps = 2 * abs(apart.real) < other.width + contact.width and 2 * abs(apart.imag) < other.height + contact.height
+    return flier and overlaps and 1.35 * other.extent > contact.extent and time_s - other.seen_s < CANDIDATE_LIFE_S
 
 
 def _touch(one: Contact, other: Contact, time_s: float) -> bool:

@@ -36,7 +36,7 @@ class DefaultTracker(TrackingStage):
         self._measured: np.ndarray | None = None
         self._asked: tuple[Past, list[Contact]] | None = None
         self._moving: list[complex] = []
-        self._crossing = False
+        self._doubted_s = -math.inf
         self._looks_closer = False  # control has shown that it can zoom in on a candidate
 
     def see(self, frame: Frame) -> None:
@@ -128,7 +128,9 @@ class DefaultTracker(TrackingStage):
                 self._contacts.followed = None
         if contact.standing is not Standing.CANDIDATE or self._is_ignored(contact.place):
             return []
-        drone = evidence.is_drone(self._time_s, self.site.sensitivity, self._looks_closer and self.site.auto)
+        may_look = self._looks_closer or (self.forecast is not None and self._time_s - evidence.born_s < 2 * STEADY_S)
+        looks_closer = may_look and self.site.auto
+        drone = evidence.is_drone(self._time_s, self.site.sensitivity, looks_closer)
         if lost := self._contacts.lost_match(contact, self._time_s, drone):
             self._contacts.inherit(contact, lost)
             return [(number, lost.number)]
@@ -139,17 +141,17 @@ class DefaultTracker(TrackingStage):
 
     def _warn_of_crossing(self) -> None:
         followed = self._contacts.followed
-        other = self._contacts.crossing(followed, self._time_s) if followed else None
-        if followed and other and not self._crossing:
-            text = f"Track {followed.number} crossed track {other.number}: check that the right one is followed."
-            self.announce(self._time_s, Tone.INFO, text, followed.number)
-        self._crossing = other is not None
+        if followed and followed.is_crossed(self._time_s) and followed.seen_s < self._time_s:
+            if self._time_s - self._doubted_s > NEARBY_S:
+                text = f"Something crossed track {followed.number}: check that the right one is followed."
+                self.announce(self._time_s, Tone.INFO, text, followed.number)
+            self._doubted_s = self._time_s
 
     def _choose(self) -> None:
         followed = self._contacts.followed
         if not self.site.auto or (followed and self._time_s - followed.seen_s <= NEARBY_S):
             return
-        if followed and followed.chosen and followed.evidence.drone < FIND:
+        if followed and followed.chosen and not followed.evidence.recognised and followed.evidence.drone < FIND:
             return  # a drone is no substitute for whatever else the operator wanted
         for contact in self._contacts:
             if contact.standing is not Standing.CONFIRMED or contact.dismissed or contact.seen_s != self._time_s:
@@ -172,14 +174,17 @@ class DefaultTracker(TrackingStage):
     def _describe(self, contact: Contact) -> Track:
         evidence, candidate = contact.evidence, contact.standing is Standing.CANDIDATE
         ignored = candidate and self._is_ignored(contact.place)
-        undecided = evidence.afloat and (not evidence.plain or evidence.by_looks > -0.5)
+        undecided = (evidence.afloat or evidence.drone >= FIND) and (not evidence.plain or evidence.by_looks > -0.5)
+        worth_a_look = candidate and contact.shown and undecided and not ignored and not contact.dismissed
         return Track(
             contact.number,
             contact.box(self._time_s),
             Standing.IGNORED if ignored else contact.standing,
             contact.seen_s == self._time_s,
             contact.source,
-            float(evidence.drone),
+            1.0 if contact.chosen else 1 / (1 + math.exp(-evidence.odds)),
             contact.seen_s,
-            worth_a_look=candidate and contact.shown and undecided and not ignored and not contact.dismissed,
+            worth_a_look,
+            birdlike=worth_a_look
+            and (evidence.flight.flutters or (evidence.plain and evidence.other > evidence.drone)),
         )

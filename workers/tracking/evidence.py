@@ -1,6 +1,5 @@
 """What is known for and against one object being a drone. It builds up over time; no single frame decides."""
 
-import math
 
 import numpy as np
 
@@ -18,6 +17,7 @@ LEAST_AGE_S = 0.3
 # Log odds.
 BAR = {"low": 2.2, "normal": 1.3, "high": 0.6}
 RETRACTION = 1.5  # how far below the bar a confirmed drone must fall to lose its standing
+SMALL_DOUBT = 1.0
 PER_MARGIN = 6.0
 MANNER_RANGE = (-1.5, 2.5)
 NEVER_MOVED = (-2.5, -0.7)  # among other things, and in the clear
@@ -28,6 +28,7 @@ class Evidence:
         self.born_s = born_s
         self.flight = Flight()
         self.looks = 0
+        self.recognised = False  # the detector has taken it for a drone, and can be relied on to do so again
         self.drone = self.other = 0.0  # the detector's mean scores
         self._clearance = 0.0
         self._weight = self._plainness = self._best_px = 0.0
@@ -42,6 +43,9 @@ class Evidence:
         self.other += share * (other - self.other)
         self._plainness += share * (clamp((length_px - DOT_PX) / (PLAIN_PX - DOT_PX), 0.0, 1.0) - self._plainness)
         self.looks += 1
+        self.recognised = self.drone > self.other and (
+            self.recognised or (self.plain and self.looks >= 3 and self.drone >= 0.4)
+        )
 
     def add_spot(self, time_s: float, spot: Spot | None) -> None:
         """How it stood out in a frame in which it was seen. None if it did not."""
@@ -60,11 +64,6 @@ class Evidence:
         return self._plainness > 0.7
 
     @property
-    def recognised(self) -> bool:
-        """The detector takes it for a drone, and can be relied on to do so again."""
-        return self.plain and self.looks >= 3 and self.drone >= 0.4
-
-    @property
     def by_looks(self) -> float:
         trust = (0.3 + 0.7 * self._plainness) * self.looks / (self.looks + DOUBT_LOOKS)
         odds = PER_MARGIN * trust * (self.drone - self.other)
@@ -79,8 +78,10 @@ class Evidence:
         return self.by_looks + clamp(self.flight.manner, MANNER_RANGE[0], most)
 
     def is_drone(self, time_s: float, sensitivity: str, looks_closer: bool) -> bool:
-        """Where the camera can zoom in to make sure, the manner of flight raises no alarm by itself."""
-        odds = min(self.odds, self.by_looks if self.plain else -math.inf) if looks_closer else self.odds
+        """Where the camera can zoom in to make sure, a small thing needs more, and its manner raises no alarm."""
+        odds = self.odds
+        if looks_closer:
+            odds = min(odds, self.by_looks) - (SMALL_DOUBT if self._best_px < 2 * PLAIN_PX else 0.0)
         return time_s - self.born_s >= LEAST_AGE_S and odds >= BAR[sensitivity]
 
     def is_no_drone(self, sensitivity: str) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ SAMPLES = 330
 STRIDE = 10  # samples that are averaged into one point of the path
 LEAST_STRIDES = 5
 FULL_STRIDES = 12
+FLUTTER_SAMPLES = 45
+FLUTTER = 0.17
 
 
 class Step(NamedTuple):
@@ -43,6 +46,14 @@ class Flight:
     def printed(self) -> bool:
         """It stayed put in the picture while the scenery moved."""
         return abs(self._in_world) > 2 * abs(self._in_picture) + LEAST_TRAVEL_PX
+
+    @property
+    def flutters(self) -> bool:
+        """Its outline or contrast is unsteady, or it has not been watched for long enough to say."""
+        if len(self._shapes) < FLUTTER_SAMPLES // 3:
+            return True
+        _, aspects, strengths = np.array(list(islice(reversed(self._shapes), FLUTTER_SAMPLES))).T
+        return bool(aspects.std() + np.log(strengths).std() > FLUTTER)
 
     def add(self, step: Step, length_px: float) -> None:
         self._in_world += step.in_world

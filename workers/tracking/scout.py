@@ -78,6 +78,8 @@ def _accounts_for(contact: Contact, box: Box, then: Past) -> bool:
     was = then.places.get(contact.number)
     if was is None or then.time_s - contact.seen_s > 0.25 or not contact.covers(box.length):
         return False
+    if contact.is_outgrown_by(box.length, then.time_s):
+        return False
     # A rotor or a leg may be tracked as if it were the drone; but a thing with sky all round it is whole.
     whole = box.length < 2 * contact.length or contact.evidence.afloat or contact.standing is not Standing.CANDIDATE
     return whole and abs(was - centre_of(box)) < 0.6 * max(box.length, contact.length)
