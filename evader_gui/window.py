@@ -125,7 +125,7 @@ class Window(QMainWindow):
                 command()
             else:
                 self.hands.press(name, time.monotonic())
-        except BadInput as problem:
+        except (BadInput, OSError) as problem:
             self.desk.say(str(problem))
         self._refreshed_s = -math.inf
 
@@ -250,7 +250,7 @@ class Window(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         try:
             self.desk.open_path(Path(next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())))
-        except BadInput as problem:
+        except (BadInput, OSError) as problem:
             self.desk.say(str(problem))
 
     def closeEvent(self, event: QCloseEvent) -> None:

@@ -35,6 +35,7 @@ analysis = Analysis(
     excludes=LEFT_OUT,
     hooksconfig={"matplotlib": {"backends": "Agg"}},
 )
+analysis.datas = [entry for entry in analysis.datas if not entry[0].endswith("direct_url.json")]  # the builder's path
 modules = PYZ(analysis.pure)
 
 

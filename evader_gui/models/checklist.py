@@ -6,7 +6,6 @@ from evader_gui.models import health
 from evader_gui.models.desk import Desk
 from evader_gui.models.health import Level
 from evader_gui.models.live import Live
-from workers.control.drivers.registry import check_address
 from workers.control.fence import Hindrance
 from workers.model.overlay import utc_text
 
@@ -47,14 +46,17 @@ def video_verdict(live: Live, now_s: float) -> Verdict:
 
 
 def control_verdict(live: Live, now_s: float) -> Verdict:
-    if (ptz := live.station.plan.ptz) is None:
+    if live.abilities is None:
         return Level.WARN, "There is no control address, so Evader watches but cannot steer."
     lead = "Video is arriving but the camera" if live.watch.flowing(now_s) else "The camera"
+    status = live.watch.control
+    if status and status.link_up and not status.link_confirmed:
+        return Level.WARN, f"{lead} has never answered. Some never do: try the arrow keys, then check the control port."
     if health.link(live.watch, now_s, True).level is not Level.PLAIN:
         return Level.BAD, f"{lead} does not answer commands: check the control port."
-    if live.watch.control and live.watch.control.limited == Hindrance.STUCK:
+    if status and status.limited == Hindrance.STUCK:
         return Level.BAD, f"{lead} ignores commands: check the control port and the camera's address number."
-    if check_address(ptz).capabilities.bounded:
+    if live.abilities.bounded:
         return Level.GOOD, "Linked. This camera stops by itself if its cable is pulled."
     return Level.WARN, "Linked. This camera keeps turning if its cable is pulled while it moves: secure the cable."
 
@@ -81,7 +83,7 @@ def _disk(desk: Desk) -> Verdict:
         return Level.BAD, f"{fault} Free some space, or choose another folder under File."
     if writing.level is Level.WARN:
         return Level.WARN, "Nothing is being recorded now."
-    return Level.GOOD, f"Room for {space.text} in {desk.settings.sessions_folder}."
+    return Level.GOOD, f"Recording, with room for {space.text}."
 
 
 def _power(laptop: Laptop) -> Verdict:

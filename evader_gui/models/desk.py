@@ -81,6 +81,8 @@ class Desk:
             raise BadInput("The password for this camera is not stored here. Type it in Set up (F3).")
         session, unrecorded = (carry_on, "") if carry_on else self._new_session()
         live = Live(place, session, self.alarms, resume=carry_on is not None)
+        if is_file(place.source):  # a saved site may be opened from any folder
+            live.place = replace(place, source=str(Path(place.source).absolute()))
         self.close()
         self.live, self.replay, self._unrecorded = live, None, unrecorded
         self.tripod_in_doubt = carry_on is None and depends_on_tripod(place.site)

@@ -73,7 +73,7 @@ def link(watch: Watch, now_s: float, steerable: bool) -> Readout:
     if not steerable:
         return Readout("NONE")
     if watch.control and watch.control.link_up and now_s - watch.control.time_s < SILENT_S:
-        return Readout("OK")
+        return Readout("OK") if watch.control.link_confirmed else Readout("UNHEARD", Level.WARN)
     if not watch.linked_once and now_s - watch.started_s < STARTING_S:
         return Readout("WAITING", Level.WARN)
     return Readout("DOWN", Level.BAD, "The control link is down: the camera cannot be steered.")

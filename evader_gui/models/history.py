@@ -32,5 +32,5 @@ class History:
 def round_range(values: np.ndarray, steps: tuple[float, ...]) -> float:
     """The least of `steps` that holds most of the values. An axis that seldom changes is cheap and easy to read."""
     sizes = np.abs(values[np.isfinite(values)])
-    needed = float(np.percentile(sizes, 90)) if sizes.size else 0.0
+    needed = float(np.percentile(sizes, 98)) if sizes.size else 0.0
     return next((step for step in steps if needed <= step), steps[-1])

@@ -10,6 +10,7 @@ from evader_gui.models.history import History
 from evader_gui.models.pace import Pace
 from evader_gui.models.scene import Scene, next_selection, outline_near, prompt_for, selection
 from evader_gui.models.watch import Watch
+from workers.control.drivers.registry import check_address
 from workers.model.address import redact
 from workers.model.camera import CameraProfile, load_profile
 from workers.model.errors import BadInput
@@ -39,6 +40,7 @@ class Live:
         self.station = Station(plan_for(place, session, resume))
         self.place, self.session, self.camera = place, session, self.station.plan.camera
         self.watch, self.pace, self.history = Watch(time.monotonic()), Pace(time.monotonic()), History()
+        self.abilities = check_address(ptz).capabilities if (ptz := self.station.plan.ptz) else None
         self.frame: Frame | None = None  # the one on the screen
         self.overlay = Overlay()
         self.recording_wanted = True
@@ -54,7 +56,7 @@ class Live:
 
     @property
     def steerable(self) -> bool:
-        return self.station.plan.ptz is not None
+        return self.abilities is not None
 
     @property
     def pose(self) -> Pose | None:
@@ -196,7 +198,8 @@ class Live:
         self.station.send(operator.GoWide())
 
     def toggle_focus(self) -> None:
-        self.need_camera()
+        if not (self.abilities and self.abilities.focus):
+            raise BadInput("Evader cannot lock this camera's focus. Set it in the camera's own menu.")
         self.focus_locked = not self.focus_locked
         self.station.send(operator.LockFocus(self.focus_locked))
         self._say("Focus locked." if self.focus_locked else "Autofocus on.")

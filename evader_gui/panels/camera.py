@@ -46,7 +46,7 @@ class AddressBox(QWidget):
         self.address.textEdited.connect(self._hide_pasted)
         self.address.editingFinished.connect(self._hide_login)
         self._options: dict[str, str] = {}
-        self._length = 0
+        self._given, self._length = "", 0
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(px(4))
@@ -57,11 +57,13 @@ class AddressBox(QWidget):
     def whole(self) -> str:
         typed = Login.split(self.address.text().strip())
         user, password = (typed.user, typed.password) if typed.user else (self.user.text(), self.password.text())
-        return Login(typed.address, user, password, self._options | typed.options).join()
+        joined = Login(typed.address, user, password, self._options | typed.options).join()
+        # An address that was left alone keeps its own spelling, so that it is known for the same one.
+        return self._given if joined == Login.split(self._given).join() else joined
 
     def show_address(self, whole: str) -> None:
         login = Login.split(whole)
-        self._options, self._length = login.options, len(login.address)
+        self._given, self._options, self._length = whole, login.options, len(login.address)
         for box, text in ((self.address, login.address), (self.user, login.user), (self.password, login.password)):
             box.setText(text)
 

@@ -5,9 +5,10 @@ from concurrent.futures import Future
 from threading import Thread
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
+    QApplication,
     QComboBox,
     QHBoxLayout,
     QLabel,
@@ -43,7 +44,8 @@ def show_level(target: QLabel, text: str, level: Level) -> None:
     target.setVisible(bool(text))
     if target.property("fill") != level.value:
         target.setProperty("fill", level.value)
-        target.setStyleSheet("")  # has the style applied again
+        target.style().polish(target)
+        QApplication.sendEvent(target, QEvent(QEvent.Type.StyleChange))  # or the padding is left out
 
 
 def push_button(text: str, name: str = "") -> QPushButton:
@@ -181,7 +183,7 @@ class Page(QWidget):
         typing = self.window().focusWidget()
         try:
             answer = act()
-        except BadInput as problem:
+        except (BadInput, OSError) as problem:
             self.said.emit(str(problem), Level.BAD)
             return
         if isinstance(answer, str):
