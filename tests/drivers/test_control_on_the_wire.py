@@ -1,7 +1,6 @@
 """Control itself, flown through each real driver and emulator. A stand-in sensor takes the place of the pixels."""
 
 import contextlib
-from unittest import mock
 
 import pytest
 from msgspec.structs import replace
@@ -39,8 +38,7 @@ def flying(protocol, scene, model=STANDARD, calibrated=False):
             return events
 
         driver.poll = poll_both
-        with mock.patch("workers.runtime.flight.SimulatedDriver", lambda _: driver):
-            flight = Flight(camera, belief="true" if calibrated else target.profile, sensor=SensorFaults())
+        flight = Flight(camera, belief="true" if calibrated else target.profile, sensor=SensorFaults(), driver=driver)
         try:
             yield flight, camera.head, emulator
         finally:
