@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 DELAYS_TRIED_S = np.arange(0.0, 1.5, 0.05)
+GENTLE_DPS = 6.0
+REVERSAL_S = 0.23
 
 
 def minimise(misses: Callable[[np.ndarray], np.ndarray], start: Sequence[float], stride: float) -> np.ndarray:
@@ -48,13 +50,31 @@ class Moves:
     ends_s: np.ndarray
     amounts: np.ndarray
 
+    @property
+    def paces(self) -> np.ndarray:
+        """The size of the moves round each one, a second."""
+        return _smoothed(np.abs(self.amounts), 15) / np.median(self.ends_s - self.starts_s)
+
+    def only(self, chosen: np.ndarray) -> "Moves":
+        return Moves(self.orders, self.starts_s[chosen], self.ends_s[chosen], self.amounts[chosen])
+
+    def gentle(self) -> "Moves":
+        """Real heads limit their acceleration, so only slow moves show their delay and lag truly."""
+        return self.only(self.paces <= max(GENTLE_DPS, np.quantile(self.paces, 0.4)))
+
+    def fastest_reached(self) -> float:
+        """The speed that could be reversed within one hold, by the greatest change of speed that was seen."""
+        frame_s = float(np.median(self.ends_s - self.starts_s))
+        rates, apart = _smoothed(self.amounts, 3) / frame_s, max(1, round(REVERSAL_S / frame_s))
+        return float(np.abs(rates[apart:] - rates[:-apart]).max()) / 2
+
     def fit(self, delay_s: float, lag_s: float) -> tuple[np.ndarray, np.ndarray]:
         """The signed speed of each step (NaN if it was hardly seen), and each move's miss as a share of the moves
         round it. Slow moves thus count as much as fast ones: they are the ones that following uses.
         """
         made = self.orders.travel(self.ends_s - delay_s, lag_s) - self.orders.travel(self.starts_s - delay_s, lag_s)
         sizes = np.abs(self.amounts)
-        scale = np.convolve(sizes, np.ones(15) / 15)[7:-7] + 0.15 * sizes.mean() + 1e-9
+        scale = _smoothed(sizes, 15) + 0.15 * sizes.mean() + 1e-9
         weights = 1 / scale
         for _ in range(2):  # the second time without the moves that were badly measured or that met an end stop
             speeds = np.linalg.lstsq(made * weights[:, None], self.amounts * weights)[0]
@@ -63,11 +83,17 @@ class Moves:
         return np.where(np.abs(made).sum(axis=0) > 0.15, speeds, np.nan), misses / np.hypot(1, misses)
 
 
+def _smoothed(values: np.ndarray, count: int) -> np.ndarray:
+    return np.convolve(values, np.ones(count) / count)[count // 2 :][: len(values)]
+
+
 def fit_timing(axes: Sequence[Moves]) -> tuple[float, float, float]:
     """The delay and the lag that the axes share, and the root mean square of the misses that remain."""
 
+    gentle = [moves.gentle() for moves in axes]
+
     def misses(timing: Sequence[float] | np.ndarray) -> np.ndarray:
-        return np.concatenate([moves.fit(timing[0], timing[1])[1] for moves in axes])
+        return np.concatenate([moves.fit(timing[0], timing[1])[1] for moves in gentle])
 
     rough_s = min(DELAYS_TRIED_S, key=lambda delay_s: np.square(axes[0].fit(delay_s, 0.08)[1]).sum())
     delay_s, lag_s = np.maximum(minimise(misses, (rough_s, 0.08), 0.03), 0.0).tolist()

@@ -45,7 +45,8 @@ class Footage:
     def __init__(self) -> None:
         self.shots: list[Shot] = []
         self._picture = np.zeros((0, 0), np.uint8)
-        self._key_points = self._points = np.empty((0, 2), np.float32)
+        self._key_points: np.ndarray = np.empty((0, 2), np.float32)
+        self._points = self._key_points
         self._key = self._seeded = 0
         self._grown = 0.0
         self._last_step = np.eye(3)

@@ -20,6 +20,7 @@ from workers.calibration.survey import (
 from workers.control.motors import PAN, STILL, TILT, ZOOM, Ladder, ladders_of
 from workers.model.camera import CameraProfile
 from workers.model.driver import Capabilities, Drive
+from workers.model.geometry import clamp
 
 FIRST_WAIT_S, LONGEST_WAIT_S = 1.1, 1.6  # for the picture to answer, while its delay is unknown
 STEP_S = 0.3
@@ -27,6 +28,7 @@ EVERY_STEP_UP_TO = 12
 FASTEST_MEASURED = (1.3, 0.8)  # picture widths a second, in pan and tilt
 SWEEP_WIDTHS = 0.25
 SWEEP_S = 3.0
+TRIP_DPS = 18.0
 LONGEST_ZOOM_S = 14.0
 MOVED_WIDTHS = 0.004
 AXIS_NAMES = ("pan", "tilt")
@@ -61,6 +63,11 @@ class Routine:
         turning = self.turning = survey_turning(self._record, (spans[PAN], spans[TILT]), self._guess)
         self._wait_s = turning.delay_s + 3 * turning.lag_s + 0.1
         zooming = (yield from self._measure_zoom(turning)) if self._ladders[ZOOM].top_step else Zooming.fixed(turning)
+        for _ in range(2):  # the second puts right any command of the first that went out late
+            since_deg = self._record.turned_deg(turning.axes, (spans[TILT][1], self.now_s))
+            yield from self._turn_by(-turning.strayed_deg - since_deg, turning)
+            yield from self._hold(STILL, 0.25)
+        yield from self._hold(STILL, 3 * turning.lag_s)
         self.profile = CameraProfile(
             *turning.axes,
             fov=zooming.fov,
@@ -96,6 +103,7 @@ class Routine:
             sweep_s = min(SWEEP_S / 2, SWEEP_WIDTHS / pace * self._nominal(step) / self._nominal(sweep_step or step))
             for way in (1, -1):
                 yield from self._hold(_drive(PAN, way * abs(sweep_step or step)), sweep_s)
+            yield from self._hold(STILL, 2 * STEP_S)
         way = 1
         for step in self._steps_to_measure(axis):
             # Out and back, and then on the same way: the camera never strays by more than one hold.
@@ -155,8 +163,6 @@ class Routine:
         sweep_span = started_s - 0.1, self.now_s
         self._say(0.9, "Going back")
         yield from self._go_wide()
-        yield from self._turn_by(-aside_deg, turning)
-        yield from self._hold(STILL, self._wait_s)
         return survey_zoom(self._record, steps_span, sweep_span, turning)
 
     def _zoom_staircase(self) -> Generator[Drive, None, Span]:
@@ -194,7 +200,7 @@ class Routine:
         steps, times_s = [], []
         for axis, angle_deg in zip(turning.axes, angles_deg.tolist(), strict=True):
             ladder = Ladder(axis.speeds, int(axis.speeds[-1][0]), axis.sign)
-            steps.append(ladder.nearest(ladder.nominal, angle_deg / 0.9))
+            steps.append(ladder.nearest(ladder.nominal, clamp(angle_deg / 0.9, -TRIP_DPS, TRIP_DPS)))
             times_s.append(angle_deg / ladder.signed(ladder.nominal, steps[-1]) if steps[-1] else 0.0)
         yield from self._hold(Drive(*steps), min(times_s))
         last = int(np.argmax(times_s))

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 
@@ -19,7 +19,7 @@ DEAD_DPS = 0.08
 LONGEST_GAP_S = 0.35  # in the hold on the scenery while zooming, over which the rate is carried
 LEAST_ZOOM = math.log(1.15)
 FOV_ROWS = 21
-READING_DELAYS_S = np.arange(-0.1, 0.8, 0.01)
+READING_DELAYS_S = np.arange(-0.1, 0.8, 0.005)
 ZOOM_LAGS_S = np.arange(0.0, 0.3, 0.01)
 BETTER_VIEW = "Aim at buildings, trees or other distant detail, and try again."
 
@@ -44,6 +44,15 @@ class Record:
         steps = [(each.drive.pan, each.drive.tilt, each.drive.zoom)[axis] for each in sent]
         return Orders([each.time_s for each in sent], steps)
 
+    def turned_deg(self, axes: tuple[Axis, Axis], span: Span) -> np.ndarray:
+        """How far the commands in this span take pan and tilt."""
+        turned = []
+        for axis, spec in enumerate(axes):
+            orders = self.orders(axis, span)
+            speeds = spec.sign * np.interp(orders.steps, *np.array(spec.speeds).T)
+            turned.append(orders.travel(np.array(span[1:]), 0.0)[0] @ speeds)
+        return np.array(turned)
+
     def reported(self, axis: int, span: Span) -> tuple[np.ndarray, np.ndarray]:
         rows = [row for row in self.readings[axis] if span[0] <= row[0] <= span[1]]
         times_s, values = np.array(rows).reshape(-1, 2).T
@@ -61,6 +70,7 @@ class Turning:
     lag_s: float
     reading_delay_s: float
     tilt_deg: float
+    strayed_deg: np.ndarray  # pan and tilt, from where they began
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,16 +109,22 @@ def _turning(
             "The picture did not move steadily with the commands. "
             "Check that the mount stands still, the camera is clear of its end stops and the video does not stutter."
         )
-    axes, reading_delays_s = [], []
+    axes, reading_delays_s, strayed_deg = [], [], []
     for axis, old in ((PAN, guess.pan), (TILT, guess.tilt)):
         speeds = moves[axis].fit(delay_s, lag_s)[0]
         sign = 1 if np.nansum(speeds) > 0 else -1
         old = old if sign == old.sign else old.mirrored()
-        scale, late_s = _reading_scale(record, axis, spans[axis], np.nan_to_num(speeds), lag_s)
+        exposed_s = np.array([shot.time_s for shot in shots[axis]]) - delay_s
+        told_deg = np.diff(moves[axis].orders.travel(exposed_s, lag_s) @ np.nan_to_num(speeds), prepend=0.0)
+        path_deg = np.where(np.isfinite(amounts[axis]), amounts[axis], told_deg).cumsum()
+        scale, late_s = _reading_scale(*record.reported(axis, spans[axis]), exposed_s, path_deg)
         table = _table(moves[axis].orders.steps, speeds * sign, DEAD_DPS)
+        table = _continued(table, moves[axis].fastest_reached(), old.speeds)
         axes.append(Axis(table, sign, round(scale or old.reading_scale, 4), old.limits_deg))
         reading_delays_s.append(late_s)
-    return Turning((axes[PAN], axes[TILT]), optics, perspective, delay_s, lag_s, reading_delays_s[PAN], tilt_deg)
+        strayed_deg.append(path_deg[-1])
+    timing = delay_s, lag_s, reading_delays_s[PAN]
+    return Turning((axes[PAN], axes[TILT]), optics, perspective, *timing, tilt_deg, np.array(strayed_deg))
 
 
 def _moves(orders: Orders, shots: list[Shot], amounts: np.ndarray) -> Moves:
@@ -129,16 +145,27 @@ def _table(steps: np.ndarray, speeds: np.ndarray, dead: float) -> Table:
     return tuple(rows)
 
 
-def _reading_scale(record: Record, axis: int, span: Span, speeds: np.ndarray, lag_s: float) -> tuple[float, float]:
+def _continued(table: Table, fastest_dps: float, guess: Table) -> Table:
+    """Steps too fast to be reached or followed keep the guess's shape, scaled to meet the last that was measured."""
+    rows = list(takewhile(lambda row: row[1] <= fastest_dps, table))
+    if len(rows) < 3 or not rows[-1][1]:
+        rows = list(table)
+    last_step, last_dps = rows[-1]
+    scale = last_dps / max(DEAD_DPS, float(np.interp(last_step, *np.array(guess).T)))
+    return (*rows, *((float(step), round(dps * scale, 2)) for step, dps in guess if step > last_step and dps))
+
+
+def _reading_scale(
+    times_s: np.ndarray, readings: np.ndarray, exposed_s: np.ndarray, path_deg: np.ndarray
+) -> tuple[float, float]:
     """True degrees for each reported one (0 if the readings say nothing), and how late the readings are."""
-    times_s, values = record.reported(axis, span)
-    values, orders = np.unwrap(values, period=360), record.orders(axis, span)
+    values = np.unwrap(readings, period=360)
     if len(values) < 10 or not np.ptp(values):
         return 0.0, 0.0
-    # Differences over half a second, so that one miscounted fast move does not shift all that follows it.
-    apart = max(1, round(0.5 * len(values) / np.ptp(times_s)))
+    # Differences over a moment, so that one badly measured move does not shift all that follows it.
+    apart = max(1, round(0.3 * len(values) / np.ptp(times_s)))
     reported = values[apart:] - values[:-apart]
-    paths = [orders.travel(times_s - late_s, lag_s) @ speeds for late_s in READING_DELAYS_S]
+    paths = [np.interp(times_s - late_s, exposed_s, path_deg) for late_s in READING_DELAYS_S]
     turned = [path[apart:] - path[:-apart] for path in paths]
     likeness = [abs(each @ reported) / (np.linalg.norm(each) * np.linalg.norm(reported)) for each in turned]
     best = int(np.argmax(likeness))
@@ -191,10 +218,21 @@ def _zoom_positions(
     """As reported; or else as the share of the time that the whole sweep took."""
     times_s, values = record.reported(ZOOM, span)
     if len(values) > 5 and np.ptp(values) > 0.05:
-        return np.maximum.accumulate(np.interp(exposed_s + turning.reading_delay_s, times_s, values).clip(0, 1))
+        positions = np.interp(exposed_s + turning.reading_delay_s, *_with_corner(times_s, values))
+        return np.maximum.accumulate(positions.clip(0, 1))
     travel = record.orders(ZOOM, span).travel(exposed_s, lag_s).sum(axis=1)
     near_end, nearer_end = np.interp(np.array([0.9, 0.97]) * grown[-1], np.maximum.accumulate(grown), travel)
     return np.clip(travel / (nearer_end + (nearer_end - near_end) * 3 / 7), 0, 1)
+
+
+def _with_corner(times_s: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The zoom meets its stop at full speed, some time between two readings."""
+    last = int(values.argmax()) - 1
+    if last < 3 or values[last] <= values[last - 3]:
+        return times_s, values
+    pace = (values[last] - values[last - 3]) / (times_s[last] - times_s[last - 3])
+    met_s = min(times_s[last] + (values.max() - values[last]) / pace, times_s[last + 1])
+    return np.insert(times_s, last + 1, met_s), np.insert(values, last + 1, values.max())
 
 
 def _zoom_speeds(record: Record, span: Span, lens: Lens, delay_s: float) -> tuple[Table, float]:

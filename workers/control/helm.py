@@ -11,7 +11,7 @@ from workers.control.fence import Fence, Hindrance
 from workers.control.framing import offset_deg
 from workers.control.mission import Mission
 from workers.control.motors import STILL, TILT, ZOOM
-from workers.control.navigator import Navigator, Trip
+from workers.control.navigator import WIDEST_DEG, Navigator, Trip
 from workers.control.pilot import Pilot
 from workers.control.sun import protects_from_sun
 from workers.control.wire import Wire
@@ -25,6 +25,7 @@ from workers.model.site import Site
 
 ANNOUNCE_AGAIN_S = 10.0
 FIRST_READING_S = 0.5
+STRAYED_DEG = 3.0
 FORECAST_PERIOD_S = 0.5  # of a camera that stands still
 _UNANNOUNCED = (Hindrance.NONE, Hindrance.STUCK, Hindrance.PAN_SPEED, Hindrance.TILT_SPEED)
 
@@ -61,6 +62,7 @@ class Helm:
         self.calibrator: Calibrator | None = None
         self._mission, self._utc_offset_s, self._make_calibrator = mission, utc_offset_s, make_calibrator
         self._mode_before = Mode.WATCHING
+        self._pose_before: Pose | None = None
         self._cut_off = True
         self._announced_s: dict[Hindrance, float] = {}
         self._forecast_s = -math.inf
@@ -109,6 +111,7 @@ class Helm:
             case operator.Calibrate() if self._make_calibrator and not self.calibrator:
                 navigator.let_go()
                 self._mode_before = Mode.MANUAL if mission.mode is Mode.MANUAL else Mode.WATCHING
+                self._pose_before = None
                 mission.hold(Mode.CALIBRATING)
                 self.calibrator = self._make_calibrator(self.pilot.rig.profile, self.wire.driver.capabilities)
             case operator.UseCamera(profile) if profile != self.pilot.rig.profile:
@@ -153,14 +156,16 @@ class Helm:
 
     def describe(self, status: ControlStatus) -> ControlStatus:
         model, navigator, sight = self.pilot.model, self.navigator, self._sight
+        confirmed, protected = not self.wire.state or self.wire.state.confirmed, protects_from_sun(navigator.site)
+        status = replace(status, link_up=self.wire.up, link_confirmed=confirmed, sun_protection=protected)
+        if self._awaits_readings(status.time_s):
+            return status
         exposed_s = status.time_s - model.delay_s if self._cut_off and not status.frame else model.time_s
         pose, course, error_deg = navigator.pose(exposed_s), navigator.course, None
         target = Bearing(wrap_deg(course.angles_deg[0]), course.angles_deg[1]) if course else None
         if sight and sight.box and not self._cut_off:
             seen = pose.bearing_of(sight.box.centre, sight.size)
             target, error_deg = target if self._mission.look else seen, offset_deg(pose, seen)
-        if self._awaits_readings(status.time_s):
-            return replace(status, link_up=self.wire.up, sun_protection=protects_from_sun(navigator.site))
         return replace(
             status,
             pose=pose,
@@ -168,9 +173,7 @@ class Helm:
             target=target,
             error_deg=error_deg,
             drive=Drive(*self.pilot.commands.in_force),
-            link_up=self.wire.up,
             limited=str(self.pilot.hindrance),
-            sun_protection=protects_from_sun(navigator.site),
             watch=navigator.post or navigator.site.watch or navigator.start or pose,
             delay_s=model.delay_s,
         )
@@ -215,12 +218,16 @@ class Helm:
 
     def _calibrate(self, calibrator: Calibrator, now_s: float) -> Drive:
         drive, status = calibrator.step(now_s, self.wire.up)
+        if self._pose_before is None and (drive.pan or drive.tilt):
+            self._pose_before = self.navigator.pose(now_s)
+        before = self._pose_before or self.navigator.pose(now_s)
         if status and status.finished:
             self.calibrator = None
             self._mission.hold(self._mode_before)
             self.wire.stop(now_s)
+            if status.profile is None and self.navigator.pose(now_s).bearing.apart_deg(before.bearing) > STRAYED_DEG:
+                self.navigator.trip = Trip(before.bearing, WIDEST_DEG, now_s, automatic=False)
         if status and status.profile:
-            before = self.navigator.start or Pose()
             tilt_deg = before.tilt_deg if calibrator.tilt_deg is None else calibrator.tilt_deg
             self.pilot.refit(status.profile, (before.pan_deg, tilt_deg, 0.0))
             self.navigator.start = self.navigator.post = None  # their angles were in the old profile's degrees

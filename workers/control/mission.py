@@ -2,6 +2,7 @@
 
 import math
 
+from workers.control.looks import Look, Lookout
 from workers.model.messages.control import Attend, ControlStatus, Mode, Release
 from workers.model.messages.health import Notice, Tone
 from workers.model.messages.tracking import Standing, Track, TrackingReport
@@ -10,33 +11,9 @@ from workers.model.stage import Message
 MISSED_S = 0.17
 COAST_S = 2.0
 SEARCH_S = 20.0
-LONGEST_LOOK_S = 4.5
-LOOK_LOST_S = 0.8
-JUDGED_PX = 26  # at this size the networks can tell what a thing is
-JUDGING_S = 0.8
 IN_FLIGHT_S = 0.3  # reports made before tracking heard an operator's command may arrive for this long
 
 PURSUIT = (Mode.FOLLOWING, Mode.COASTING, Mode.SEARCHING)
-
-
-class Look:
-    """A closer look at one candidate."""
-
-    def __init__(self, track: int, now_s: float) -> None:
-        self.track, self.started_s, self.seen_s = track, now_s, now_s
-        self.small_s = now_s  # when it was last too small to judge
-
-    def see(self, track: Track, now_s: float) -> None:
-        if track.observed:
-            self.seen_s = now_s
-        if track.box.length < JUDGED_PX:
-            self.small_s = now_s
-
-    def over(self, now_s: float) -> bool:
-        return self.judged(now_s) or now_s - self.seen_s > LOOK_LOST_S
-
-    def judged(self, now_s: float) -> bool:
-        return now_s - self.small_s > JUDGING_S or now_s - self.started_s > LONGEST_LOOK_S
 
 
 class Mission:
@@ -50,6 +27,7 @@ class Mission:
         self.manual_zoom = False
         self.hindrance = ""  # what held the camera back when the target was last seen
         self.said: list[Message] = []
+        self._lookout = Lookout()
         self._passed_over: dict[int, float] = {}  # tracks not to be taken up again before these times
 
     @property
@@ -119,8 +97,8 @@ class Mission:
             )
         elif self.look:
             self._go_on_looking(self.look, find(report, self.look.track), now_s)
-        elif may_look and self.mode in (Mode.WATCHING, Mode.SEARCHING) and not self.manual_zoom:
-            self._begin_look(report, now_s)
+        if may_look and self.mode in (Mode.WATCHING, Mode.SEARCHING, Mode.LOOKING) and not self.manual_zoom:
+            self._consider_a_look(report, now_s)
         if self.mode is Mode.FOLLOWING and self.seen_s is not None and report.time_s - self.seen_s > MISSED_S:
             self.mode = Mode.COASTING
 
@@ -128,8 +106,8 @@ class Mission:
         """While video or control is `cut_off`, a follow waits as a search that has not yet begun."""
         if self.look and (cut_off or self.look.over(now_s)):
             if not cut_off:
-                self.said.append(Release(self.look.track, ignore=self.look.judged(now_s)))
-                self._passed_over[self.look.track] = now_s + 2.0
+                self.said.append(Release(self.look.track, ignore=self.look.judged))
+                self._lookout.found_nothing(self.look.track, now_s)
             self._leave_look(now_s)
         coasted = self.mode is Mode.COASTING and now_s - (self.seen_s or 0.0) > COAST_S
         if coasted or (cut_off and self.mode in PURSUIT):
@@ -151,16 +129,11 @@ class Mission:
         self.said.append(Notice(now_s, Tone.LOSS, f"{name} is lost: {why}.", self.followed))
         self.watch(now_s, go_back=True)
 
-    def _begin_look(self, report: TrackingReport, now_s: float) -> None:
-        dots = [
-            track
-            for track in report.tracks
-            if track.worth_a_look and track.observed and track.box.usable and track.number not in self._passed_over
-        ]
-        if dots:
-            self.look = Look(max(dots, key=lambda track: track.confidence).number, now_s)
-            self.mode, self.returning = Mode.LOOKING, False
-            self.said.append(Attend(self.look.track))
+    def _consider_a_look(self, report: TrackingReport, now_s: float) -> None:
+        dot = self._lookout.choose((track for track in report.tracks if track.number not in self._passed_over), now_s)
+        if dot and (self.look is None or (self.look.birdlike and not dot.birdlike and dot.number != self.look.track)):
+            self.look, self.mode, self.returning = Look(dot, now_s), Mode.LOOKING, False
+            self.said.append(Attend(dot.number))
 
     def _go_on_looking(self, look: Look, track: Track | None, now_s: float) -> None:
         if track and track.standing is Standing.IGNORED:

@@ -22,6 +22,7 @@ from workers.model.stage import Message
 
 JUDGE_PERIOD_S = 0.1
 NEAR_SUN_DPS = 25.0
+PAN_LEAP_DEG = 20.0  # what passes overhead leaps in pan, however slowly it flies
 PROBE_S, PROBE_PERIOD_S = 0.3, 0.8
 AXIS_NAMES = ("pan", "tilt")
 
@@ -83,8 +84,8 @@ class Pilot:
         if hindrances[1] is Hindrance.SUN:
             top_dps = min(top_dps, NEAR_SUN_DPS)
         pan, tilt = self._servo.steer(model, motors, (goals[0], goals[1]), now_s, self._caution_s, top_dps)
-        self.hindrance = hindrances[1] or self._speed_hindrance(tilt_deg)
         self.remaining_deg = max(abs(goals[1][PAN] - pan_deg), abs(goals[1][TILT] - tilt_deg))
+        self.hindrance = hindrances[1] or self._speed_hindrance(min(abs(tilt_deg), abs(goals[1][TILT])))
         return self._probing(PAN, pan, now_s), self._probing(TILT, tilt, now_s)
 
     def zoom(self, fov_deg: float, motors: Motors, most_times: float | None) -> int:
@@ -127,11 +128,9 @@ class Pilot:
     def _speed_hindrance(self, tilt_deg: float) -> Hindrance:
         if any(self.rig.stuck):
             return Hindrance.STUCK
-        if self._servo.saturated is None:
-            return Hindrance.NONE
-        if self._servo.saturated == TILT:
-            return Hindrance.TILT_SPEED
-        return Hindrance.OVERHEAD if abs(tilt_deg) > OVERHEAD_DEG else Hindrance.PAN_SPEED
+        if tilt_deg > OVERHEAD_DEG and (self._servo.saturated == PAN or self.remaining_deg > PAN_LEAP_DEG):
+            return Hindrance.OVERHEAD
+        return {None: Hindrance.NONE, PAN: Hindrance.PAN_SPEED, TILT: Hindrance.TILT_SPEED}[self._servo.saturated]
 
     def _probing(self, axis: int, step: int, now_s: float) -> int:
         """A stuck axis gets only gentle pulses, so that it cannot leap when it comes back or run away unseen."""

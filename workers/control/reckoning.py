@@ -276,4 +276,7 @@ def _prior(rig: Rig, positions: Triple, delay_s: float) -> Gaussian:
 
 def _speed_covariance(ladder: Ladder, doubts: Doubts) -> np.ndarray:
     apart = np.subtract.outer(np.log(ladder.rungs), np.log(ladder.rungs))
-    return doubts.near_speeds**2 * np.exp(-np.abs(apart)) + doubts.each_speed**2 * np.eye(len(apart))
+    # Fast steps are the hardest to measure, and the likeliest to meet a limit on acceleration.
+    fast = 0.2 * np.clip(ladder.nominal.take(ladder.rungs.astype(int), mode="clip") / 20 - 1, 0, 1)
+    near = np.hypot(doubts.near_speeds, fast)
+    return np.outer(near, near) * np.exp(-np.abs(apart)) + doubts.each_speed**2 * np.eye(len(apart))

@@ -70,7 +70,7 @@ class ControlStage:
             if reports:
                 helm.forecast(reports[-1].time_s)
         if reports or mission.mode is not self._status.mode or now_s - self._status.time_s >= STATUS_PERIOD_S:
-            for report in reports or [None]:
+            for report in reports or (None,):
                 self._status = self._describe(now_s, report)
                 mission.said.append(self._status)
         said = mission.said.copy()

@@ -41,6 +41,7 @@ class ControlStatus(Message, frozen=True):
     limited: str = ""  # what holds the camera back, such as "pan at its speed limit"
     manual_zoom: bool = False
     sun_protection: bool = False
+    link_confirmed: bool = True  # False while the camera has never answered: it may be mute, or switched off
     followed: int | None = None  # the track that `target` belongs to
     watch: Pose | None = None  # where the camera returns to
     delay_s: float | None = None  # of the video, as now estimated

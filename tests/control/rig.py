@@ -1,0 +1,43 @@
+"""Flights with the stand-in sensor: control is the real thing, and no pixel is drawn."""
+
+from msgspec.structs import replace
+
+from workers.evaluation.field.trial import seconds_until
+from workers.model.geometry import Bearing, Pose
+from workers.model.messages.health import Notice
+from workers.runtime.flight import Flight
+from workers.simulation.camera import SimulatedCamera
+from workers.simulation.hardware import CAPABILITIES, STANDARD
+from workers.simulation.paths import sweep
+from workers.simulation.scene import Flier, Scene
+from workers.simulation.sensor import SensorFaults
+
+START = Pose(10.0, 15.0)
+
+
+def drone(pan_dps=0.0, **options):
+    return Flier(sweep(Bearing(4, 19), 45, pan_dps), **options)
+
+
+def fly(scene, site=None, *, profile=STANDARD, belief="true", blank=0.3, **abilities):
+    """`scene` may be just its fliers. `blank` is the share of the time in which the background gives no hold."""
+    scene = scene if isinstance(scene, Scene) else Scene(tuple(scene), START)
+    camera = SimulatedCamera(scene, profile, capabilities=replace(CAPABILITIES, **abilities))
+    return Flight(camera, site, belief=belief, sensor=SensorFaults(no_motion=blank))
+
+
+def seconds_to(flight, mode, most_s=5):
+    return seconds_until(flight, lambda step: step.status.mode is mode, most_s)
+
+
+def notices(steps):
+    return [message for step in steps for message in step.said if isinstance(message, Notice)]
+
+
+def true_pose(flight):
+    return flight.camera.pose(flight.now_s)
+
+
+def is_at(flight, pose, within_deg=0.5):
+    now = true_pose(flight)
+    return now.bearing.apart_deg(pose.bearing) < within_deg and abs(now.fov_deg / pose.fov_deg - 1) < 0.1

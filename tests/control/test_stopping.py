@@ -1,0 +1,165 @@
+from itertools import pairwise
+
+import pytest
+
+from tests.control.rig import START, drone, fly, is_at, notices, seconds_to
+from workers.model.driver import LinkState
+from workers.model.frame import Frame
+from workers.model.geometry import Bearing
+from workers.model.messages.control import ControlAlive, ControlStatus, Mode
+from workers.model.messages.operator import GoHome, GoTo, Steer, Stop
+from workers.model.messages.tracking import TrackingReport
+from workers.model.site import Site
+from workers.model.stage import Role
+from workers.runtime.steering import make_control
+from workers.simulation.driver import SimulatedDriver
+from workers.simulation.hardware import STANDARD
+
+
+def slewing(**options):
+    flight = fly([drone(pan_dps=5)], **options)
+    flight.run(2)
+    assert flight.camera.head.rates(flight.now_s)[0] > 1
+    return flight
+
+
+def set_link(flight, up):
+    """The link's news comes with the driver's next poll."""
+    poll = flight.driver.poll
+
+    def poll_once(now_s):
+        flight.driver.poll = poll
+        return [*poll(now_s), LinkState(up)]
+
+    flight.driver.poll = poll_once
+
+
+def restart_control(flight):
+    """As the supervisor does: the guard has stopped the camera, and the new stage is handed its last status."""
+    flight.driver.close()
+    flight.driver = SimulatedDriver(flight.camera.head)
+    stage = flight.lockstep.stages[Role.CONTROL] = make_control(flight.driver, STANDARD, Site(), flight.frames, 0.0)
+    return next(said for said in stage.step(flight.now_s, [flight.status]) if isinstance(said, ControlStatus))
+
+
+def test_stale_video_stops_the_camera_and_the_follow_resumes_as_a_search():
+    flight = slewing()
+
+    for _ in range(17):
+        flight.step(video=False)
+
+    assert flight.status.mode is Mode.SEARCHING
+    assert not any(flight.step(video=False) and flight.camera.head.drive.moving for _ in range(60))
+    assert seconds_to(flight, Mode.FOLLOWING) < 3
+
+
+def test_stale_video_ends_a_turn_to_a_typed_bearing_but_the_keys_still_work():
+    flight = fly([])
+    flight.run(0.2)
+    flight.send(GoTo(Bearing(160, 15)))
+    flight.run(0.3)
+    assert flight.camera.head.drive.moving
+    for _ in range(17):
+        flight.step(video=False)
+    assert not flight.camera.head.drive.moving
+
+    flight.send(Steer(tilt=1))
+    flight.step(video=False)
+    flight.step(video=False)
+
+    assert flight.camera.head.drive.tilt > 0
+
+
+def test_one_picture_sent_again_and_again_stops_the_camera():
+    flight = slewing()
+    picture, control = flight.camera.frame(0, 0.0), flight.lockstep.stages[Role.CONTROL]
+    last, said = flight.report, []
+
+    for count in range(1, 60):
+        number, now_s = last.frame + count, last.time_s + count / 30
+        flight.frames.put(Frame(number, now_s, picture.y, picture.u, picture.v))
+        said += control.step(now_s, [TrackingReport(number, now_s, last.size, last.tracks, last.followed)])
+        assert count < 25 or not flight.camera.head.drive.moving
+
+    assert any("picture does not change" in getattr(message, "text", "") for message in said)
+
+
+def test_an_exception_stops_the_camera_on_its_way_out():
+    flight = slewing()
+
+    with pytest.raises(TypeError):
+        flight.lockstep.stages[Role.CONTROL].step(flight.now_s, [Steer(pan="left")])
+
+    assert not flight.camera.head.drive.moving
+
+
+def test_closing_stops_the_camera():
+    flight = slewing()
+
+    flight.lockstep.close()
+
+    assert flight.camera.head.rates(flight.now_s + 1) == pytest.approx((0, 0, 0), abs=0.01)
+
+
+def test_a_follow_waits_out_a_broken_link_as_a_search():
+    flight = slewing()
+
+    set_link(flight, up=False)
+    flight.run(0.2)
+    assert (flight.status.mode, flight.status.link_up) == (Mode.SEARCHING, False)
+    assert not any(flight.camera.head.drive.moving for _ in flight.steps(1))
+
+    set_link(flight, up=True)
+    assert seconds_to(flight, Mode.FOLLOWING) < 3
+
+
+def test_what_was_asked_during_a_broken_link_is_not_done_afterwards():
+    flight = fly([])
+    flight.run(0.5)
+    set_link(flight, up=False)
+    flight.run(0.2)
+    flight.send(GoTo(Bearing(90, 0)))
+    flight.run(0.2)
+
+    set_link(flight, up=True)
+    flight.run(1)
+
+    assert flight.status.mode is Mode.MANUAL
+    assert is_at(flight, START)
+
+
+@pytest.mark.parametrize("feedback", [True, False])
+def test_a_restarted_control_searches_on_and_remembers_the_watch_position(feedback):
+    flight = slewing(feedback=feedback)
+
+    assert restart_control(flight).mode is Mode.SEARCHING
+    assert seconds_to(flight, Mode.FOLLOWING) < 2
+    flight.send(GoHome())
+    flight.run(4)
+
+    assert is_at(flight, START, within_deg=3)
+
+
+def test_a_restarted_control_stays_manual():
+    flight = slewing()
+    flight.send(Stop())
+    flight.run(0.5)
+
+    assert restart_control(flight).mode is Mode.MANUAL
+    assert not any(flight.camera.head.drive.moving for _ in flight.steps(1))
+
+
+def test_the_guard_hears_ten_times_a_second_and_before_the_camera_moves():
+    flight = fly([drone()])
+    heard = []
+    for step in flight.steps(1):
+        heard += [message for message in step.said if isinstance(message, ControlAlive)]
+        assert heard[-1].moving or not flight.camera.head.drive.moving
+
+    assert max(after.time_s - before.time_s for before, after in pairwise(heard)) <= 0.1
+    assert {alive.moving for alive in heard} == {True, False}
+
+
+def test_a_camera_with_no_time_limit_on_its_moves_is_flagged_once():
+    assert sum("cable is pulled" in notice.text for notice in notices(fly([]).steps(1))) == 1
+    assert notices(fly([], bounded=True).steps(1)) == []

@@ -1,0 +1,24 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.control.rig import fly
+from workers.control.sun import sun_bearing
+from workers.model.site import Site
+
+GOLDEN = Site(latitude_deg=39.742476, longitude_deg=-105.1786, north_deg=180.0)
+
+
+def test_the_sun_is_where_nrels_worked_example_has_it():
+    sun = sun_bearing(GOLDEN, datetime(2003, 10, 17, 19, 30, 30, tzinfo=UTC).timestamp())
+
+    assert (sun.pan_deg + 180, 90 - sun.tilt_deg) == pytest.approx((194.340, 50.112), abs=0.05)
+
+
+def test_there_is_no_sun_to_avoid_at_night():
+    assert sun_bearing(GOLDEN, datetime(2003, 10, 17, 7, tzinfo=UTC).timestamp()) is None
+
+
+@pytest.mark.parametrize(("site", "protected"), [(GOLDEN, True), (Site(latitude_deg=40, longitude_deg=0), False)])
+def test_the_status_says_whether_the_sun_is_avoided(site, protected):
+    assert fly([], site).step().status.sun_protection is protected
