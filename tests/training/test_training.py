@@ -124,12 +124,12 @@ def test_shipped_weights_go_into_torch_learn_and_come_out_again(role, tmp_path):
     network, shipped = ARCHITECTURES[role](), resources.path(f"models/{role}.onnx")
 
     weights.load(network, shipped, pictures)
-    loaded_difference = weights.check_export(network, shipped, pictures)
+    loaded, stored = network(pictures).detach(), torch.from_numpy(Network(shipped).run(pictures.contiguous().numpy()))
     learner = Learner(network, CPU, keep_statistics=True)
     losses = [learner.step(pictures, labels, 0.0005)[0] for _ in range(5)]
     weights.export(network, tmp_path / "new.onnx")
 
-    assert loaded_difference < 0.01
+    assert (loaded - stored).abs().mean() < 0.1  # a file in integers rounds every layer
     assert losses[-1] < losses[0]
     assert weights.check_export(network, tmp_path / "new.onnx", pictures) < 0.01
     assert Network(tmp_path / "new.onnx").run(as_batch([picture] * 2)).shape[0] == 2

@@ -21,7 +21,7 @@ from workers.cli.export import export
 from workers.cli.run import run
 from workers.cli.simulate import simulate
 from workers.cli.track import track
-from workers.cli.train import train
+from workers.cli.train import train, training
 from workers.model.errors import BadInput
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -41,6 +41,7 @@ evaluate.command()(pointing)
 evaluate.command()(field)
 evaluate.command()(meanshift)
 evaluate.command()(sessions)
+evaluate.command()(training)
 app.command()(doctor)
 evaluate.command()(cameras)
 app.command()(bench)

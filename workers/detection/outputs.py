@@ -31,7 +31,7 @@ def from_cells(output: np.ndarray, floor: float) -> list[Detection]:
     peaks = np.flatnonzero(either >= np.maximum(cv2.dilate(either, _NEIGHBOURS), _logit(floor)))
     if len(peaks) > MOST_DETECTIONS:
         peaks = peaks[np.argsort(-either.ravel()[peaks])[:MOST_DETECTIONS]]
-    found = []
+    found: list[Detection] = []
     for peak, cell in zip(peaks.tolist(), output.reshape(6, -1)[:, peaks].T.tolist(), strict=True):
         drone, other, dx, dy, log_w, log_h = cell
         row, column = divmod(peak, either.shape[1])

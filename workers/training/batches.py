@@ -15,7 +15,7 @@ from workers.training.cutouts import Sprite, is_grey, too_faint
 from workers.training.effects import log_uniform
 from workers.training.examples import DRONE, OTHER, REJECTED, UNSURE, Example
 from workers.training.fixtures import burn_in
-from workers.training.pasting import SMALLEST_PX, Paster
+from workers.training.pasting import Paster
 
 MOST_LABELS = 8
 MOST_MISTAKES = 6000
@@ -74,7 +74,7 @@ class Sampler:
         self._corners: dict[Example, np.ndarray] = {}
         self._mistakes: dict[tuple[Example, int, int], Spot] = {}
         self._recent_mistakes: list[Spot] = []
-        self._rejected = [Spot(one, x, y, 1) for one in examples for _, x, y, _, _ in one.of_kind(REJECTED)]
+        self._rejected = [Spot(one, x, y, 1.2) for one in examples for _, x, y, _, _ in one.of_kind(REJECTED)]
         self._fliers = [(example, label) for example in examples for label in example.of_kind(DRONE, OTHER)]
 
         # A source with thousands of look-alike frames must not drown a small and varied one.
@@ -120,7 +120,7 @@ class Sampler:
         example, (_, x, y, width, height) = random.choices(self._fliers, cum_weights=self._flier_ladder)[0]
         length = max(width, height, 1)
         highest = min(1.7 if enlargement < 2 else 1.1, 0.8 * side / length)
-        lowest = max(0.5 * side / min(example.picture.shape[:2]), max(SMALLEST_PX, 9 / enlargement) / length)
+        lowest = max(0.5 * side / min(example.picture.shape[:2]), 9 / enlargement / length)
         if length < 30:  # what tells a small drone from a bird is a pixel or two
             lowest = max(lowest, min(1, 14 / length))
         return Spot(example, x, y, log_uniform(random, min(lowest, highest, 1), highest))
@@ -170,7 +170,7 @@ class Sampler:
             for _ in range(round(room)):
                 self._paster.add_fixture(picture, hot, enlargement)
             self._paster.add_scrap(picture, hot)
-        if not labels and random.random() < 0.12:
+        if not labels and random.random() < (0.3 if hot else 0.14):
             drawn_on = True
             self._paster.add_wisp(picture, hot, enlargement)
         for _ in range(round(room**2 * random.uniform(0, 0.7 if on_flier else 2.4))):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from workers.training.examples import DRONE, OTHER, UNSURE, Example
+from workers.training.examples import DRONE, OTHER, REJECTED, UNSURE, Example
 
 SPRITE_PX = 96
 FAINTEST_LEVELS = 14  # of contrast; anything fainter cannot be told from a wisp of cloud
@@ -19,6 +19,7 @@ class Sprite:
     kind: int
     family: str  # families are drawn about equally often, however many sprites each has
     thermal: bool = False
+    least_px: float = 3.5  # it is never shown shorter than this
 
 
 def _rim(patch: np.ndarray) -> np.ndarray:
@@ -48,7 +49,7 @@ def lift(picture: np.ndarray, label: np.ndarray) -> tuple[np.ndarray, np.ndarray
         return None
     patch = cv2.resize(patch, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA).astype(np.float32)
     backdrop = _backdrop(patch)
-    contrast = np.abs(patch - backdrop) @ np.float32([0.25, 0.5, 0.25])
+    contrast = np.abs(patch - backdrop) @ np.array([0.25, 0.5, 0.25])
     noise, peak = np.percentile(_rim(contrast), 93) + 1.5, contrast.max()
     if peak < 3.5 * noise:
         return None
@@ -84,11 +85,14 @@ def _glows(pixels: np.ndarray) -> bool:
 def tighten_and_lift(examples: Sequence[Example]) -> list[Sprite]:
     """Shrink loose labels in place to the flier's outline, and return the fliers that came away cleanly.
 
-    Where the outline cannot be seen, the label shrinks as much as the others of its source did.
+    Where the outline cannot be seen, the label shrinks as much as the others of its source did. A rejected
+    object that stands clear of everything is in the air, and becomes an other flier.
     """
     sprites, shrinkage, unseen = [], defaultdict(list), []
     for example in examples:
         for label in example.labels:
+            if label[0] == REJECTED and (clear := lift(example.picture, label)) and clear[1] is not None:
+                label[0] = OTHER
             if label[0] not in (DRONE, OTHER):
                 continue
             if too_faint(example.picture, label):

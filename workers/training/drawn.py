@@ -1,5 +1,7 @@
 """Sprites of the simulator's drones and birds, in more builds and attitudes than any footage shows."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -58,15 +60,17 @@ def draw_fliers(count: int, seed: int) -> list[Sprite]:
     for lot in generator.random(count):
         if lot < 0.6:
             model = shapes.drone(generator)
-        elif lot < 0.8:
+        elif lot < 0.85:
             model = shapes.bird(generator, 7)[generator.integers(7)]
         else:
-            model = _aeroplane(generator) if lot < 0.9 else _helicopter(generator)
+            model = _aeroplane(generator) if lot < 0.93 else _helicopter(generator)
         view = shapes.attitude(0, -generator.triangular(-25, 8, 60))
         # Aircraft look most like drones when they come head-on.
-        yaw_deg = generator.normal(180, 15) if lot > 0.8 and generator.random() < 0.3 else generator.uniform(0, 360)
+        yaw_deg = generator.normal(180, 15) if lot > 0.85 and generator.random() < 0.3 else generator.uniform(0, 360)
         turn = view @ shapes.attitude(yaw_deg, *generator.normal(0, 8 if lot < 0.6 else 15, 2))
         pixels = shapes.draw(_varied(model, generator), turn, SPRITE_PX).pixels
         x, y, width, height = cv2.boundingRect((pixels[..., 3] > 40).astype(np.uint8))
-        sprites.append(Sprite(pixels[y : y + height, x : x + width].copy(), DRONE if lot < 0.6 else OTHER, DRAWN))
+        sprite = Sprite(pixels[y : y + height, x : x + width].copy(), DRONE if lot < 0.6 else OTHER, DRAWN)
+        # A distant aircraft is a dash, just as a distant drone is. Only real footage can say how likely each is.
+        sprites.append(sprite if lot < 0.85 else replace(sprite, least_px=14))
     return sprites

@@ -7,7 +7,7 @@ from random import Random
 import cv2
 import numpy as np
 
-LUMA = np.float32([0.114, 0.587, 0.299])
+LUMA = np.array([0.114, 0.587, 0.299])
 LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
 NOISE_PX = 512
 
@@ -62,17 +62,17 @@ def repainted(layer: np.ndarray, random: Random, hot: bool) -> np.ndarray:
 
 def as_thermal(picture: np.ndarray, random: Random) -> np.ndarray:
     """A rough thermal view of a daylight scene: the blue sky is cold and everything else warm."""
-    warmth = np.float32([[-random.uniform(0.8, 1.4), 0, random.uniform(0, 0.6), random.uniform(220, 290)]] * 3)
+    warmth = np.array([[-random.uniform(0.8, 1.4), 0, random.uniform(0, 0.6), random.uniform(220, 290)]] * 3)
     return cv2.transform(picture, warmth)
 
 
 def relit(picture: np.ndarray, random: Random) -> np.ndarray:
     """Change saturation, white balance, exposure and haze."""
     saturation = max(0.0, random.uniform(-0.15, 1.5))
-    mix = np.float32(saturation * np.eye(3) + (1 - saturation) * LUMA)
+    mix = saturation * np.eye(3) + (1 - saturation) * LUMA
     picture = cv2.transform(picture, mix[::-1].copy() if random.random() < 0.06 else mix)
     gain = random.uniform(0.33, 0.7) if random.random() < 0.15 else random.uniform(0.75, 1.25)
-    balance = np.float32([255 * gain * random.gauss(1, 0.04 * saturation) for _ in range(3)])
+    balance = np.array([255 * gain * random.gauss(1, 0.04 * saturation) for _ in range(3)])
     curve = LEVELS ** log_uniform(random, 0.7, 1.5) * balance + gain * random.uniform(-15, 25)
     return cv2.LUT(picture, np.clip(curve, 0, 255).astype(np.uint8)[None])
 

@@ -73,9 +73,9 @@ def _lattice_mast(pen: _Pen, random: Random) -> None:
     half, step = random.uniform(4, 13), random.randint(8, 18)
     for side in (-half, half):
         pen.line(side / 2, 0, side, MIDDLE, 2)
-    for y in range(0, MIDDLE - step, step):
-        pen.line(-half, y, half, y + step, 1)
-        pen.line(half, y, -half, y + step, 1)
+    for rung in range(0, MIDDLE - step, step):
+        pen.line(-half, rung, half, rung + step, 1)
+        pen.line(half, rung, -half, rung + step, 1)
     for _ in range(random.randint(1, 5)):
         x, y = random.gauss(0, 14), random.gauss(0, 9)
         pen.line(0, y + 4, x, y, 2)
@@ -145,6 +145,6 @@ def burn_in(picture: np.ndarray, random: Random) -> None:
         else:
             across, down, reach = dx - dy, dx + dy, gap + arm
             bracket = [(across * gap, down * reach), (across * reach, down * reach), (across * reach, down * gap)]
-            cv2.polylines(picture, [np.array(bracket, np.int32) + np.int32([x, y])], False, ink, width)
+            cv2.polylines(picture, [np.add(bracket, (x, y)).astype(np.int32)], False, ink, width)
     if style < 0.15:
         cv2.circle(picture, (x, y), gap + arm // 2, ink, 1, cv2.LINE_AA)

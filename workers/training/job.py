@@ -20,6 +20,7 @@ from workers.training.cutouts import tighten_and_lift
 from workers.training.datasets.finding import Reader
 from workers.training.drawn import draw_fliers
 from workers.training.examples import DRONE, OTHER, REJECTED, Example, set_aside, spill
+from workers.training.integers import quantise
 from workers.training.networks import ARCHITECTURES, Verify
 from workers.training.optimiser import Learner
 from workers.training.scoring import exam, score
@@ -27,8 +28,9 @@ from workers.training.trainer import Trainer, pick_device, read_checkpoint, tens
 
 REPORT_VERSION = 1
 VARIED_SCENES = 200  # with fewer, the data cannot replace what the networks know, and they are only nudged
-GENTLE_RATE = 0.0002
+GENTLE_RATE = 0.0004
 FULL_RATES = {"scan": 0.003, "verify": 0.002, "paper": 0.002}
+INTEGER_ALLOWANCE = 0.005  # of quality, given up for twice the speed
 MOST_DRAWN = 4000
 
 
@@ -128,6 +130,11 @@ class _Job:
             weights.export(network, candidate)
             difference = weights.check_export(network, candidate, sample)
             before, after = (score(Network(path, threads), questions) for path in (self._starts[role], candidate))
+            if role == "scan":  # it does nearly all of the station's work; the others gain little and lose more
+                small = Path(folder) / "integers.onnx"
+                quantise(candidate, small, sample.contiguous().numpy())
+                if (rounded := score(Network(small, threads), questions)).quality > after.quality - INTEGER_ALLOWANCE:
+                    candidate, after = small, rounded
             if kept := after.quality > before.quality:
                 candidate.replace(self._course.result(role))
         verdict = "kept" if kept else "not kept, as it is no better"

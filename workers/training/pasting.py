@@ -16,7 +16,6 @@ from workers.training.fixtures import HEAD_PX, MIDDLE, draw_fixture
 
 DRAWN = "drawn"
 FIXTURE_COUNT = 2000
-SMALLEST_PX = 3.5
 
 
 def _can_be_seen(before: np.ndarray, after: np.ndarray, layer: np.ndarray, length_px: float) -> bool:
@@ -33,7 +32,7 @@ class Paster:
         sizes = Counter((sprite.family, sprite.kind) for sprite in sprites)
         weights = [
             (1.25 if sprite.kind == DRONE else 1)
-            * (4 if sprite.family == DRAWN else 1)
+            * (2.5 if sprite.family == DRAWN else 1)
             * max(sizes[sprite.family, sprite.kind], 100) ** -0.75
             for sprite in sprites
         ]
@@ -48,7 +47,7 @@ class Paster:
         random, side = self._random, len(crop)
         sprite = random.choices(self._sprites, cum_weights=self._ladders[hot])[0]
         longest = side * 0.75 if random.random() < 0.25 else 48 / enlargement
-        length = log_uniform(random, max(SMALLEST_PX, 9 / enlargement), longest)
+        length = max(sprite.least_px, log_uniform(random, 9 / enlargement, longest))
         length = min(length, max(sprite.pixels.shape[:2]) * (1.7 if sprite.family == DRAWN else 1.2))
         shape, width, height = self._posed(sprite.pixels, length)
         rows, columns = shape.shape[:2]
@@ -98,8 +97,13 @@ class Paster:
             place = round(random.uniform(6, 17)), round(random.uniform(7, 16))
             cv2.circle(puffs, place, random.randint(1, 4), (random.randint(100, 255),), -1)
         density = cv2.resize(cv2.GaussianBlur(puffs, (7, 7), random.uniform(1, 2)), (width, height))
-        opacity, shade = random.uniform(0.15, 0.8), random.uniform(0.7, 1) if hot or random.random() < 0.7 else 0.3
-        layer = cv2.transform(density[..., None], np.float32([[shade], [shade], [shade], [1]]) * opacity)
+        if hot and width >= 24:  # warm clouds, roofs and vehicles saturate a thermal camera
+            density = cv2.convertScaleAbs(density, alpha=random.uniform(1, 5))
+        opacity, shade = (
+            random.uniform(0.15, 1 if hot else 0.8),
+            random.uniform(0.7, 1) if hot or random.random() < 0.7 else 0.3,
+        )
+        layer = cv2.transform(density[..., None], np.array([[shade], [shade], [shade], [1]]) * opacity)
         left, top = random.randrange(side - width), random.randrange(side - height)
         behind = crop[top : top + height, left : left + width]
         behind[:] = over(layer, behind)

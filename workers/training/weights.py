@@ -15,6 +15,7 @@ from workers.model.errors import BadInput
 from workers.training.networks import Unit
 
 OPSET = 17
+NUMBERED = "convolution "  # quantising reorders the nodes, so their names keep the order
 EXPORT_TOLERANCE = 0.03
 
 
@@ -34,15 +35,16 @@ def _convolutions(path: Path) -> list[tuple[Tensor, Tensor]]:
     """The filters and biases of each convolution in the file, whether stored as floats or as integers."""
     graph = onnx.load(path).graph
     values = {tensor.name: numpy_helper.to_array(tensor).astype(np.float32) for tensor in graph.initializer}
-    found = []
+    found: dict[int, tuple[Tensor, Tensor]] = {}
     for node in graph.node:
         if node.op_type in ("Cast", "Identity") and node.input[0] in values:
             values[node.output[0]] = values[node.input[0]]
         elif node.op_type == "DequantizeLinear" and node.input[0] in values:
             values[node.output[0]] = (values[node.input[0]].T * values[node.input[1]]).T
         elif node.op_type == "Conv" and len(node.input) == 3 and all(name in values for name in node.input[1:]):
-            found.append((torch.tensor(values[node.input[1]]), torch.tensor(values[node.input[2]])))
-    return found
+            place = int(node.name.removeprefix(NUMBERED)) if node.name.startswith(NUMBERED) else len(found)
+            found[place] = torch.tensor(values[node.input[1]]), torch.tensor(values[node.input[2]])
+    return [found[place] for place in sorted(found)]
 
 
 @torch.no_grad()
@@ -95,6 +97,8 @@ def export(network: nn.Module, path: Path) -> None:
             dynamo=False,
         )
     model = onnx.load(path)
+    for place, node in enumerate(node for node in model.graph.node if node.op_type == "Conv"):
+        node.name = f"{NUMBERED}{place}"
     for filters in model.graph.initializer:
         if len(filters.dims) == 4:
             name, stored = filters.name, f"{filters.name}.float16"

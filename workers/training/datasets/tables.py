@@ -68,6 +68,8 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, str], str]]:
             header = next((row for row in titles if set("xywh") < set(row) and {"file", "frame"} & set(row)), None)
             if header is None:
                 continue
+            if not {"label", "confidence"} & set(header):  # only a track file may go without
+                raise BadInput(f"{path} has no column label to say which boxes are drones.")
             for row in reader:
                 cells, where = [cell.strip() for cell in row], f"{path}, line {reader.line_num}"
                 if any(cells[len(header) :]):
