@@ -7,7 +7,7 @@ from evader_gui.models.watch import Watch
 from workers.recording.store import RESERVE_BYTES
 
 STARTING_S = 10.0
-NO_VIDEO_S = 0.8
+NO_VIDEO_S = 0.7
 SILENT_S = 2.0
 WRITE_SILENCE_S = 1.5
 KEYFRAME_S = 12.0

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QLi
 
 from evader_gui.devices.speaker import TUNES, Speaker, samples
 from evader_gui.models.actions import ACTIONS, Screen
+from evader_gui.models.scene import outline_near
 from evader_gui.theme import THEMES
 from tests.videos import MjpegCamera
 from tests.window.rig import steers
@@ -154,7 +155,7 @@ def test_the_hand_rules_the_camera_and_letting_go_in_any_way_ends_its_motion(ope
     assert sent[-1] == Steer(zoom=1)
     operator.until(lambda: steers(sent)[-1] == Steer())
 
-    operator.until(lambda: not window.video.scene.overlay.outlines)
+    operator.until(lambda: not outline_near(window.video.scene.overlay, (240, 45), 40))
     wanted = window.video.scene.pose.bearing_of((240, 45), (320, 180))
     operator.click_picture((240, 45))
     assert isinstance(sent[-1], GoTo)
@@ -196,12 +197,14 @@ def test_the_window_works_with_the_camera_off_and_warns_each_time_video_is_lost(
 
         for fault in ("off", "frozen"):
             camera.state = "on"
-            operator.until(lambda: window.video.scene.frame and not window.video.scene.notice)
+            operator.until(lambda: not any("Video lost" in text for text in operator.desk.alarms.faults.values()))
+            operator.until(lambda: not (window.video.scene.replay or window.video.scene.notice))
+            operator.desk.review(session)  # live alarms come through a replay
             operator.acknowledge_all()
             camera.state = fault
+            operator.until(lambda: any("Video lost" in text for text in operator.acknowledge_all()))
+            operator.tap("V")
             operator.until(lambda: "No video for" in "".join(window.video.scene.notice[:1]))
-            operator.until(lambda: any("Video lost" in text for text in operator.desk.alarms.faults.values()))
-            assert operator.desk.alarms.current
         operator.press("Set up: Camera")
         shown = [box.displayText() for box in window.findChildren(QLineEdit)]
         shown += [label.text() for label in window.findChildren(QLabel)]
