@@ -3,6 +3,7 @@
 import contextlib
 import math
 import multiprocessing
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
@@ -68,6 +69,8 @@ class HostedStation:
         self.mode: Mode | None = None
 
     def __enter__(self) -> Self:
+        # A supervisor killed on purpose leaves its queues to Python's resource tracker, which would list every one.
+        os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
         self._process.start()
         return self
 
