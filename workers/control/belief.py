@@ -3,10 +3,11 @@
 import math
 from collections import deque
 
-from workers.control.estimate import Estimate, Sight
+from workers.control.estimate import Estimate
 from workers.control.motors import PAN, TILT, ZOOM
 from workers.control.mount import near
 from workers.control.reckoning import DELAY, NO_STOPS, POSITION, READING_DELAY, Rig, Triple
+from workers.control.sight import Sight
 from workers.model.driver import Reading
 from workers.model.geometry import Pose, clamp, wrap_deg
 from workers.model.messages.control import PoseForecast
@@ -16,6 +17,7 @@ STRAINED = 0.6
 WARM_UP_S, CHALLENGE_PERIOD_S = 0.4, 2.5
 BEATEN_BY = 40.0  # log-likelihood
 SAME_DELAY_S = 0.02
+STEEPEST_GUESS_DEG = 45.0
 BLIND_LAG_S = 0.6  # with no frames, the estimate is kept this far behind the exposure of one that might still come
 FORECAST_AGES_S = (-0.3, -0.2, -0.13, -0.067, -0.033, 0.0, 0.033, 0.067, 0.13, 0.2, 0.3)
 
@@ -112,8 +114,9 @@ class Belief:
                 position = near(position, (low + high) / 2 if spec.limits_deg else 0.0)
             if low - 2 <= position <= high + 2:
                 self._stops_deg[axis] = low, high
-            if axis == TILT and abs(position) > 90:  # the preset's counts per degree are wrong
-                position = math.copysign(20.0, position)
+            if axis == TILT and ((self.rig.profile.degrees_guessed and not self._known_place) or abs(position) > 90):
+                # Its degrees may be several to a true one, and a tilt wrongly thought steep makes pan far too eager.
+                position = clamp(position, -STEEPEST_GUESS_DEG, STEEPEST_GUESS_DEG)
         for rival in self._rivals:
             rival.align(axis, time_s, position, reading)
         self._place_stops()
@@ -136,7 +139,7 @@ class Belief:
         """The best explains too little: it has learned wrongly, or the delay has changed. New rivals start afresh."""
         self._challenged_s, self._rivals = time_s, [self.best]
         for delay_s in (self.rig.profile.delay_s, *RIVAL_DELAYS_S):
-            rival = Estimate(self.rig, (0.0, 0.0, 0.0), delay_s, True)
+            rival = Estimate(self.rig, (0.0, 0.0, 0.0), delay_s, delay_guessed=True)
             rival.inherit(self.best)
             rival.score = self.best.score
             self._rivals.append(rival)
@@ -148,11 +151,10 @@ class Belief:
         self._rivals = [rival for rival in self._rivals if rival is self.best or self._still_a_rival(rival)]
 
     def _still_a_rival(self, rival: Estimate) -> bool:
-        return rival.score > self.best.score - BEATEN_BY and not (
-            abs(rival.delay_s - self.best.delay_s) < SAME_DELAY_S
-            and self.best.state.sigma(DELAY) < SAME_DELAY_S / 2
-            and self.best.strain < 0.1
-        )
+        best = self.best
+        best_is_sure = best.state.sigma(DELAY) < SAME_DELAY_S / 2 and best.strain < 0.1
+        needless = best_is_sure and abs(rival.delay_s - best.delay_s) < SAME_DELAY_S
+        return rival.score > best.score - BEATEN_BY and not needless
 
 
 def wrapped(pose: Pose) -> Pose:

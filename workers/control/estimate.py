@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from workers.control.course import Course
 from workers.control.kalman import TRUSTED_SIGMAS, Clue
 from workers.control.lens import spread_of
 from workers.control.motors import AXES, PAN, TILT, ZOOM
-from workers.control.mount import near
 from workers.control.reckoning import (
     DELAY,
     LENS,
@@ -26,7 +24,8 @@ from workers.control.reckoning import (
     Rig,
     Triple,
 )
-from workers.model.geometry import Box, Motion, Point, Pose, Size, clamp
+from workers.control.sight import Exposure, Sight
+from workers.model.geometry import Box, Motion, Pose, Size, clamp
 
 GUESSED_DELAY_S, MEASURED_DELAY_S = 0.04, 0.015  # standard deviations
 FRAME_JITTER_S = 0.005
@@ -43,41 +42,10 @@ GAIN_FOUND_DEG = 1.5
 STRAIN_RATE = 0.05
 
 
-class Sight(NamedTuple):
-    """What one frame showed."""
-
-    time_s: float  # its arrival
-    size: Size
-    motion: Motion | None
-    box: Box | None  # of the object that is being pointed at
-
-
-class _Exposure(NamedTuple):
-    """The camera at the moment of a frame, with what is needed to say how each measurement depends on the state."""
-
-    pose: Pose
-    size: Size
-    rates: np.ndarray  # in the world
-    bends: np.ndarray  # what the doubt about the delay does to each position, beyond what the rates explain
-    spread_slopes: np.ndarray
-
-    def angle(self, axis: int) -> float:
-        return self.pose.tilt_deg if axis else self.pose.pan_deg
-
-    def angles_of(self, point: Point) -> tuple[float, float]:
-        bearing = self.pose.bearing_of(point, self.size)
-        return near(bearing.pan_deg, self.pose.pan_deg), bearing.tilt_deg
-
-    def pixel_deg(self, axis: int) -> float:
-        narrowing = 1.0 if axis else max(0.05, abs(math.cos(math.radians(self.pose.tilt_deg))))
-        return self.pose.fov_deg / self.size[0] / narrowing
-
-
 class Estimate(Reckoning):
-    def __init__(self, rig: Rig, positions: Triple, delay_s: float, guessed: bool) -> None:
-        """`guessed` says that the delay is."""
+    def __init__(self, rig: Rig, positions: Triple, delay_s: float, delay_guessed: bool) -> None:
         super().__init__(rig, positions, delay_s)
-        self.state.define(DELAY, delay_s, (GUESSED_DELAY_S if guessed else MEASURED_DELAY_S) ** 2)
+        self.state.define(DELAY, delay_s, (GUESSED_DELAY_S if delay_guessed else MEASURED_DELAY_S) ** 2)
         self.score = 0.0  # log-likelihood of all that it has been shown
         self.strain = 0.0  # the share of recent frames that it could hardly explain
         self.course: Course | None = None
@@ -190,7 +158,7 @@ class Estimate(Reckoning):
             positions[:ZOOM] = pose.pan_deg, pose.tilt_deg
         return positions
 
-    def _exposure(self, exposed_s: float, size: Size) -> _Exposure:
+    def _exposure(self, exposed_s: float, size: Size) -> Exposure:
         positions, rates, bends = self._around(exposed_s, self.state.sigma(DELAY), self._world_positions)
         slope = self.lens.slope(positions[ZOOM])
         slopes = self.state.slopes()
@@ -199,10 +167,10 @@ class Estimate(Reckoning):
         bends += np.abs(rates) * self.state.sigma(DELAY) * self.rig.doubts.all_speeds
         rates[ZOOM] *= slope
         bends[ZOOM] *= -slope
-        return _Exposure(self.pose_at(exposed_s), size, rates, bends, slopes)
+        return Exposure(self.pose_at(exposed_s), size, rates, bends, slopes)
 
     def _bearing_clue(
-        self, exposure: _Exposure, axis: int, index: int, seen_deg: float, rate: float, variance: float
+        self, exposure: Exposure, axis: int, index: int, seen_deg: float, rate: float, variance: float
     ) -> Clue:
         """Something whose bearing is the state at `index`, and which moves at `rate`, was seen at `seen_deg`."""
         expected_deg = float(self.state.mean[index])
@@ -213,13 +181,13 @@ class Estimate(Reckoning):
         return Clue(seen_deg - expected_deg, slopes, variance)
 
     @staticmethod
-    def _shifts(exposure: _Exposure, motion: Motion) -> Triple:
+    def _shifts(exposure: Exposure, motion: Motion) -> Triple:
         """Where the last frame's centre now lies, in degrees from this one's, and how much wider that frame was."""
         width, height = exposure.size
         pan_deg, tilt_deg = exposure.angles_of((width / 2 + motion.dx, height / 2 + motion.dy))
         return pan_deg - exposure.pose.pan_deg, tilt_deg - exposure.pose.tilt_deg, math.log(motion.scale)
 
-    def _scene_clues(self, exposure: _Exposure, shifts: Triple) -> list[Clue]:
+    def _scene_clues(self, exposure: Exposure, shifts: Triple) -> list[Clue]:
         clues = []
         share = 0.02 + 0.1 * math.tan(math.radians(exposure.pose.fov_deg) / 2)
         for axis in (PAN, TILT):
@@ -248,7 +216,7 @@ class Estimate(Reckoning):
                 self.state.loosen(POSITION + axis, clues[axis].surprise ** 2 * 4)
         return clues
 
-    def _anchor(self, exposure: _Exposure, shifts: Triple | None, correction: np.ndarray) -> None:
+    def _anchor(self, exposure: Exposure, shifts: Triple | None, correction: np.ndarray) -> None:
         """Make SCENE stand for this frame: by its measured motion if it had any, or else by the pose."""
         widening = float(exposure.spread_slopes @ correction)
         for axis in AXES:
@@ -267,7 +235,7 @@ class Estimate(Reckoning):
             self.state.define(index, value + float(slopes @ correction), variance, slopes)
         self._anchored = True
 
-    def _target_clues(self, exposure: _Exposure, box: Box) -> list[Clue]:
+    def _target_clues(self, exposure: Exposure, box: Box) -> list[Clue]:
         seen = exposure.angles_of(box.centre)
         error_px = math.hypot(0.5, 0.02 * box.length) * self._box_noise
         variances = [(error_px * exposure.pixel_deg(axis)) ** 2 for axis in (PAN, TILT)]
@@ -285,7 +253,7 @@ class Estimate(Reckoning):
         self._start_target(exposure, seen, variances)
         return []
 
-    def _size_clues(self, exposure: _Exposure, box: Box) -> list[Clue]:
+    def _size_clues(self, exposure: Exposure, box: Box) -> list[Clue]:
         """On blank sky, only the target's growth shows how far the lens has zoomed."""
         size = spread_of(exposure.pose.fov_deg) + math.log(box.length / exposure.size[0])
         if box.length < LEAST_SIZED_PX or self.rig.profile.calibrated:
@@ -295,7 +263,7 @@ class Estimate(Reckoning):
         slopes[TARGET_SIZE] = 1.0
         return [Clue(size - self.state.mean[TARGET_SIZE], slopes, SIZE_ERROR**2)]
 
-    def _start_target(self, exposure: _Exposure, seen: tuple[float, float], variances: list[float]) -> None:
+    def _start_target(self, exposure: Exposure, seen: tuple[float, float], variances: list[float]) -> None:
         self.jerk, self._wild_boxes = max(self.jerk, FIRST_JERK), 0
         self.state.define(TARGET_SIZE, -5.0, 5.0**2)
         for axis in (PAN, TILT):

@@ -6,13 +6,13 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from workers.control.estimate import Sight
 from workers.control.fence import Fence, Hindrance
 from workers.control.framing import offset_deg
 from workers.control.mission import Mission
 from workers.control.motors import STILL, TILT, ZOOM
 from workers.control.navigator import WIDEST_DEG, Navigator, Trip
 from workers.control.pilot import Pilot
+from workers.control.sight import Sight
 from workers.control.sun import protects_from_sun
 from workers.control.wire import Wire
 from workers.model.camera import CameraProfile

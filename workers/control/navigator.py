@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from workers.control.belief import wrapped
 from workers.control.course import Course
-from workers.control.estimate import Sight
 from workers.control.fence import Hindrance
 from workers.control.framing import WANTED_WIDTH, Framing, offset_deg
 from workers.control.hand import Hand
@@ -15,6 +14,7 @@ from workers.control.paper import paper_drive
 from workers.control.pilot import Pilot
 from workers.control.reckoning import Motors
 from workers.control.rounds import DWELL_S, patrol_posts, search_fov_deg, steady_for_s
+from workers.control.sight import Sight
 from workers.model.driver import Drive
 from workers.model.geometry import Bearing, Box, Pose, Size
 from workers.model.messages.control import Mode
@@ -56,7 +56,7 @@ class Navigator:
         self._box: Box | None = None
         self._framing = Framing(0.0)
         self._held_fov_deg = 0.0
-        self._widening_until_s = self._patrol_due_s = -math.inf
+        self._widening_until_s = self._widened_for_s = self._patrol_due_s = -math.inf
         self._patrol_index = -1
 
     @property
@@ -167,13 +167,13 @@ class Navigator:
 
     def _pursue(self, motors: Motors, now_s: float) -> Drive:
         mission, pilot, model = self._mission, self.pilot, self.pilot.model
+        # The paper's controller knows no fence, so it may steer only where there is none.
         if self.site.profile == "paper" and not self.site.limits and not pilot.fence.sun(now_s):
             return paper_drive(model, self._box, self.size)
         course = model.course if mission.look else self.course
         if course is None:
             return STILL if mission.look else Drive(zoom=pilot.zoom(WIDEST_DEG, motors, None))
         pose = model.pose_at(now_s)
-        unseen_s = now_s - model.delay_s - course.time_s
         lost = mission.mode in (Mode.COASTING, Mode.SEARCHING)
         steady_s = steady_for_s(course, pilot.fence.sun(now_s)) if lost else COAST_S
         offset = offset_deg(pose, course.at(now_s, steady_s))
@@ -181,9 +181,18 @@ class Navigator:
         width = LOOK_PX / self.size[0] if mission.look else WANTED_WIDTH
         fov_deg = self._framing.fov_deg(course, offset, model.delay_s + model.lag_s + REACTION_S, self._aspect, width)
         if lost:
-            fov_deg = max(fov_deg, self._held_fov_deg, search_fov_deg(course, unseen_s, self.size[0], self._aspect))
+            fov_deg = max(fov_deg, self._search_fov_deg(course, now_s))
         top_dps = max(LEAST_CLOSING_DPS, CLOSING_VIEWS_PER_S * pose.fov_deg)
         if pilot.remaining_deg > pose.fov_deg:  # it is out of view, so there is no picture to spoil
             top_dps = SLEW_DPS
         turn = pilot.turn(course, motors, now_s, top_dps, True, steady_s)
         return Drive(*turn, pilot.zoom(fov_deg, motors, self.site.max_zoom))
+
+    def _search_fov_deg(self, course: Course, now_s: float) -> float:
+        model = self.pilot.model
+        fov_deg = search_fov_deg(course, now_s - model.delay_s - course.time_s, self.size[0], self._aspect)
+        unsure = ZOOM not in self.pilot.belief.reported and self._widened_for_s != course.time_s
+        if unsure and fov_deg >= model.lens.fov_deg(0.0):  # the zoom may be tighter than is thought
+            self._widened_for_s = course.time_s
+            self.go_wide(now_s)
+        return max(fov_deg, self._held_fov_deg)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from workers.control.belief import Belief
 from workers.control.course import Course
-from workers.control.estimate import Estimate, Sight
+from workers.control.estimate import Estimate
 from workers.control.fence import OVERHEAD_DEG, Fence, Hindrance
 from workers.control.lens import fov_of
 from workers.control.motors import PAN, TILT, ZOOM, Commands, slowest
@@ -14,6 +14,7 @@ from workers.control.mount import Mount
 from workers.control.obedience import Obedience, Verdict
 from workers.control.reckoning import Motors, Rig, Triple
 from workers.control.servo import Servo, ZoomServo, resting_place
+from workers.control.sight import Sight
 from workers.model.camera import CameraProfile
 from workers.model.driver import Capabilities, Reading
 from workers.model.geometry import Pose, clamp

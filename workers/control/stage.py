@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from workers.control.estimate import Sight
 from workers.control.helm import Helm, MakeCalibrator
 from workers.control.mission import Mission, find
 from workers.control.picture import PictureWatch
+from workers.control.sight import Sight
 from workers.model.camera import CameraProfile
 from workers.model.driver import Driver
 from workers.model.frame import Frames

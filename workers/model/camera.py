@@ -48,6 +48,7 @@ class CameraProfile(Struct, frozen=True, forbid_unknown_fields=True):
     name: str = ""
     calibrated: bool = False
     format: int = FORMAT
+    degrees_guessed: bool = False  # a preset for makes that count their angles differently
     zoom_lag_s: float | None = None  # None: the same as `lag_s`
 
     def __post_init__(self) -> None:
