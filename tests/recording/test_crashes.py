@@ -230,3 +230,12 @@ def test_numbers_that_are_not_finite_or_not_plain_do_not_end_a_recording(rig, tm
 
     assert export(session, tmp_path / "out").frame_count == 30
     assert session.moment(2 / 30).report.target.box == Box(20, 9, 9, 9)
+
+
+def test_the_status_claims_a_write_only_once_a_frame_would_survive(rig):
+    rig.wait(1)
+    for label in range(4):
+        rig.raw([label], fps=2)
+        claimed = rig.status.last_write_s is not None
+        assert claimed == bool(labels(Session(killed(rig, f"killed-{label}"))))
+    assert claimed

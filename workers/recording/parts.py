@@ -128,7 +128,7 @@ class Reel:
         self._close_previous()
         self._previous, self._part, self._unshared_key = self._part, None, [key]
         self._part = _PartWriter(self._folder, key.t_ms, coding)
-        self._write(self._part, key)
+        self._part.write(key)  # only the header goes out now, and that does not count as video
 
     def _write(self, part: _PartWriter, packet: Packet) -> None:
         before = part.sink.written_bytes

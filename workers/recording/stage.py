@@ -149,6 +149,8 @@ class RecordingStage:
             case UseSite():
                 self._site = message.site
                 self._log(translate.settings_of(message.site, self._now_ms))
+            case RecordingStatus():
+                pass  # its predecessor's last, handed over on a restart
             case _:
                 self._log(translate.action_of(message, self._now_ms))
                 self._heed(message)
