@@ -98,6 +98,7 @@ class Flight:
     ) -> None:
         self.camera, self.driver, self.frames = camera, driver or SimulatedDriver(camera.head), RecentFrames()
         site, self._pixels = site or Site(), sensor is None
+        stages: dict[Role, Stage]
         stages = self._sight(site) if sensor is None else {Role.TRACKING: StandInSensor(camera, sensor, site.auto)}
         profile = belief if isinstance(belief, CameraProfile) else camera.profile
         stages[Role.CONTROL] = make_control(self.driver, profile, site, self.frames, utc_offset_s)

@@ -64,7 +64,7 @@ def _slices(start: int, stop: int, period: int) -> list[slice]:
 def fractal(side: int, weights: Sequence[float], seed: int) -> np.ndarray:
     """Seamless noise of unit variance. `weights` are those of its octaves, coarsest first."""
     rng = np.random.default_rng(seed)
-    total = np.zeros((side >> len(weights),) * 2, np.float32)
+    total: np.ndarray = np.zeros((side >> len(weights),) * 2, np.float32)
     for weight in weights:
         total = cv2.pyrUp(np.pad(total, 2, "wrap"))[4:-4, 4:-4]
         total += weight * rng.standard_normal(total.shape, np.float32)

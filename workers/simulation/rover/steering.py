@@ -40,7 +40,8 @@ def red_pixels(frame: Frame, box: Box) -> int:
 class PdTurn:
     """The error in pixels, plus Td times its derivative over the last three frames."""
 
-    def __init__(self) -> None:
+    def __init__(self, dps_per_px: float = TURN_DPS_PER_PX) -> None:
+        self._dps_per_px = dps_per_px
         self._errors_px: deque[float] = deque(maxlen=DERIVATIVE_FRAMES)
         self._side = 1.0
 
@@ -49,7 +50,7 @@ class PdTurn:
         self._errors_px.append(error_px)
         self._side = math.copysign(1, error_px)
         slope = (error_px - self._errors_px[0]) / max(len(self._errors_px) - 1, 1)
-        return TURN_DPS_PER_PX * (error_px + DERIVATIVE_TIME * slope)
+        return self._dps_per_px * (error_px + DERIVATIVE_TIME * slope)
 
     def search(self) -> Wheels:
         """Turn on the spot, towards the side where the target was last seen."""
@@ -73,10 +74,11 @@ class RangeSteering:
     """Range comes from the kernel's height, which does not change as the target turns.
 
     The target's own rate of turn is added to the command: alone, the PD turn trails a near target out of the picture.
+    With that help it needs only half the gain, and no longer swings.
     """
 
     def __init__(self, frame: Frame, box: Box) -> None:
-        self._turn, self._kept_height_px = PdTurn(), box.h
+        self._turn, self._kept_height_px = PdTurn(TURN_DPS_PER_PX / 2), box.h
         self._bearing_deg: float | None = None
         self._rate_dps = 0.0
 

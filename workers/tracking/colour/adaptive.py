@@ -25,17 +25,18 @@ OBJECT_CELLS, LONGEST_CELLS = 16, 34
 LEAST_STEP_PX, LEAST_SIDE_PX = 0.8, 6.0
 SEARCH_SIDE, SEARCH_TRIES = 241, 3
 
-COLOUR_WEIGHT, FEATURE_WEIGHT, DISTANCE_WEIGHT = 1.3, 0.3, 0.3  # beside the layout's 1
+COLOUR_WEIGHT, FEATURE_WEIGHT, PREDICTION_WEIGHT = 1.3, 0.3, 0.45  # beside the layout's 1
 # Shares of the object's usual score.
 KEPT_ABOVE, LEARNED_ABOVE, FOUND_ABOVE = 0.45, 0.55, 0.72
 SPECK_PX, SPECK_FOUND_ABOVE = 16, 0.95  # somewhere in any picture is a speck much like another
 LEAST_USUAL = 0.7
+UNKNOWN_SURPRISE = 10.0  # cells by which the prediction misses, before any has been tried
 TETHER = 0.01  # of the way back to the last sure size, each frame
 WHOLE_ABOVE = 0.85  # of the box in the picture; a cut-off object says nothing of its size
-COAST_S = 0.5
+COAST_S, FIT_S = 0.5, 0.12
 LEARN_EVERY_S = 0.09  # looks change slowly, and learning them costs as much as finding the object
 
-_REMOTENESS = (offsets(SIDE) ** 2 + offsets(SIDE)[:, None] ** 2) / (SIDE // 2) ** 2
+_CELLS_SQUARED = offsets(SIDE) ** 2 + offsets(SIDE)[:, None] ** 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +55,7 @@ class AdaptiveMeanShift:
         self._time_s = self._seen_s = self._learned_s = frame.time_s
         self._size = frame.size
         self._resize(Ellipse(box.w, box.h))
-        self._sure = self._shape
+        self._sure, self._surprise = self._shape, UNKNOWN_SURPRISE
         window = sampler.window(self._centre, self._step_px, SIDE)
         self._palette, self._layout = Palette(window, self._cells), Layout(window, self._cells)
         self._last: Window | None = window  # centred on the object, if it was seen in the last frame
@@ -72,11 +73,12 @@ class AdaptiveMeanShift:
         drift = follow(self._last, window, self._corners) if self._last else None
         match = self._match(window, drift)
         if match.score < self._usual * (KEPT_ABOVE if frame.time_s - self._seen_s < COAST_S else FOUND_ABOVE):
-            drift, source, self._last = None, "search", None
+            drift, source, self._last, self._surprise = None, "search", None, UNKNOWN_SURPRISE
             match = self._search(sampler)
             if match.score < self._usual * (FOUND_ABOVE if self._shape.side > SPECK_PX else SPECK_FOUND_ABOVE):
                 return None
             self._velocity = 0j
+        self._surprise += 0.3 * (abs(match.place) - self._surprise)
         learning = frame.time_s - self._learned_s >= LEARN_EVERY_S
         self._settle(match, drift, learning)
         if self._last and elapsed_s > 0:
@@ -116,7 +118,8 @@ class AdaptiveMeanShift:
             room = 1 if self._last else 2
             whole = cv2.blur(window.seen, (odd(room * self._cells.w), odd(room * self._cells.h))) ** 2
             scores = whole * scores + (1 - whole) * (COLOUR_WEIGHT + 1) * contrast * (self._last is not None)
-        favour = scores - DISTANCE_WEIGHT * _REMOTENESS
+        # The better the prediction has been, the more a place away from it must offer.
+        favour = scores + PREDICTION_WEIGHT / (1 + _CELLS_SQUARED / (3 * self._surprise + 4) ** 2)
         if drift:
             favour += FEATURE_WEIGHT * drift.trust / (1 + Ellipse(8, 8).radius_squared(SIDE, drift.place))
         best = peak(favour)
@@ -154,9 +157,9 @@ class AdaptiveMeanShift:
 
     def _fit(self, blob: Blob, place: complex, shape: Ellipse) -> tuple[complex, Ellipse]:
         """Where colour cannot show the outline, nothing else holds the size, so it is tied to the last sure one."""
-        clear = blob.clarity
-        shape = shape.towards(blob.shape.scaled(self._looseness * self._step_px), 0.3 * clear)
-        self._sure = self._sure.towards(shape, 0.1 * clear**2)
+        clear, share = blob.clarity, min((self._time_s - self._seen_s) / FIT_S, 0.6)
+        shape = shape.towards(blob.shape.scaled(self._looseness * self._step_px), share * clear**2)
+        self._sure = self._sure.towards(shape, 0.1 * clear**4)
         return place + 0.5 * clear * (blob.place - place), shape.towards(self._sure, TETHER * (1 - clear))
 
     def _move_to(self, centre: complex) -> None:

@@ -14,7 +14,7 @@ from workers.tracking.picture import pair
 _MOST_SHIFTS = 4
 _SETTLED = 0.7  # cells
 _MOST_SLANT = 0.8
-_RING = (1.5, 2.6)  # radii
+_RING = (1.75, 2.8)  # radii
 _GROWS_UP_TO = 1.6  # times its length in one frame
 _CLEAR_LEAD = 0.15  # of the object's likeliest colours over the ring's
 _CLUTTERED = 0.4  # the ring's mean likelihood, as a share of the object's
@@ -66,7 +66,18 @@ def mean_shift(window: Window, projection: np.ndarray, start: complex, shape: El
     weights = np.minimum(np.maximum(20 * (projection - max(0.5, 0.72 * own, min(rival, own - 0.08))), 0), 1)
     if (mode := _climb(weights, start, shape)) is None:
         return None
-    mode += window.middle * (1 + 1j)
+    if (outline := _outline(weights, mode + window.middle * (1 + 1j), shape)) is None:
+        return None
+    place, found = outline
+    # The telling colours may be only a part. While lesser ones of its own fill the kernel, the object has not shrunk.
+    filled = math.sqrt(np.count_nonzero(within > 0.5) / within.size)
+    whole = clamp(found.side / (filled * shape.side + 1e-3), 0, 1)
+    clarity = min((own - rival) / _CLEAR_LEAD, (_CLUTTERED - float(around.mean()) / own) / 0.15)
+    return Blob(place - window.middle * (1 + 1j), found.scaled(1 / whole), clamp(clarity, 0, 1) * whole**2)
+
+
+def _outline(weights: np.ndarray, mode: complex, shape: Ellipse) -> tuple[complex, Ellipse] | None:
+    """The ellipse with the same moments as the blob round `mode`, counted from the array's corner."""
     columns = _extent(weights[_span(mode.imag, shape.h / 2)].sum(axis=0), mode.real, shape.w)
     rows = _extent(weights[:, columns].sum(axis=1), mode.imag, shape.h)
     moments = cv2.moments(weights[rows, columns])
@@ -76,8 +87,7 @@ def mean_shift(window: Window, projection: np.ndarray, start: complex, shape: El
     # A filled ellipse is four standard deviations across.
     sigma_x, sigma_y = (math.sqrt(moments[name] / mass + 0.1) for name in ("mu20", "mu02"))
     slant = clamp(moments["mu11"] / mass / (sigma_x * sigma_y), -_MOST_SLANT, _MOST_SLANT)
-    clarity = min((own - rival) / _CLEAR_LEAD, (_CLUTTERED - float(around.mean()) / own) / 0.15)
-    return Blob(place - window.middle * (1 + 1j), Ellipse(4 * sigma_x, 4 * sigma_y, slant), clamp(clarity, 0, 1))
+    return place, Ellipse(4 * sigma_x, 4 * sigma_y, slant)
 
 
 def _top(values: np.ndarray, share: float) -> float:
