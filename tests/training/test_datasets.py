@@ -63,6 +63,7 @@ def test_a_table_reads_the_same_however_it_was_saved(folder, text):
         ("sjö 1.jpg,drone,nan,20,20,10", "finite"),
         ("sjö 1.jpg,drone,900,20,20,10", "outside"),
         ("gone.jpg,drone,20,20,20,10", "gone.jpg does not exist"),
+        ("sjö 1.jpg,car,20,20,20,10", "none of the classes car"),
         ("sjö 1.jpg,car,20,20,20,10\nsjö 1.jpg,bus,20,20,20,10", "none of the classes bus, car"),
     ],
 )
@@ -100,7 +101,7 @@ def test_a_data_sets_own_validation_pictures_are_never_learned_from(tmp_path):
 
     learn, aside = set_aside(read(tmp_path)[0])
 
-    assert len(learn) >= 6
+    assert len(learn) == 7
     assert sum(example.aside for example in aside) == 2
     assert not any(example.aside for example in learn)
 

@@ -1,6 +1,7 @@
 """`evader detect`: pictures in, one table of boxes out."""
 
 import csv
+import os
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,10 +21,13 @@ COLUMNS = ("file", "label", "x", "y", "w", "h", "confidence")
 def detect(
     images: Annotated[list[Path], typer.Argument(help="Pictures, or folders of them.", readable=False)],
     out: Annotated[Path, typer.Option(help="The CSV file to write.", readable=False)],
-    min_confidence: Annotated[float, typer.Option(help="Leave out weaker detections; from 0 to 1.")] = 0.25,
+    min_confidence: Annotated[float, typer.Option(help="Leave out weaker detections; from 0 to 1.")] = 0.2,
     model: ModelOption = None,
 ) -> None:
     """Find drones, and other things that fly, in still pictures."""
+    # Read as OpenCV loads. A small file that unpacks to gigabytes is then refused from its header.
+    os.environ.setdefault("OPENCV_IO_MAX_IMAGE_PIXELS", str(2**26))
+
     from workers.detection.network import load_networks
     from workers.detection.pictures import PICTURE_SUFFIXES, pictures_under, read_picture
     from workers.detection.stills import find_fliers

@@ -2,7 +2,10 @@
 
 import re
 
-_DRONE = re.compile(r"drone|drohne|\bdron\b|\bs?ua[vs]s?\b|\brpas\b|(quad|hexa|octo|multi)[a-z ]?(copter|rotor)")
+_NAMELESS = ("", "item", "object", "obj", "class", "target")
+_DRONE = re.compile(
+    r"drone|drohne|(quad|hexa|octo|multi)[a-z ]?(copter|rotor)|\b(dron|s?ua[vs]s?|rpas|quad|fpv|dji|mavic|phantom)\b"
+)
 _OTHER_FLIER = re.compile(r"bird|plane|aircraft|helicopter|balloon|kite|glider|\b(jet|bat|gull|flier|other)s?\b")
 _FALSE_ALARM = re.compile(r"^(no|non|not) ?(a )?(drone|uav)|clutter|background|negative|false alarm|rejected")
 
@@ -24,7 +27,7 @@ def means_other_flier(name: str) -> bool:
 
 
 def drone_classes(names: list[str]) -> list[bool]:
-    """Which classes are drones. A lone class is, even if called "item" or "0", unless it is known as something else."""
-    if len(names) == 1:
-        return [not means_other_flier(names[0]) and not means_false_alarm(names[0])]
+    """Which classes are drones. A lone class with a name that says nothing, such as "item" or "0", is taken for one."""
+    if len(names) == 1 and _words(names[0]) in _NAMELESS:
+        return [True]
     return [means_drone(name) for name in names]

@@ -28,6 +28,10 @@ def providers(installed: Sequence[str]) -> list[str]:
     return [name for kind in (*ACCELERATORS, "CPU") if (name := f"{kind}ExecutionProvider") in installed]
 
 
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0].rstrip(". ")
+
+
 def _open(path: Path, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
@@ -38,7 +42,7 @@ def _open(path: Path, threads: int) -> onnxruntime.InferenceSession:
     try:
         return onnxruntime.InferenceSession(path, options, providers(onnxruntime.get_available_providers()))
     except Exception as error:  # the runtime's errors share no narrower base
-        reason = str(error).splitlines()[0].rpartition("failed:")[2].strip().rstrip(".")
+        reason = _first_line(error).rpartition("failed:")[2].strip()
         raise BadInput(f"{path} is not an ONNX model that can be loaded ({reason}).") from None
 
 
@@ -51,7 +55,7 @@ class Network:
         try:
             self._recognise()
         except Exception as error:  # as above, from the trial run
-            raise BadInput(f"{path} is not a detector that Evader can use: {str(error).splitlines()[0]}.") from None
+            raise BadInput(f"{path} is not a detector that Evader can use: {_first_line(error)}.") from None
 
     def _recognise(self) -> None:
         inputs = self._session.get_inputs()

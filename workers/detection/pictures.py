@@ -29,7 +29,9 @@ def read_picture(path: Path) -> np.ndarray:
         raise BadInput(f"{path} does not exist.") from None
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
-    except cv2.error:
+    except cv2.error as error:
+        if "MAX_IMAGE_PIXELS" in str(error):
+            raise BadInput(f"{path} is larger than the 64 million pixels that Evader takes.") from None
         picture = None
     if picture is None:
         raise BadInput(f"{path} is not a picture, or is damaged.")

@@ -7,26 +7,34 @@ import numpy as np
 
 from workers.detection.network import Network
 from workers.detection.pictures import rescaled
-from workers.model.geometry import Box
+from workers.model.geometry import Box, clamp
 from workers.model.messages.detection import Detection
 
 TILE_PX, OVERLAP_PX = 1664, 128
 MOST_ENLARGED_PX = 2_200_000  # larger pictures have detail enough without being doubled
 SUSPECT_FLOOR = 0.15
-FEWEST_SUSPECTS, MOST_SUSPECTS, STRONG = 16, 200, 0.4
+FEWEST_SUSPECTS, MOST_SUSPECTS, STRONG = 24, 200, 0.4
 CROP_PX = 128
-LENGTHS_PX = (20, 30, 45)  # a suspect is shown to the network at each of these sizes
-MOST_ZOOM = 4.0
+BEST_LENGTH_PX = 24  # a longer suspect is first reduced to this
+ZOOMS = (1.0, 1.4, 2.0)  # more would make every speck look like a distant drone
+MOST_GAIN = 3.0
 
 
 def find_fliers(picture: np.ndarray, network: Network) -> list[Detection]:
     """The likeliest drone first."""
     if network.foreign:  # trained on whole pictures, not on crops
         return network.detect([picture], 0.01)[0]
+    picture = _brightened(picture)
     suspects = _distinct([found for scale in _scales(picture) for found in _sweep(picture, scale, network)])
-    count = max(FEWEST_SUSPECTS, sum(_strength(suspect) > STRONG for suspect in suspects))
-    judged = _distinct([_second_look(picture, suspect, network) for suspect in suspects[:count]])
+    suspects.sort(key=lambda found: -found.drone)
+    chosen = [one for rank, one in enumerate(suspects) if rank < FEWEST_SUSPECTS or _strength(one) > STRONG]
+    judged = _distinct([_second_look(picture, suspect, network) for suspect in chosen])
     return sorted(judged, key=lambda found: -found.drone)
+
+
+def _brightened(picture: np.ndarray) -> np.ndarray:
+    brightest = float(np.percentile(picture[::4, ::4], 99.5))
+    return cv2.convertScaleAbs(picture, alpha=clamp(220 / max(brightest, 1), 1, MOST_GAIN))
 
 
 def _scales(picture: np.ndarray) -> Iterator[float]:
@@ -73,7 +81,7 @@ def _crop(picture: np.ndarray, box: Box, zoom: float) -> np.ndarray:
 def _second_look(picture: np.ndarray, suspect: Detection, network: Network) -> Detection:
     """Average the scores over sizes and mirror images. A drone is one in all of them, and clutter seldom is."""
     length = min(suspect.box.length, max(picture.shape))
-    zooms = [min(MOST_ZOOM, wanted / max(length, 1)) for wanted in LENGTHS_PX]
+    zooms = [zoom * BEST_LENGTH_PX / max(length, BEST_LENGTH_PX) for zoom in ZOOMS]
     crops = [_crop(picture, suspect.box, zoom) for zoom in zooms]
     answers = network.detect([*crops, *(cv2.flip(crop, 1) for crop in crops)], 0.02)
     scores = np.zeros((len(answers), 2))
@@ -83,4 +91,5 @@ def _second_look(picture: np.ndarray, suspect: Detection, network: Network) -> D
         if same:
             best = max(same, key=_strength)
             row[:] = best.drone, best.other
-    return Detection(suspect.box, *scores.mean(axis=0).tolist())
+    drone, other = scores.mean(axis=0).tolist()
+    return Detection(suspect.box, drone * (1 - other), other * (1 - drone))  # each counts against the other

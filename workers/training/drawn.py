@@ -22,6 +22,19 @@ def _varied(model: shapes.Model, generator: np.random.Generator) -> shapes.Model
     )
 
 
+def _bird(generator: np.random.Generator) -> shapes.Model:
+    """From a swift to a crow. A real wing is cambered and twisted, so that even from in front it is no thin line."""
+    model = shapes.bird(generator, 12)[generator.choice([0, 0, 0, 6, 6, *range(12)])]
+    middles = model.points.mean(axis=1, keepdims=True)
+    offsets, wing = model.points - middles, np.abs(middles[..., 0]) > 0.05
+    offsets[..., 2] *= np.where(wing, generator.uniform(0.8, 1.7), generator.uniform(0.7, 1.1))
+    offsets[..., 1] += offsets[..., 2] * wing * generator.uniform(0, 0.6)
+    offsets[..., :2] *= np.where(wing, 1, generator.uniform(0.9, 1.6))[..., None]
+    points = middles + offsets
+    points[..., 1] += points[..., 0] ** 2 * generator.normal(0, 0.4)
+    return shapes.Model(points, model.colours, model.opacities)
+
+
 def _aeroplane(generator: np.random.Generator) -> shapes.Model:
     paint, sweep = np.full(3, generator.uniform(60, 230)), generator.uniform(0, 0.25)
     girth = generator.uniform(0.04, 0.075)
@@ -57,20 +70,16 @@ def _helicopter(generator: np.random.Generator) -> shapes.Model:
 
 def draw_fliers(count: int, seed: int) -> list[Sprite]:
     generator, sprites = np.random.default_rng(seed), []
-    for lot in generator.random(count):
-        if lot < 0.6:
-            model = shapes.drone(generator)
-        elif lot < 0.85:
-            model = shapes.bird(generator, 7)[generator.integers(7)]
-        else:
-            model = _aeroplane(generator) if lot < 0.93 else _helicopter(generator)
+    makers = shapes.drone, _bird, _aeroplane, _helicopter
+    for make in (makers[lot] for lot in generator.choice(4, count, p=(0.5, 0.36, 0.08, 0.06))):
+        drone, aircraft = make is shapes.drone, make in (_aeroplane, _helicopter)
+        # The others look most like drones when they come head-on.
+        yaw_deg = generator.normal(180, 25) if not drone and generator.random() < 0.35 else generator.uniform(0, 360)
         view = shapes.attitude(0, -generator.triangular(-25, 8, 60))
-        # Aircraft look most like drones when they come head-on.
-        yaw_deg = generator.normal(180, 15) if lot > 0.85 and generator.random() < 0.3 else generator.uniform(0, 360)
-        turn = view @ shapes.attitude(yaw_deg, *generator.normal(0, 8 if lot < 0.6 else 15, 2))
-        pixels = shapes.draw(_varied(model, generator), turn, SPRITE_PX).pixels
+        turn = view @ shapes.attitude(yaw_deg, *generator.normal(0, 8 if drone else 12, 2))
+        pixels = shapes.draw(_varied(make(generator), generator), turn, SPRITE_PX).pixels
         x, y, width, height = cv2.boundingRect((pixels[..., 3] > 40).astype(np.uint8))
-        sprite = Sprite(pixels[y : y + height, x : x + width].copy(), DRONE if lot < 0.6 else OTHER, DRAWN)
+        sprite = Sprite(pixels[y : y + height, x : x + width].copy(), DRONE if drone else OTHER, DRAWN)
         # A distant aircraft is a dash, just as a distant drone is. Only real footage can say how likely each is.
-        sprites.append(sprite if lot < 0.85 else replace(sprite, least_px=14))
+        sprites.append(replace(sprite, least_px=14) if aircraft else sprite)
     return sprites

@@ -31,9 +31,7 @@ class Paster:
         self._random, self._sprites = random, sprites
         sizes = Counter((sprite.family, sprite.kind) for sprite in sprites)
         weights = [
-            (1.25 if sprite.kind == DRONE else 1)
-            * (2.5 if sprite.family == DRAWN else 1)
-            * max(sizes[sprite.family, sprite.kind], 100) ** -0.75
+            (2.5 if sprite.family == DRAWN else 1) * max(sizes[sprite.family, sprite.kind], 100) ** -0.75
             for sprite in sprites
         ]
         # A thermal blob in a daylight scene would be a drone like none that exists.
@@ -49,7 +47,7 @@ class Paster:
         longest = side * 0.75 if random.random() < 0.25 else 48 / enlargement
         length = max(sprite.least_px, log_uniform(random, 9 / enlargement, longest))
         length = min(length, max(sprite.pixels.shape[:2]) * (1.7 if sprite.family == DRAWN else 1.2))
-        shape, width, height = self._posed(sprite.pixels, length)
+        shape, width, height = self._posed(sprite, length)
         rows, columns = shape.shape[:2]
         for _ in range(3 if max(rows, columns) < side else 0):
             left, top = random.randrange(side - columns), random.randrange(side - rows)
@@ -63,11 +61,13 @@ class Paster:
                 labels.append([sprite.kind, x, y, width, height])
                 return
 
-    def _posed(self, pixels: np.ndarray, length_px: float) -> tuple[np.ndarray, float, float]:
+    def _posed(self, sprite: Sprite, length_px: float) -> tuple[np.ndarray, float, float]:
         """Return the sprite scaled, tilted and centred on a clear layer, with its new width and height."""
-        random, size = self._random, np.array(pixels.shape[1::-1])
+        random, pixels, size = self._random, sprite.pixels, np.array(sprite.pixels.shape[1::-1])
+        # Birds are mostly photographed from below, and watched from afar: squashing one lowers the view.
+        flattest, tilt = (0.5, 0.25) if sprite.kind != DRONE and size[1] > max(16, size[0] / 2) else (0.85, 0.15)
         scale = length_px / max(pixels.shape[:2])
-        matrix = placement(scale, log_uniform(random, 0.85, 1.2), random.gauss(0, 0.15), random.random() < 0.5)
+        matrix = placement(scale, log_uniform(random, flattest, 1.2), random.gauss(0, tilt), random.random() < 0.5)
         width, height = np.sqrt(matrix**2 @ size**2)
         canvas = np.ceil(np.abs(matrix) @ size).astype(int) + 5
         pixels, divisor = shrunk(pixels, scale)

@@ -114,6 +114,11 @@ class Reader:
         if not labelled:
             raise BadInput(f"{source} holds nothing to learn from.")
         kinds, scenes = self._kinds(labelled, source), _scenes(labelled)
+        whole = (
+            source.parent
+            if source.name.lower().startswith("train") or _FOR_MEASURING.fullmatch(source.name)
+            else source
+        )
         files: dict[Path, list[Labelled]] = {}
         for entry in labelled:
             files.setdefault(entry.path, []).append(entry)
@@ -122,7 +127,7 @@ class Reader:
             try:
                 for entry, picture in _pictures(path, entries, vouched):
                     labels, aside = _in_pixels(entry, picture, kinds), _for_measuring(path, root)
-                    yield Example(picture, labels, str(source), scenes[path], entry.model_labelled, aside)
+                    yield Example(picture, labels, str(whole), scenes[path], entry.model_labelled, aside)
             except BadInput as problem:
                 self._complain(problem)
 
