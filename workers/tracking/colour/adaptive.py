@@ -31,7 +31,8 @@ KEPT_ABOVE, LEARNED_ABOVE, FOUND_ABOVE = 0.45, 0.55, 0.72
 SPECK_PX, SPECK_FOUND_ABOVE = 16, 0.95  # somewhere in any picture is a speck much like another
 LEAST_USUAL = 0.7
 UNKNOWN_SURPRISE = 10.0  # cells by which the prediction misses, before any has been tried
-TETHER = 0.01  # of the way back to the last sure size, each frame
+CLEAR_ABOVE = 0.7
+TETHER = 0.01  # of the way back to the last sure size, at each fit
 WHOLE_ABOVE = 0.85  # of the box in the picture; a cut-off object says nothing of its size
 COAST_S, FIT_S = 0.5, 0.12
 LEARN_EVERY_S = 0.09  # looks change slowly, and learning them costs as much as finding the object
@@ -58,7 +59,8 @@ class AdaptiveMeanShift:
         self._sure, self._surprise = self._shape, UNKNOWN_SURPRISE
         window = sampler.window(self._centre, self._step_px, SIDE)
         self._palette, self._layout = Palette(window, self._cells), Layout(window, self._cells)
-        self._last: Window | None = window  # centred on the object, if it was seen in the last frame
+        self._last: Window | None = window  # centred on the object in the last frame, for KLT
+        self._seen, self._clear = True, False
         self._corners = self._find_corners(window)
         match = self._match(window)
         self._usual = max(0.75 * match.score, LEAST_USUAL)  # a frame matches itself better than any other will
@@ -73,7 +75,8 @@ class AdaptiveMeanShift:
         drift = follow(self._last, window, self._corners) if self._last else None
         match = self._match(window, drift)
         if match.score < self._usual * (KEPT_ABOVE if frame.time_s - self._seen_s < COAST_S else FOUND_ABOVE):
-            drift, source, self._last, self._surprise = None, "search", None, UNKNOWN_SURPRISE
+            drift, source = None, "search"
+            self._seen, self._last, self._surprise = False, None, UNKNOWN_SURPRISE
             match = self._search(sampler)
             if match.score < self._usual * (FOUND_ABOVE if self._shape.side > SPECK_PX else SPECK_FOUND_ABOVE):
                 return None
@@ -81,10 +84,12 @@ class AdaptiveMeanShift:
         self._surprise += 0.3 * (abs(match.place) - self._surprise)
         learning = frame.time_s - self._learned_s >= LEARN_EVERY_S
         self._settle(match, drift, learning)
-        if self._last and elapsed_s > 0:
+        if self._seen and elapsed_s > 0:
             self._velocity += 0.6 * ((self._centre - carried) / elapsed_s - self._velocity)
-        self._last, self._seen_s = sampler.window(self._centre, self._step_px, SIDE), frame.time_s
-        if learning:
+        self._seen, self._seen_s = True, frame.time_s
+        # Between lessons one cue is enough: colour if it is clear, and KLT if it is not.
+        self._last = sampler.window(self._centre, self._step_px, SIDE) if learning or not self._clear else None
+        if learning and self._last:
             self._learn(self._last, match.score)
         box = inside(self._shape.box(self._centre), frame.size)
         return Sighting(box, clamp(match.score / (1 + COLOUR_WEIGHT / 2), 0, 1), source) if box else None
@@ -115,9 +120,9 @@ class AdaptiveMeanShift:
         if not window.whole:
             # While an object leaves the picture, colour speaks for the layout that is cut off. One that is lost must
             # show itself with room round it, or any treetop at the edge would pass for it.
-            room = 1 if self._last else 2
+            room = 1 if self._seen else 2
             whole = cv2.blur(window.seen, (odd(room * self._cells.w), odd(room * self._cells.h))) ** 2
-            scores = whole * scores + (1 - whole) * (COLOUR_WEIGHT + 1) * contrast * (self._last is not None)
+            scores = whole * scores + (1 - whole) * (COLOUR_WEIGHT + 1) * contrast * self._seen
         # The better the prediction has been, the more a place away from it must offer.
         favour = scores + PREDICTION_WEIGHT / (1 + _CELLS_SQUARED / (3 * self._surprise + 4) ** 2)
         if drift:
@@ -150,8 +155,11 @@ class AdaptiveMeanShift:
             if drift and abs(drift.place - place) < 2:
                 growth *= (clamp(drift.growth, 0.9, 1.1) / growth) ** (0.6 * drift.trust)
             shape = shape.scaled(growth)
-            if blob := mean_shift(match.window, match.projection, place, self._cells):
-                place, shape = self._fit(blob, place, shape)
+            if remeasure or self._clear:
+                blob = mean_shift(match.window, match.projection, place, self._cells)
+                self._clear = blob is not None and blob.clarity > CLEAR_ABOVE
+                if blob:
+                    place, shape = self._fit(blob, place, shape)
         self._resize(shape)
         self._move_to(match.window.in_picture(place))
 

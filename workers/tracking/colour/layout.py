@@ -24,9 +24,15 @@ def _power(yuv: np.ndarray) -> np.ndarray:
     return cv2.transform(yuv * yuv, _SUM)
 
 
+def _spectra(yuv: np.ndarray, period: int) -> list[np.ndarray]:
+    padded = cv2.copyMakeBorder(yuv, 0, period - yuv.shape[0], 0, period - yuv.shape[1], cv2.BORDER_CONSTANT)
+    return [cv2.dft(plane) for plane in cv2.split(padded)]
+
+
 class Layout:
     def __init__(self, window: Window, shape: Ellipse) -> None:
         self._look = cv2.transform(middle_of(window.yuv, _KEPT, _KEPT), _BALANCE)
+        self._period = cv2.getOptimalDFTSize((len(window.yuv) + 3) // 4) * 4
         self._cut(shape)
 
     def learn(self, window: Window, shape: Ellipse, trust: float) -> None:
@@ -37,7 +43,11 @@ class Layout:
         """For each cell, the normalised correlation of the look with what is centred there."""
         picture, (h, w) = cv2.transform(window.yuv, _BALANCE), self._taper.shape
         mean, power = (cv2.sepFilter2D(plane, -1, *self._tapers) for plane in (picture, _power(picture)))
-        shared = cv2.matchTemplate(picture, self._pattern, cv2.TM_CCORR)
+        # As matchTemplate, but the pattern is transformed only when it changes, and the channels share one way back.
+        pairs = zip(_spectra(picture, self._period), self._pattern_spectra, strict=True)
+        first, second, third = (cv2.mulSpectrums(seen, known, 0, conjB=True) for seen, known in pairs)
+        shared = cv2.idft(first + second + third, flags=cv2.DFT_REAL_OUTPUT | cv2.DFT_SCALE)
+        shared = shared[: len(picture) - h + 1, : len(picture) - w + 1]
         shared = cv2.copyMakeBorder(shared, h // 2, h // 2, w // 2, w // 2, cv2.BORDER_CONSTANT)
         return shared / np.sqrt(np.maximum(power - _power(mean), _FAINTEST * self._variance) * self._variance)
 
@@ -63,6 +73,7 @@ class Layout:
         self._tapers, self._taper = (across, down), down * across.T
         centred, self._variance = self._centred(middle_of(self._look, w, h))
         self._pattern = centred * self._taper[..., None]
+        self._pattern_spectra = _spectra(self._pattern, self._period)
 
     def _centred(self, patch: np.ndarray) -> tuple[np.ndarray, float]:
         """Less its mean, and its variance, both under the taper."""
