@@ -167,7 +167,7 @@ class Window(QMainWindow):
 
     def _seek(self, time_s: float) -> None:
         if self.desk.replay:
-            self.desk.replay.player.seek(time_s)
+            self.desk.replay.player.scrub(time_s)
             self._refreshed_s = -math.inf
 
     def _click(self, point: Point, reach_px: float) -> None:

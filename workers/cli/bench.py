@@ -18,6 +18,7 @@ PARTS = {
     "scaling": "offline:scaling",
     "live": "live:live",
     "commands": "commands:commands",
+    "window": "window:window",
 }
 
 
