@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from workers.model.geometry import Box, Motion, Pose, Size
-from workers.tracking.picture import STILL, Grey, carry, shrunk, stretch
+from workers.tracking.picture import STILL, Grey, carry, enlarged, shrunk, stretch
 
 FLOW_PIXELS = 140_000
 MOST_POINTS = 70
@@ -18,8 +18,8 @@ LEAST_CORNER = 6e-5  # above what sensor noise and the blocks of a compressed sk
 AGREE_PX = 0.5  # in the flow's own small picture
 LEAST_SPREAD = 0.06  # of the width: points closer together than this may all lie on one moving thing
 RESEED_FRAMES = 15
-GRAPHIC_WHITE = 225
-GRAPHIC_CONTRAST = 60
+GRAPHIC_WHITE = 180  # shrinking the picture dims thin strokes
+GRAPHIC_CONTRAST = 35
 STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.02)
 
 
@@ -61,6 +61,7 @@ class Background:
         self._before: np.ndarray | None = None
         self._points = np.empty((0, 2), np.float32)
         self._overlay = np.zeros((0, 0), np.uint8)  # where points have stayed put while the scenery moved
+        self._size: Size = (0, 0)
         self._seeded = self._age = 0
 
     def step(self, plane: np.ndarray) -> Motion | None:
@@ -73,8 +74,8 @@ class Background:
         """The warp since the last picture. `expected` helps with fast turns; `avoid` is what flew in that picture."""
         step = grey.step_for(FLOW_PIXELS)
         before, after = self._before, grey.level(step)
-        self._before = after
-        if before is None or before.shape != after.shape:
+        self._before, resized, self._size = after, grey.size != self._size, grey.size
+        if before is None or resized:
             self._overlay, self._age = np.zeros_like(after), RESEED_FRAMES
             return None
         self._age += 1
@@ -92,13 +93,12 @@ class Background:
         if small is None:
             self._age += RESEED_FRAMES // 3
             return None
-        to_full = np.array([[step, 0, step / 2], [0, step, step / 2], [0, 0, 1]])
-        return to_full @ small @ np.linalg.inv(to_full)
+        return enlarged(small, step)
 
     def _seed(self, picture: np.ndarray) -> None:
         # Text and reticles are thin, pure white strokes. With only those in view the camera would seem never to move.
         strokes = cv2.morphologyEx(picture, cv2.MORPH_TOPHAT, np.ones((3, 3), np.uint8))
-        graphic = ((picture >= GRAPHIC_WHITE - GRAPHIC_CONTRAST) & (strokes > GRAPHIC_CONTRAST)).view(np.uint8)
+        graphic = ((picture >= GRAPHIC_WHITE) & (strokes > GRAPHIC_CONTRAST)).view(np.uint8)
         barred = cv2.dilate(graphic | self._overlay, np.ones(WINDOW, np.uint8))
         self._overlay = cv2.subtract(self._overlay, np.ones_like(picture))
         strength = cv2.cornerMinEigenVal(picture, 5)
@@ -112,17 +112,17 @@ class Background:
         old, guess, new = old[found], guess[found], new[found]
         width = after.shape[1]
         fit = _agree(guess, new, width)
-        stayed = np.abs(new - old).max(axis=1, initial=0) < AGREE_PX / 2
-        if fit is None or stayed[fit[1]].mean() > 0.5:
-            # Scenery cannot stand still in one part of the picture and move as one in another: the still part is print.
-            went = np.abs(new - old).max(axis=1, initial=0) > 2 * AGREE_PX
-            if moving := _agree(guess[went], new[went], 2 * width):
-                went[went] = moving[1]
-                fit = moving[0], went
+        shift = np.abs(new - old).max(axis=1, initial=0)
+        stayed, went = shift < AGREE_PX / 2, shift > 2 * AGREE_PX
+        # Scenery cannot stand still in one part of the picture and move as one in another: the still part is print.
+        still = fit is None or stayed[fit[1]].mean() > 0.5
+        if still and (moving := _agree(guess[went], new[went], 2 * width)):
+            went[went] = moving[1]
+            fit = moving[0], went
         if fit is None:
             return None
         correction, agreed = fit
-        if np.abs(new - old)[agreed].max(axis=1).min() > 2 * AGREE_PX:
+        if shift[agreed].min() > 2 * AGREE_PX:
             columns, rows = old[stayed].astype(int).T
             self._overlay[rows.clip(0, after.shape[0] - 1), columns.clip(0, width - 1)] = 40
         self._points = new[agreed]

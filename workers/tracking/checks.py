@@ -32,11 +32,13 @@ class Checks:
             overdue = (time_s - contact.asked_s + 1e-3) / _interval_s(contact, urgent, time_s)
             in_view = time_s - contact.seen_s <= NEARBY_S and grey.holds(contact.expected(time_s))
             if overdue >= 1 and in_view and contact.standing is not Standing.IGNORED:
-                waiting.append((not urgent, -min(overdue, 10) * (0.2 + contact.evidence.drone), contact))
+                claim = min(overdue, 10) * (0.2 + contact.evidence.drone) * (5 if contact.evidence.promising else 1)
+                waiting.append((not urgent, -claim, contact))
         chosen = []
         for *_, contact in sorted(waiting, key=lambda entry: entry[:2]):
-            if not self._budget.spend(CROP):
+            if self._budget.spent:
                 break
+            self._budget.spend(CROP)
             contact.asked_s = time_s
             side = min(max(CROP_LENGTHS * contact.length, LEAST_CROP_PX), max(grey.size))
             region = Box.around(pair(contact.expected(time_s)), min(side, grey.size[0]), min(side, grey.size[1]))
@@ -50,7 +52,7 @@ def _interval_s(contact: Contact, urgent: bool, time_s: float) -> float:
         if contact.source == "contrast" and contact.seen_s == time_s:
             return 0.2
         return 0.03 if urgent else 0.1
-    if urgent or evidence.looks < 3 or (evidence.by_looks > -0.5 and evidence.looks < 15):
+    if urgent or evidence.looks < 3 or (evidence.promising and evidence.looks < 12):
         return 0.06
     return 0.25 if evidence.flight.moved or evidence.by_looks > -0.5 else 0.6
 
@@ -78,7 +80,7 @@ def take_check(contact: Contact, found: Sequence[Detection], then: Past) -> Dete
     if (
         best
         and max(best.drone, best.other) >= max(PROOF, contact.evidence.drone / 2)
-        and (not contact.chosen or contact.evidence.drone >= PROOF)
+        and (not contact.chosen or contact.evidence.drone >= FIND)
     ):
         contact.detected(best.box, then, "verify")
     else:

@@ -131,7 +131,8 @@ class Contact:
                 self._observe(spot.centre, time_s, "contrast")
                 self._take_shape(spot, time_s, grey)
                 self.proved_s = time_s
-                self._mosse.learn(grey, self.place, self.extent, 0.25)
+                if self._sightings % 3 == 1:  # kept ready for when it crosses something
+                    self._mosse.learn(grey, self.place, self.extent, 0.5)
                 return True
         return False
 

@@ -22,6 +22,7 @@ CANDIDATE_LIFE_S = 0.5  # unseen
 CONFIRMED_LIFE_S = 5.0
 OUT_OF_VIEW_LIFE_S = 10.0
 FOLLOWED_LIFE_S = 30.0  # longer than control's search, which ends with a Release
+DORMANT_EVERY_S = 0.12
 SETTLED_S = 1.5
 TOP_SPEED = 15.0  # lengths a second
 
@@ -96,8 +97,16 @@ class Contacts:
     def locate(self, grey: Grey, time_s: float) -> None:
         sought = [contact for contact in self._all if contact.chosen or time_s - contact.seen_s <= NEARBY_S]
         expected = {contact: contact.expected(time_s) for contact in sought}
-        sought.sort(key=lambda one: (self._rank(one), one.sought_s - 0.1 * one.evidence.flight.moved))
-        for contact in sought[:LOCATED_A_FRAME]:
+        sought.sort(
+            key=lambda one: (
+                self._rank(one),
+                one.sought_s - 0.1 * (one.evidence.flight.moved + 2 * one.evidence.promising),
+            )
+        )
+        due = [
+            contact for contact in sought if not _is_dormant(contact) or time_s - contact.sought_s >= DORMANT_EVERY_S
+        ]
+        for contact in due[:LOCATED_A_FRAME]:
             if any(_hides(other, contact, time_s) for other in contact.beside if other in expected):
                 contact.crossed_s = time_s
 
@@ -124,6 +133,9 @@ class Contacts:
         doubles = []
         for contact in self:
             double = next((other for other in kept if self._is_double(contact, other, time_s)), None)
+            if double and _is_part_of(double, contact):
+                kept[kept.index(double)] = contact
+                contact, double = double, contact
             if double:
                 doubles.append((contact.number, double.number))
             if double or time_s - contact.seen_s > self._life_s(contact, grey, time_s) or self._is_scenery(contact):
@@ -172,26 +184,23 @@ class Contacts:
         if not is_drone and (evidence.looks < 3 or not (evidence.afloat or evidence.flight.moved)):
             return None
         for lost in self:
-            gap_s = time_s - lost.seen_s
-            if (
-                gap_s < 0.1
-                or lost in contact.beside
-                or not (lost.standing is Standing.CONFIRMED or lost is self.attended)
-            ):
+            gap_s, known = time_s - lost.seen_s, lost.evidence
+            missed = gap_s >= 0.1 and (lost.standing is Standing.CONFIRMED or lost is self.attended)
+            if not missed or not _fits(contact, lost, time_s):
                 continue
             # Unless it is a drone in its own right, it must look as the lost one did, and come soon and close by.
-            known = lost.evidence
             alike = abs(evidence.drone - known.drone) + abs(evidence.other - known.other) < 0.3 and gap_s < COAST_S
-            reach_px = 3 * lost.length + gap_s * (
-                TOP_SPEED * lost.length * (1 if is_drone else 0.3) + abs(lost.velocity) / 2
+            wanted = is_drone and (known.recognised or not lost.chosen)
+            speed_px_s = TOP_SPEED * lost.length * (1.0 if is_drone else 0.3) + abs(lost.velocity) / 2
+            rivals = (
+                one for one in self._all if one.evidence.drone > evidence.drone - 0.2 and _fits(one, lost, time_s)
             )
-            near = abs(contact.expected(time_s) - lost.expected(time_s)) < reach_px
-            wanted = known.drone >= 0.25 or not lost.chosen
+            expected = lost.expected(time_s)
+            nearest = min(rivals, key=lambda one: abs(one.place - expected))
             if (
-                (alike or (is_drone and wanted))
-                and near
-                and 0.4 < contact.length / lost.length < 2.5
-                and not lost.is_outgrown_by(contact.length, time_s)
+                (alike or wanted)
+                and nearest is contact
+                and abs(contact.place - expected) < 3 * lost.length + gap_s * speed_px_s
             ):
                 return lost
         return None
@@ -209,6 +218,24 @@ class Contacts:
             other.beside.add(contact)
         self.followed = contact if followed is lost else followed
         self.attended = contact if attended is lost else attended
+
+
+def _is_dormant(contact: Contact) -> bool:
+    """A thing that is not moving, and in which the detector sees no flier."""
+    evidence = contact.evidence
+    idle = evidence.looks >= 2 and evidence.drone + evidence.other < 0.2 and abs(contact.velocity) < contact.extent
+    return idle and contact.standing is not Standing.CONFIRMED and not evidence.flight.moved
+
+
+def _is_part_of(part: Contact, whole: Contact) -> bool:
+    likelier = whole.evidence.drone + whole.evidence.other > part.evidence.drone + part.evidence.other
+    return part.standing is Standing.CANDIDATE and whole.length > 1.5 * part.length and likelier
+
+
+def _fits(contact: Contact, lost: Contact, time_s: float) -> bool:
+    """Whether it has the size of the lost one, and was never seen beside it."""
+    sized = 0.4 < contact.length / lost.length < 2.5 and not lost.is_outgrown_by(contact.length, time_s)
+    return sized and contact.seen_s == time_s and lost not in contact.beside
 
 
 def _outgrown(one: Contact, other: Contact, time_s: float) -> bool:

@@ -126,6 +126,8 @@ class DefaultTracker(TrackingStage):
             self.announce(self._time_s, Tone.INFO, f"Track {number} is not a drone after all.", number)
             if contact is self._contacts.followed:
                 self._contacts.followed = None
+        if contact is self._contacts.attended and contact.standing is Standing.CANDIDATE and evidence.is_other_flier:
+            contact.standing = Standing.IGNORED  # which ends control's closer look
         if contact.standing is not Standing.CANDIDATE or self._is_ignored(contact.place):
             return []
         may_look = self._looks_closer or (self.forecast is not None and self._time_s - evidence.born_s < 2 * STEADY_S)

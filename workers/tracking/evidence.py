@@ -1,6 +1,5 @@
 """What is known for and against one object being a drone. It builds up over time; no single frame decides."""
 
-
 import numpy as np
 
 from workers.model.geometry import clamp
@@ -86,6 +85,15 @@ class Evidence:
 
     def is_no_drone(self, sensitivity: str) -> bool:
         return self.odds < BAR[sensitivity] - RETRACTION
+
+    @property
+    def promising(self) -> bool:
+        """It goes before other candidates when there is not time for all."""
+        return self.drone >= 0.4 and (self.flight.moved or self._clearance > 1.0)
+
+    @property
+    def is_other_flier(self) -> bool:
+        return self._best_px >= 2 * PLAIN_PX and self.other - self.drone > 0.35
 
     @property
     def is_solid_flier(self) -> bool:

@@ -17,7 +17,8 @@ STRIDE = 10  # samples that are averaged into one point of the path
 LEAST_STRIDES = 5
 FULL_STRIDES = 12
 FLUTTER_SAMPLES = 45
-FLUTTER = 0.17
+FLUTTER = 0.065
+FLICKER_NOISE = 1.4  # grey levels
 
 
 class Step(NamedTuple):
@@ -53,7 +54,7 @@ class Flight:
         if len(self._shapes) < FLUTTER_SAMPLES // 3:
             return True
         _, aspects, strengths = np.array(list(islice(reversed(self._shapes), FLUTTER_SAMPLES))).T
-        return bool(aspects.std() + np.log(strengths).std() > FLUTTER)
+        return bool(aspects.std() + np.log(strengths).std() > FLUTTER + FLICKER_NOISE / strengths.mean())
 
     def add(self, step: Step, length_px: float) -> None:
         self._in_world += step.in_world

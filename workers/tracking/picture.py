@@ -5,6 +5,7 @@ and distances short to write and quick to run. A warp is the 3 x 3 homography fr
 """
 
 import math
+from functools import cache
 
 import cv2
 import numpy as np
@@ -48,8 +49,20 @@ def stretch(warp: np.ndarray, point: complex) -> complex:
 
 def shrunk(warp: np.ndarray, step: int) -> np.ndarray:
     """The same warp between the array indices of pictures that are `step` times smaller."""
+    to_full, to_small = _scalings(step)
+    return to_small @ warp @ to_full
+
+
+def enlarged(warp: np.ndarray, step: int) -> np.ndarray:
+    """The reverse of `shrunk`."""
+    to_full, to_small = _scalings(step)
+    return to_full @ warp @ to_small
+
+
+@cache
+def _scalings(step: int) -> tuple[np.ndarray, np.ndarray]:
     to_full = np.array([[step, 0, step / 2], [0, step, step / 2], [0, 0, 1]])
-    return np.linalg.inv(to_full) @ warp @ to_full
+    return to_full, np.linalg.inv(to_full)
 
 
 class Grey:

@@ -32,11 +32,12 @@ class Budget:
             self._left = min(self._most, self._left + max(time_s - self._time_s, 0.0) * pixels_per_s)
         self._time_s = time_s
 
-    def spend(self, size: Size) -> bool:
-        if self._left <= 0:
-            return False
+    @property
+    def spent(self) -> bool:
+        return self._left <= 0
+
+    def spend(self, size: Size) -> None:
         self._left -= size[0] * size[1]
-        return True
 
 
 @dataclass(slots=True)
@@ -44,6 +45,7 @@ class _Tile:
     look: Look
     rest_s: float = REST_S
     searched_s: float = -math.inf
+    compared_s: float = -math.inf
     thumbnail: np.ndarray | None = None
 
     def cut(self, grey: Grey) -> np.ndarray:
@@ -64,15 +66,17 @@ class Sweep:
         self._budget.earn(time_s, pixels_per_s)
         looks = []
         for tile in sorted(self._tiles, key=lambda tile: tile.searched_s):
+            if self._budget.spent:
+                break
             waited_s = time_s - tile.searched_s
-            if waited_s < min(every_s, tile.rest_s):
+            if waited_s < min(every_s, tile.rest_s) or time_s - tile.compared_s < every_s / 2:
                 continue
             now = tile.cut(grey)
             unchanged = tile.thumbnail is not None and cv2.norm(now, tile.thumbnail, cv2.NORM_INF) < LEAST_CHANGE
             if unchanged and waited_s < tile.rest_s:
+                tile.compared_s = time_s
                 continue
-            if not self._budget.spend(tile.look.size):
-                break
+            self._budget.spend(tile.look.size)
             tile.searched_s, tile.thumbnail = time_s, now.copy()
             looks.append(tile.look)
         return looks

@@ -1,0 +1,46 @@
+import cv2
+import numpy as np
+import pytest
+
+from tests.tracking.rig import SIZE, frame_of, view, with_drone, with_text
+from workers.model.geometry import Box
+from workers.tracking.background import Background
+from workers.tracking.picture import Grey
+
+
+def motions(pictures):
+    background = Background()
+    return [background.step(frame_of(number, picture).y) for number, picture in enumerate(pictures)][1:]
+
+
+@pytest.mark.parametrize("pan_px", [0.0, 0.3, 4.5, 17.0])
+def test_a_pan_is_measured_to_a_fraction_of_a_pixel(pan_px):
+    for motion in motions(view(pan_px * number, horizon=120) for number in range(8)):
+        assert (motion.dx, motion.dy) == pytest.approx((-pan_px, 0), abs=0.2)
+
+
+def test_zoom_and_roll_are_measured():
+    turned = cv2.warpAffine(view(horizon=0), cv2.getRotationMatrix2D((159.5, 119.5), -1.0, 1.03), SIZE)
+
+    (motion,) = motions([view(horizon=0), turned])
+
+    assert (motion.scale, motion.turn_deg, motion.dx) == pytest.approx((1.03, 1.0, 0.0), abs=0.1, rel=0)
+    assert motion.scale == pytest.approx(1.03, abs=0.003)
+
+
+def test_burned_in_text_does_not_hide_a_pan():
+    for motion in motions(with_text(view(5 * number)) for number in range(8)):
+        assert motion.dx == pytest.approx(-5, abs=0.3)
+
+
+@pytest.mark.parametrize("decorate", [np.asarray, with_text])
+def test_blank_sky_gives_no_motion_even_with_text_on_it(decorate):
+    assert motions(decorate(view(horizon=400)) for _ in range(5)) == [None] * 4
+
+
+def test_a_drone_that_fills_the_sky_is_not_taken_for_scenery():
+    background = Background()
+    for number in range(5):
+        picture = with_drone(view(horizon=400), (150 + 3 * number, 120), width=200)
+        avoid = [Box.around((147 + 3 * number, 120), 200, 120)]
+        assert background.measure(Grey(frame_of(number, picture).y), avoid=avoid) is None
