@@ -10,6 +10,31 @@ STALE_S = 0.5
 GLANCE_PERIOD_S = 0.2
 FROZEN_S = 0.4
 LEAST_CONTRAST = 4.0
+CADENCE_FRAMES = 60
+BELIEVED = 0.1  # of a frame's lateness, so that a slowing camera is kept up with
+
+
+class Cadence:
+    """A camera exposes at a steady rate, so a frame that arrives behind that rate was only held up on its way."""
+
+    def __init__(self) -> None:
+        self._number, self._arrived_s, self._due_s = 0, -math.inf, -math.inf
+        self._period_s, self._counted = 0.0, 0
+
+    def due_s(self, number: int, arrived_s: float) -> float:
+        """When this frame would have arrived with no hold-up."""
+        frames, gap_s = number - self._number, arrived_s - self._arrived_s
+        expected_s = arrived_s
+        if frames > 0 and gap_s < STALE_S:
+            self._counted = min(self._counted + 1, CADENCE_FRAMES)
+            self._period_s += (gap_s / frames - self._period_s) / self._counted
+            expected_s = min(arrived_s, self._due_s + frames * self._period_s)
+        # Frames behind a hold-up come in a rush. If they stay just as late, the camera has skipped one.
+        late_s = arrived_s - expected_s
+        skipped = late_s > self._period_s / 2 and late_s > self._arrived_s - self._due_s - self._period_s / 3 > 0
+        self._number, self._arrived_s = number, arrived_s
+        self._due_s = arrived_s if skipped else expected_s + BELIEVED * late_s
+        return self._due_s
 
 
 class PictureWatch:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from workers.control.helm import Helm, MakeCalibrator
 from workers.control.mission import Mission, find
-from workers.control.picture import PictureWatch
+from workers.control.picture import Cadence, PictureWatch
 from workers.control.sight import Sight
 from workers.model.camera import CameraProfile
 from workers.model.driver import Driver
@@ -42,6 +42,7 @@ class ControlStage:
         self._helm = (
             Helm(driver, camera, site, self._mission, utc_offset_s, make_calibrator) if driver and camera else None
         )
+        self._cadence = Cadence()
         self._status = ControlStatus(-math.inf, Mode.WATCHING)
 
     def step(self, now_s: float, inbox: Sequence[Message]) -> list[Message]:
@@ -108,7 +109,7 @@ class ControlStage:
             track = find(report, mission.attended)
             box = track.box if track and track.observed and _in_picture(track.box, report.size) else None
             motion = report.motion if report.motion and _possible(report.motion, report.size) else None
-            helm.see(Sight(report.time_s, report.size, motion, box))
+            helm.see(Sight(self._cadence.due_s(report.frame, report.time_s), report.size, motion, box))
 
     def _obey(self, command: operator.Command, now_s: float) -> None:
         mission = self._mission
