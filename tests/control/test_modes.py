@@ -1,6 +1,7 @@
 import pytest
 
 from tests.control.rig import START, drone, fly, is_at, notices, seconds_to, true_pose
+from workers.control.looks import Lookout
 from workers.control.stage import ControlStage
 from workers.model.geometry import Bearing, Box, Pose, Sector
 from workers.model.messages.control import Attend, CalibrationStatus, ControlStatus, Mode, Release
@@ -108,6 +109,23 @@ def test_go_wide_ends_at_the_widest_view_and_goes_on_following(feedback):
     assert true_pose(flight).fov_deg == 60
     assert flight.status.mode is Mode.FOLLOWING
     assert flight.camera.head.drive.zoom == 0
+
+
+def test_zooming_by_hand_while_watching_does_not_switch_off_closer_looks():
+    flight = fly([Flier(DOT, hidden_s=((-1, 1),))])
+    flight.run(0.2)
+
+    flight.send(Steer(zoom=1))
+
+    assert seconds_to(flight, Mode.LOOKING) < 2
+
+
+def test_a_dot_that_flutters_waits_while_a_steady_one_is_looked_at():
+    lookout, box = Lookout(), Box(5, 5, 4, 4)
+    bird, dot = (Track(number, box, Standing.CANDIDATE, True, "motion", 0.5, 0, True, number == 1) for number in (1, 2))
+
+    assert [lookout.choose([bird], tenth / 10) for tenth in range(20)] == [None] * 20
+    assert [lookout.choose([bird, dot], tenth / 10) for tenth in range(20, 26)][-1] == dot
 
 
 def test_a_key_that_is_not_renewed_lapses():

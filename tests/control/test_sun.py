@@ -4,7 +4,12 @@ import pytest
 
 from tests.control.rig import fly
 from workers.control.sun import sun_bearing
+from workers.model.geometry import Pose
 from workers.model.site import Site
+from workers.runtime.flight import Flight
+from workers.simulation.camera import SimulatedCamera
+from workers.simulation.scene import Scene
+from workers.simulation.sensor import SensorFaults
 
 GOLDEN = Site(latitude_deg=39.742476, longitude_deg=-105.1786, north_deg=180.0)
 
@@ -13,6 +18,16 @@ def test_the_sun_is_where_nrels_worked_example_has_it():
     sun = sun_bearing(GOLDEN, datetime(2003, 10, 17, 19, 30, 30, tzinfo=UTC).timestamp())
 
     assert (sun.pan_deg + 180, 90 - sun.tilt_deg) == pytest.approx((194.340, 50.112), abs=0.05)
+
+
+def test_a_camera_left_watching_near_the_sun_moves_aside():
+    noon_s = datetime(2003, 10, 17, 19, 30, tzinfo=UTC).timestamp()
+    sun = sun_bearing(GOLDEN, noon_s)
+    camera = SimulatedCamera(Scene(start=Pose(sun.pan_deg + 10, sun.tilt_deg)))
+
+    Flight(camera, GOLDEN, sensor=SensorFaults(), utc_offset_s=noon_s).run(13)
+
+    assert 15 < camera.pose(13).bearing.apart_deg(sun) < 19
 
 
 def test_there_is_no_sun_to_avoid_at_night():

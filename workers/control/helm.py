@@ -24,6 +24,7 @@ from workers.model.messages.health import Notice, Tone
 from workers.model.site import Site
 
 ANNOUNCE_AGAIN_S = 10.0
+NO_TURN = "The camera cannot turn to a bearing without both video and its control link."
 FIRST_READING_S = 0.5
 STRAYED_DEG = 3.0
 FORECAST_PERIOD_S = 0.5  # of a camera that stands still
@@ -79,7 +80,7 @@ class Helm:
             zoom = self.pilot.model.lens.position(self.pilot.tightest_deg(last.zoom or 1.0))
             self.pilot.refit(self.pilot.rig.profile, (last.pose.pan_deg, last.pose.tilt_deg, zoom), known_place=True)
         self.navigator.start = last.watch
-        if last.watch != self.navigator.watch_pose(now_s):
+        if last.watch and last.watch != self.navigator.watch_pose(now_s):
             self.navigator.post = last.watch
         if last.mode is Mode.CALIBRATING:
             self.said.append(CalibrationStatus(now_s, 0.0, "Calibration was cut short. Try again.", finished=True))
@@ -93,16 +94,19 @@ class Helm:
             case operator.Steer(pan, tilt, zoom):
                 if (pan or tilt or (zoom and self.calibrator)) and (mission.mode is not Mode.MANUAL or navigator.trip):
                     self._take_over(now_s)
-                mission.manual_zoom |= bool(zoom) and mission.mode is not Mode.MANUAL
+                if zoom:
+                    navigator.give_up_zoom()
                 navigator.hand.take(command, now_s)
             case operator.GoTo(bearing) if math.isfinite(bearing.pan_deg + bearing.tilt_deg):
                 self._take_over(now_s)
                 goal = Bearing(bearing.pan_deg, clamp(bearing.tilt_deg, -90.0, 90.0))
                 navigator.trip = Trip(goal, None, now_s, automatic=False)
                 self._announced_s.clear()
+                if self._cut_off:
+                    self.said.append(Notice(now_s, Tone.INFO, NO_TURN))
             case operator.GoWide():
                 self._end_calibration(now_s)
-                mission.manual_zoom = mission.mode is not Mode.MANUAL
+                navigator.give_up_zoom()
                 navigator.go_wide(now_s)
             case operator.HandBack() | operator.Pick() | operator.GoHome():
                 self._hand_back(command, now_s)
@@ -134,6 +138,7 @@ class Helm:
     def steer(self, now_s: float, blind: bool) -> None:
         pilot, cut_off = self.pilot, blind or not self.wire.up
         if cut_off and not self._cut_off:
+            self.navigator.stop_widening()
             self.wire.stop(now_s)
         self._cut_off = cut_off
         pilot.belief.keep_up(now_s)
@@ -230,7 +235,8 @@ class Helm:
         if status and status.profile:
             tilt_deg = before.tilt_deg if calibrator.tilt_deg is None else calibrator.tilt_deg
             self.pilot.refit(status.profile, (before.pan_deg, tilt_deg, 0.0))
-            self.navigator.start = self.navigator.post = None  # their angles were in the old profile's degrees
+            # Their angles were in the old profile's degrees.
+            self.navigator.start = self.navigator.post = self.navigator.course = None
             self.said.append(operator.UseCamera(status.profile))
         if status:
             self.said.append(status)

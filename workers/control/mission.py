@@ -89,12 +89,8 @@ class Mission:
         elif self.mode in PURSUIT and report.followed is None and find(report, self.followed):
             self.watch(now_s, go_back=True)  # tracking still has the object, and no longer wants it followed
         elif self.mode is Mode.WATCHING and target:
-            self.followed, self.seen_s, self.mode, self.search_began_s = (
-                target.number,
-                target.seen_s,
-                Mode.SEARCHING,
-                now_s,
-            )
+            self.followed, self.seen_s = target.number, target.seen_s
+            self.mode, self.search_began_s = Mode.SEARCHING, now_s
         elif self.look:
             self._go_on_looking(self.look, find(report, self.look.track), now_s)
         if may_look and self.mode in (Mode.WATCHING, Mode.SEARCHING, Mode.LOOKING) and not self.manual_zoom:
@@ -125,8 +121,8 @@ class Mission:
         if self.followed is not None:
             self.said.append(Release(self.followed))
         name = "The target" if self.followed is None else f"Target {self.followed}"
-        why = f"it was last seen with the camera {self.hindrance}" if self.hindrance else "the search found nothing"
-        self.said.append(Notice(now_s, Tone.LOSS, f"{name} is lost: {why}.", self.followed))
+        why = f"When it was last seen: {self.hindrance}." if self.hindrance else "The search found nothing."
+        self.said.append(Notice(now_s, Tone.LOSS, f"{name} is lost. {why}", self.followed))
         self.watch(now_s, go_back=True)
 
     def _consider_a_look(self, report: TrackingReport, now_s: float) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from workers.control.belief import wrapped
 from workers.control.course import Course
-from workers.control.fence import Hindrance
+from workers.control.fence import SUN_PERIOD_S, Hindrance
 from workers.control.framing import WANTED_WIDTH, Framing, offset_deg
 from workers.control.hand import Hand
 from workers.control.mission import COAST_S, PURSUIT, Mission
@@ -15,6 +15,7 @@ from workers.control.pilot import Pilot
 from workers.control.reckoning import Motors
 from workers.control.rounds import DWELL_S, patrol_posts, search_fov_deg, steady_for_s
 from workers.control.sight import Sight
+from workers.control.sun import KEPT_DEG
 from workers.model.driver import Drive
 from workers.model.geometry import Bearing, Box, Pose, Size
 from workers.model.messages.control import Mode
@@ -52,12 +53,15 @@ class Navigator:
         self.course: Course | None = None  # the followed target's
         self.size: Size = (1920, 1080)
         self._mission = mission
+        self._followed: int | None = None
         self._attended: int | None = None
         self._box: Box | None = None
         self._framing = Framing(0.0)
         self._held_fov_deg = 0.0
         self._widening_until_s = self._widened_for_s = self._patrol_due_s = -math.inf
         self._patrol_index = -1
+        self._sun_due_s = -math.inf
+        self._displaced = False  # the sun kept the last trip from its goal
 
     @property
     def _aspect(self) -> float:
@@ -72,6 +76,8 @@ class Navigator:
     def see(self, sight: Sight) -> None:
         mission, pilot = self._mission, self.pilot
         self.size, self._box = sight.size, sight.box
+        if mission.followed != self._followed:
+            self._followed, self.course = mission.followed, None
         if mission.attended != self._attended:
             self._attended, self._framing = mission.attended, Framing(self.pose(pilot.model.time_s).fov_deg)
             pilot.belief.drop_target()
@@ -85,13 +91,22 @@ class Navigator:
                 self.course, mission.hindrance = model.course, pilot.hindrance
         elif model.course and model.time_s - model.course.time_s > COAST_S:
             pilot.belief.drop_target()
-        if mission.followed is None:
-            self.course = None
 
     def let_go(self) -> None:
         """Forget every move that the operator asked for."""
         self.hand.let_go()
-        self.trip, self._widening_until_s = None, -math.inf
+        self._displaced = False
+        self.trip = None
+        self.stop_widening()
+
+    def stop_widening(self) -> None:
+        self._widening_until_s = -math.inf
+
+    def give_up_zoom(self) -> None:
+        """Leave the zoom to the operator, for as long as this follow, look or trip lasts."""
+        self._mission.manual_zoom = self._mission.mode in (*PURSUIT, Mode.LOOKING)
+        if self.trip:
+            self.trip.fov_deg = None
 
     def go_wide(self, now_s: float) -> None:
         """Push until the wide stop is certain, which also tells a camera without readings where its zoom is."""
@@ -134,8 +149,8 @@ class Navigator:
         return 0 if self._mission.manual_zoom else automatic
 
     def _plan_watch(self, now_s: float) -> None:
-        mission, watch = self._mission, None
-        if mission.returning:
+        mission = self._mission
+        if mission.returning or (self.trip is None and self._must_dodge_sun(now_s)):
             mission.returning, watch = False, self.watch_pose(now_s)
             self.trip = Trip(watch.bearing, watch.fov_deg, now_s, automatic=True)
             if watch.fov_deg > 0.97 * self.pilot.model.lens.fov_deg(0.0):
@@ -148,6 +163,13 @@ class Navigator:
             self._patrol_index = (self._patrol_index + 1) % len(posts)
             self.trip = Trip(posts[self._patrol_index], fov_deg, now_s, automatic=True)
 
+    def _must_dodge_sun(self, now_s: float) -> bool:
+        """The sun creeps up on a camera that stands still, and later leaves its watch position free again."""
+        if now_s < self._sun_due_s:
+            return False
+        self._sun_due_s, sun = now_s + SUN_PERIOD_S, self.pilot.fence.sun(now_s)
+        return self._displaced or (sun is not None and self.pose(now_s).bearing.apart_deg(sun) < KEPT_DEG - 1)
+
     def _travel(self, trip: Trip, motors: Motors, now_s: float) -> Drive:
         pilot = self.pilot
         turn = pilot.turn(Course.fixed(trip.bearing), motors, now_s, SLEW_DPS, trip.automatic, math.inf)
@@ -155,13 +177,13 @@ class Navigator:
             return STILL
         zoom = pilot.zoom(trip.fov_deg, motors, self.site.max_zoom) if trip.fov_deg else 0
         near_deg = max(pilot.finest_deg(), 0.005 * pilot.model.lens.fov_deg(motors.positions[ZOOM]))
-        if pilot.remaining_deg > near_deg or (zoom and not self._mission.manual_zoom) or trip.away_s > now_s:
+        if pilot.remaining_deg > near_deg or zoom or trip.away_s > now_s:
             trip.away_s = now_s
         # It stays until the late picture has had its say. On a moving mount it stays for good.
         settled = now_s - trip.away_s > pilot.model.delay_s + SETTLED_S
         holding = pilot.mount.moves and not self.site.patrol
         if (settled or now_s - trip.started_s > LONGEST_TRIP_S) and not holding:
-            self.trip = None
+            self.trip, self._displaced = None, pilot.hindrance is Hindrance.SUN
             return STILL
         return Drive(*turn, zoom)
 

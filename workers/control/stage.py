@@ -123,7 +123,8 @@ class ControlStage:
             case operator.HandBack(track):
                 mission.hand_back(track, now_s)
             case operator.Pick():
-                mission.hand_back(mission.followed, now_s)
+                # Until tracking names the pick, a live follow goes on, but nothing may turn back to an old one.
+                mission.hand_back(mission.followed if mission.mode is Mode.FOLLOWING else None, now_s)
             case operator.GoHome():
                 mission.watch(now_s, go_back=True)
             case operator.Reject(track, undo=False):
