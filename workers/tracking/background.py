@@ -60,7 +60,7 @@ class Background:
     def __init__(self) -> None:
         self._before: np.ndarray | None = None
         self._points = np.empty((0, 2), np.float32)
-        self._overlay = np.zeros((0, 0), np.uint8)  # where points have stayed put while the scenery moved
+        self._overlay: np.ndarray = np.zeros((0, 0), np.uint8)  # where points stayed put while the scenery moved
         self._size: Size = (0, 0)
         self._seeded = self._age = 0
 

@@ -22,6 +22,7 @@ PROOF_LIFE_S = 0.3
 WARY_S = 0.15
 CROSSED_S = 0.1
 MEASURABLE_PX = 24.0
+OUTGROWN = 1.35
 COAST_S = 2.0
 NEARBY_S = 1.0  # for how long it is sought where it should be; after that it must turn up as a new candidate
 LEAST_FILL = 1 / 3
@@ -74,7 +75,7 @@ class Contact:
     def is_outgrown_by(self, length: float, time_s: float) -> bool:
         """Whether a box of this length is too much larger to be this object, which had a known size just now."""
         known = self.evidence.recognised and self.length >= MEASURABLE_PX
-        return known and length > self.length * (1.35 + 0.1 * (time_s - self._sized_s))
+        return known and length > self.length * (OUTGROWN + 0.1 * (time_s - self._sized_s))
 
     def expected(self, time_s: float) -> complex:
         return self.place + self.velocity * clamp(time_s - self.seen_s, -COAST_S, COAST_S)

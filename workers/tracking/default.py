@@ -48,7 +48,7 @@ class DefaultTracker(TrackingStage):
         self._shown.add_frame(frame.number, warp)
         if self._asked:
             self._asked[0].warp = warp @ self._asked[0].warp
-        self._contacts.carry(warp, grey, self._measured is not None)
+        self._contacts.carry(warp, grey, frame.time_s, self._measured is not None)
         self._contacts.locate(grey, frame.time_s)
         self._moving = self._scout.watch(grey, frame.time_s, warp)
 
@@ -133,7 +133,7 @@ class DefaultTracker(TrackingStage):
         may_look = self._looks_closer or (self.forecast is not None and self._time_s - evidence.born_s < 2 * STEADY_S)
         looks_closer = may_look and self.site.auto
         drone = evidence.is_drone(self._time_s, self.site.sensitivity, looks_closer)
-        if lost := self._contacts.lost_match(contact, self._time_s, drone):
+        if lost := self._contacts.lost_match(contact, drone):
             self._contacts.inherit(contact, lost)
             return [(number, lost.number)]
         if drone:
@@ -168,7 +168,7 @@ class DefaultTracker(TrackingStage):
 
     def _is_worth_showing(self, contact: Contact) -> bool:
         evidence = contact.evidence
-        flier = evidence.flight.moved and (evidence.afloat or evidence.drone + evidence.other >= FIND)
+        flier = evidence.flight.moved and (evidence.afloat or evidence.flier >= FIND)
         likely = evidence.drone >= FIND and (evidence.afloat or evidence.drone > 1.5 * FIND)
         steady = contact.seen_s - evidence.born_s >= STEADY_S
         return contact.standing is not Standing.CANDIDATE or (steady and (flier or likely))

@@ -12,6 +12,7 @@ AFLOAT_CLEARANCE = 4.0
 MEMORY_LOOKS = 25.0
 DOUBT_LOOKS = 1.5  # the mean starts as if this many looks had shown nothing
 LEAST_AGE_S = 0.3
+DOT_TRUST = 0.5  # what a look at a dot counts for
 
 # Log odds.
 BAR = {"low": 2.2, "normal": 1.3, "high": 0.6}
@@ -53,6 +54,14 @@ class Evidence:
             self.flight.add_shape(time_s, spot)
 
     @property
+    def flier(self) -> float:
+        return self.drone + self.other
+
+    def resembles(self, other: "Evidence") -> bool:
+        flies = self.looks >= 3 and (self.afloat or self.flight.moved)
+        return flies and abs(self.drone - other.drone) + abs(self.other - other.other) < 0.3
+
+    @property
     def afloat(self) -> bool:
         """There is only sky round it."""
         return self._clearance >= AFLOAT_CLEARANCE
@@ -64,7 +73,7 @@ class Evidence:
 
     @property
     def by_looks(self) -> float:
-        trust = (0.3 + 0.7 * self._plainness) * self.looks / (self.looks + DOUBT_LOOKS)
+        trust = (DOT_TRUST + (1 - DOT_TRUST) * self._plainness) * self.looks / (self.looks + DOUBT_LOOKS)
         odds = PER_MARGIN * trust * (self.drone - self.other)
         if not self.flight.moved:  # lamps, masts and roof corners never do, and few of them hang in the air
             odds += float(np.interp(self._clearance, (1.0, AFLOAT_CLEARANCE), NEVER_MOVED))
@@ -73,7 +82,7 @@ class Evidence:
     @property
     def odds(self) -> float:
         # Flight tells one flier from another. It cannot make a flier of a leaf or a car, in which a detector sees none.
-        most = MANNER_RANGE[1] * min((self.drone + self.other) / 0.4, 1.0)
+        most = MANNER_RANGE[1] * min(self.flier / 0.4, 1.0)
         return self.by_looks + clamp(self.flight.manner, MANNER_RANGE[0], most)
 
     def is_drone(self, time_s: float, sensitivity: str, looks_closer: bool) -> bool:
@@ -84,7 +93,7 @@ class Evidence:
         return time_s - self.born_s >= LEAST_AGE_S and odds >= BAR[sensitivity]
 
     def is_no_drone(self, sensitivity: str) -> bool:
-        return self.odds < BAR[sensitivity] - RETRACTION
+        return self.odds < BAR[sensitivity] - RETRACTION or self.flier < 0.25
 
     @property
     def promising(self) -> bool:

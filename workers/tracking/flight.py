@@ -11,6 +11,8 @@ from workers.tracking.spots import Spot
 
 LEAST_TRAVEL_PX = 3.0
 DRIFT = 0.05  # of the camera's own travel: what errors in its measured motion may add up to
+CREEP_PER_S = 0.15  # of a large thing's length: clouds drift and change shape this fast
+CREEPS_FROM_PX = 8.0
 SAMPLE_S = 0.03
 SAMPLES = 330
 STRIDE = 10  # samples that are averaged into one point of the path
@@ -37,7 +39,7 @@ class Flight:
         self.moved = False
         self.manner = 0.0  # log odds: above zero for a multirotor's way of flying, below for a bird's or an aeroplane's
         self._in_world = self._in_picture = 0j  # from where it was first seen
-        self._camera_px = 0.0
+        self._doubt_px = self._creep_px_s = 0.0
         self._anchored_s, self._anchored_px = 0.0, 0j
         self._path: deque[tuple[float, complex]] = deque(maxlen=SAMPLES)
         self._shapes: deque[tuple[float, float, float]] = deque(maxlen=SAMPLES)
@@ -59,10 +61,11 @@ class Flight:
     def add(self, step: Step, length_px: float) -> None:
         self._in_world += step.in_world
         self._in_picture += step.in_picture
-        self._camera_px += abs(step.in_picture - step.in_world)
         least_px = max(LEAST_TRAVEL_PX, (0.7 if step.source == "contrast" else 2.0) * length_px)
+        self._creep_px_s = CREEP_PER_S * max(length_px - CREEPS_FROM_PX, 0.0)
+        self._doubt_px += DRIFT * abs(step.in_picture - step.in_world) + self._creep_px_s * step.gap_s
         # Scenery is fixed to the world and burned-in text to the picture. Only a flier leaves both.
-        left = abs(self._in_world) > least_px + DRIFT * self._camera_px and abs(self._in_picture) > least_px
+        left = abs(self._in_world) > least_px + self._doubt_px and abs(self._in_picture) > least_px
         self.moved |= left and step.source != "mosse"
         if step.anchored and step.source == "contrast":
             self._extend_path(step)
@@ -95,7 +98,7 @@ class Flight:
         """From 0 for a steady course to 1 for flight that goes nowhere."""
         times_s, places = np.array(self._path).T[:, len(self._path) % STRIDE :]
         velocities = np.diff(places.reshape(-1, STRIDE).mean(1)) / np.diff(times_s.real.reshape(-1, STRIDE).mean(1))
-        noise_px_s = 0.15 + 3 * _jitter(places.imag)
+        noise_px_s = 0.15 + self._creep_px_s + 3 * _jitter(places.imag)
         return float(velocities.std() / (math.sqrt(np.mean(np.abs(velocities) ** 2)) + noise_px_s))
 
 

@@ -21,7 +21,7 @@ class Novelty:
 
     def __init__(self) -> None:
         self._memory: np.ndarray | None = None
-        self._last = np.zeros((0, 0), np.uint8)
+        self._last: np.ndarray = np.zeros((0, 0), np.uint8)
         self._warp = STILL
         self._time_s = 0.0
 

@@ -47,7 +47,7 @@ class Scout:
             if spot := next((spot for spot in spots if spot.clearance >= 1.5 * CLEAR), None):
                 box = Box.around(pair(spot.centre), spot.length + 3, spot.length + 3)
                 self._contacts.add(box, grey, time_s, "motion")
-            elif not self._contacts.is_clutter(place, SPOT_LENGTHS_PX[-1]):
+            elif not self._contacts.clutter.holds(place, SPOT_LENGTHS_PX[-1]):
                 unclear.append(Box.around(pair(place), SPOT_LENGTHS_PX[-1], SPOT_LENGTHS_PX[-1]))
         if unclear:  # most are leaves, and each costs a look
             self._contacts.add(unclear[0], grey, time_s, "motion")
@@ -67,7 +67,7 @@ class Scout:
                 return
             box, now = detection.box, carry(then.warp, centre_of(detection.box))
             known = any(_accounts_for(contact, box, then) for contact in self._contacts)
-            if not known and not self._contacts.is_clutter(now, box.length) and not self._is_ignored(now):
+            if not known and not self._contacts.clutter.holds(now, box.length) and not self._is_ignored(now):
                 contact = self._contacts.add(box, then.grey, then.time_s, "scan")
                 then.places[contact.number] = contact.place
                 contact.carry(then.warp, grey)

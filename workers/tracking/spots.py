@@ -45,7 +45,7 @@ def find_spots(
     # On whole pixels a dot is not smeared by sampling, so its strength holds steady.
     middle = complex(round(centre.real), round(centre.imag)) + side % 2 * (0.5 + 0.5j)
     contrast = _contrast(grey.patch(middle, step_px, side), cell)
-    energy = cv2.GaussianBlur(contrast, (0, 0), span / 6)
+    energy: np.ndarray = cv2.GaussianBlur(contrast, (0, 0), span / 6)
     floor = float(np.sort(energy[::4, ::4], axis=None)[energy[::4, ::4].size // 3])
     energy -= floor
     origin = middle - (side - 1) / 2 * step_px * (1 + 1j)
