@@ -12,7 +12,7 @@ AFLOAT_CLEARANCE = 4.0
 MEMORY_LOOKS = 25.0
 DOUBT_LOOKS = 1.5  # the mean starts as if this many looks had shown nothing
 LEAST_AGE_S = 0.3
-DOT_TRUST = 0.5  # what a look at a dot counts for
+DOT_TRUST = (0.4, 0.6)  # what a look at a dot counts for, against and for: far drones are often taken for birds
 
 # Log odds.
 BAR = {"low": 2.2, "normal": 1.3, "high": 0.6}
@@ -73,7 +73,8 @@ class Evidence:
 
     @property
     def by_looks(self) -> float:
-        trust = (DOT_TRUST + (1 - DOT_TRUST) * self._plainness) * self.looks / (self.looks + DOUBT_LOOKS)
+        as_dot = DOT_TRUST[self.drone > self.other]
+        trust = (as_dot + (1 - as_dot) * self._plainness) * self.looks / (self.looks + DOUBT_LOOKS)
         odds = PER_MARGIN * trust * (self.drone - self.other)
         if not self.flight.moved:  # lamps, masts and roof corners never do, and few of them hang in the air
             odds += float(np.interp(self._clearance, (1.0, AFLOAT_CLEARANCE), NEVER_MOVED))

@@ -18,6 +18,7 @@ SAMPLES = 330
 STRIDE = 10  # samples that are averaged into one point of the path
 LEAST_STRIDES = 5
 FULL_STRIDES = 12
+HOVER = 1.0
 FLUTTER_SAMPLES = 45
 FLUTTER = 0.065
 FLICKER_NOISE = 1.4  # grey levels
@@ -88,18 +89,23 @@ class Flight:
     def _judge(self) -> float:
         """Aeroplanes hold their course. Birds do not, but their outline changes as they flap and bank.
 
-        The weights are from a logistic regression on the training clips and on shrunken copies of them.
+        The first three weights are from a logistic regression on the training clips and on shrunken copies of them.
+        Those drones seldom hover, so the last is a judgement: little else can stop in the air without flapping.
         """
         _, aspects, strengths = np.array(self._shapes).T
         flicker = 100 * _jitter(np.log(strengths)) / (1 + 20 / np.median(strengths))  # faint things flicker from noise
-        return float(7.0 * self._manoeuvre() - 10.5 * aspects.std() - 0.6 * math.log(flicker + 0.5) - 1.9)
+        manoeuvre, slowest = self._course()
+        hovers = np.interp(slowest, (0.1, 0.35), (1, 0)) * np.interp(aspects.std(), (0.15, 0.22), (1, 0))
+        return float(7.0 * manoeuvre - 10.5 * aspects.std() - 0.6 * math.log(flicker + 0.5) - 1.9 + HOVER * hovers)
 
-    def _manoeuvre(self) -> float:
-        """From 0 for a steady course to 1 for flight that goes nowhere."""
+    def _course(self) -> tuple[float, float]:
+        """From 0 for a steady course to 1 for flight that goes nowhere; and its slowest second against its fastest."""
         times_s, places = np.array(self._path).T[:, len(self._path) % STRIDE :]
         velocities = np.diff(places.reshape(-1, STRIDE).mean(1)) / np.diff(times_s.real.reshape(-1, STRIDE).mean(1))
         noise_px_s = 0.15 + self._creep_px_s + 3 * _jitter(places.imag)
-        return float(velocities.std() / (math.sqrt(np.mean(np.abs(velocities) ** 2)) + noise_px_s))
+        speeds = np.convolve(np.abs(velocities), np.full(3, 1 / 3), "valid") + noise_px_s
+        manoeuvre = velocities.std() / (math.sqrt(np.mean(np.abs(velocities) ** 2)) + noise_px_s)
+        return float(manoeuvre), float(speeds.min() / speeds.max())
 
 
 def _jitter(values: np.ndarray) -> float:
