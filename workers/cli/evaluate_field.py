@@ -11,7 +11,7 @@ from workers.model.errors import BadInput
 def field(
     trial: Annotated[list[str] | None, typer.Option(help="Such as settling, dart or sun.  [default: all]")] = None,
     seeds: Annotated[int, typer.Option(min=1, max=1000, help="How many scenes a random trial is flown in.")] = 20,
-    first_seed: Annotated[int, typer.Option(min=0)] = 1000,
+    first_seed: Annotated[int, typer.Option(min=0)] = 2000,
     width: Annotated[int, typer.Option(min=320, max=3840, help="Of the picture, in pixels.")] = 1920,
     short: Annotated[bool, typer.Option("--short", help="As the tests run them: mostly without pixels.")] = False,
     json: JsonOption = False,

@@ -130,10 +130,10 @@ class Helm:
         self.navigator.see(sight)
 
     def turned_for(self, frame_time_s: float) -> bool:
-        """Whether the camera was told to turn for most of the moments before this frame's exposure."""
+        """Whether the camera was told to turn for a good part of the moments before this frame's exposure."""
         exposed_s = frame_time_s - self.pilot.model.delay_s
         spans = self.pilot.commands.spans(exposed_s - 0.4, exposed_s)
-        return not self.calibrator and sum(length_s for length_s, (pan, tilt, _) in spans if pan or tilt) > 0.2
+        return not self.calibrator and sum(length_s for length_s, (pan, tilt, _) in spans if pan or tilt) > 0.12
 
     def steer(self, now_s: float, blind: bool) -> None:
         pilot, cut_off = self.pilot, blind or not self.wire.up

@@ -7,8 +7,8 @@ import numpy as np
 from workers.model.frame import Frames
 
 STALE_S = 0.5
-GLANCE_PERIOD_S = 0.2
-FROZEN_S = 0.4
+GLANCE_PERIOD_S = 0.06
+FROZEN_S = 0.3
 LEAST_CONTRAST = 4.0
 CADENCE_FRAMES = 60
 BELIEVED = 0.1  # of a frame's lateness, so that a slowing camera is kept up with

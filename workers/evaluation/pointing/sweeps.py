@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from workers.control.paper import BEST_GAIN
+from workers.control.paper import BEST_GAIN, SAMPLING_S
 from workers.evaluation.field.trial import FIXED_ZOOM, fov_at
 from workers.evaluation.figure import Figure
 from workers.evaluation.plots import Panel, save_plot
@@ -19,7 +19,7 @@ from workers.simulation.paths import Airspace, first_leg, flown, jinks
 from workers.simulation.scenarios import make_camera, make_scene
 
 CONTROLLERS = {"Evader": False, "The paper's controller": True}
-GAINS = (0.8, 1.1, BEST_GAIN, 1.7, 2.0)
+GAINS = (0.9, 1.2, BEST_GAIN, 1.7, 2.0)
 
 
 def _delayed(delay_ms: float, seed: int, size: Size) -> SimulatedCamera:
@@ -53,11 +53,10 @@ SWEEPS: dict[str, tuple[Callable[[float, int, Size], SimulatedCamera], tuple[flo
 def _fly(cameras: Sequence[SimulatedCamera], seconds: float, paper: bool, gain: float = BEST_GAIN) -> Summary:
     scores = []
     for camera in cameras:
-        # The paper's gain is BEST_GAIN over the delay and lag that it is told of, so those are the way to vary it.
-        truth, share = camera.profile, BEST_GAIN / gain
-        with take_off(
-            camera, paper, replace(truth, delay_s=truth.delay_s * share, lag_s=truth.lag_s * share)
-        ) as flight:
+        # The paper's gain is BEST_GAIN over the loop's delay as it is told it, so that is the way to vary it.
+        truth = camera.profile
+        told_s = truth.delay_s + (truth.delay_s + truth.lag_s + SAMPLING_S) * (BEST_GAIN / gain - 1)
+        with take_off(camera, paper, replace(truth, delay_s=told_s)) as flight:
             scores.append(flight.run(seconds))
     return Summary.of(scores)
 
