@@ -7,10 +7,11 @@ from workers.control.course import Course
 from workers.model.geometry import Bearing, Pose
 
 WANTED_WIDTH = 0.21  # of the picture
-DODGE_PER_S2 = 8.0  # a drone's acceleration, in its own widths
+DODGE_PER_S2 = 11.0  # a drone's acceleration, in its own widths
 USUAL_S, RECENT_S = 3.0, 0.7
 USUAL_MARGIN, RECENT_MARGIN, OFFSET_MARGIN = 2.8, 1.2, 1.2
 FIRST_ERROR = 0.01  # of the view
+SHAKEN_ERROR = 4.0  # of the object's size
 
 Offset = tuple[float, float]
 
@@ -56,6 +57,10 @@ class Framing:
             self._recent[axis] = max(error_deg, self._recent[axis] * math.exp(-elapsed_s / RECENT_S))
             if exposed_s - self._first_s > 1.0:  # the errors of the first slew say nothing about the follow
                 self._usual[axis] += (error_deg**2 - self._usual[axis]) * elapsed_s / USUAL_S
+
+    def shake(self, course: Course) -> None:
+        """The object is not being seen. What is seen next may be something else, so the view must close slowly."""
+        self._recent = [max(each, SHAKEN_ERROR * course.size_deg) for each in self._recent]
 
     def fov_deg(self, course: Course, offset: Offset, blind_s: float, aspect: float, wanted_width: float) -> float:
         """`blind_s` is how long a manoeuvre goes unanswered."""

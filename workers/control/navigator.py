@@ -14,6 +14,7 @@ from workers.control.paper import paper_drive
 from workers.control.pilot import Pilot
 from workers.control.reckoning import Motors
 from workers.control.rounds import DWELL_S, patrol_posts, search_fov_deg, steady_for_s
+from workers.control.servo import ZOOM_RESPONSE_S
 from workers.control.sight import Sight
 from workers.control.sun import KEPT_DEG
 from workers.model.driver import Drive
@@ -203,6 +204,7 @@ class Navigator:
         width = LOOK_PX / self.size[0] if mission.look else WANTED_WIDTH
         fov_deg = self._framing.fov_deg(course, offset, model.delay_s + model.lag_s + REACTION_S, self._aspect, width)
         if lost:
+            self._framing.shake(course)
             fov_deg = max(fov_deg, self._search_fov_deg(course, now_s))
         top_dps = max(LEAST_CLOSING_DPS, CLOSING_VIEWS_PER_S * pose.fov_deg)
         if pilot.remaining_deg > pose.fov_deg:  # it is out of view, so there is no picture to spoil
@@ -212,7 +214,7 @@ class Navigator:
 
     def _search_fov_deg(self, course: Course, now_s: float) -> float:
         model = self.pilot.model
-        fov_deg = search_fov_deg(course, now_s - model.delay_s - course.time_s, self.size[0], self._aspect)
+        fov_deg = search_fov_deg(course, now_s + ZOOM_RESPONSE_S - course.time_s, self.size[0], self._aspect)
         unsure = ZOOM not in self.pilot.belief.reported and self._widened_for_s != course.time_s
         if unsure and fov_deg >= model.lens.fov_deg(0.0):  # the zoom may be tighter than is thought
             self._widened_for_s = course.time_s

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from workers.control.course import Course
-from workers.control.framing import fov_to_hold
+from workers.control.framing import DODGE_PER_S2, fov_to_hold
 from workers.control.mission import COAST_S
 from workers.control.sun import KEPT_DEG
 from workers.model.geometry import Bearing, Sector
@@ -26,11 +26,12 @@ def steady_for_s(course: Course, sun: Bearing | None) -> float:
     return age_s
 
 
-def search_fov_deg(course: Course, unseen_s: float, width_px: int, aspect: float) -> float:
-    """Wide enough to hold wherever the target may have gone."""
-    stray_deg = (STRAY_DPS + course.speed_dps / 4) * unseen_s + STRAY_DPS2 * unseen_s**2 / 2
+def search_fov_deg(course: Course, age_s: float, width_px: int, aspect: float) -> float:
+    """Wide enough to hold wherever the target may have gone since its last sighting was exposed."""
+    stray_dps2 = max(STRAY_DPS2, DODGE_PER_S2 * course.size_deg)
+    stray_deg = (STRAY_DPS + course.speed_dps / 4) * age_s + stray_dps2 * age_s**2 / 2
     fov_deg = fov_to_hold(stray_deg, stray_deg, aspect)
-    if unseen_s % (3 * NARROW_SEARCH_S) < NARROW_SEARCH_S and course.size_deg:
+    if age_s % (3 * NARROW_SEARCH_S) < NARROW_SEARCH_S and course.size_deg:
         return min(fov_deg, course.size_deg * width_px / VISIBLE_PX)
     return fov_deg
 
