@@ -69,7 +69,11 @@ def take_check(contact: Contact, found: Sequence[Detection], then: Past) -> Dete
     if contact.seen_s < then.time_s and (best is None or best.drone < FIND):
         rivals = [other for number, other in then.places.items() if number != contact.number]
         free = [one for one in found if all(abs(centre_of(one.box) - other) > one.box.length / 2 for other in rivals)]
-        fitting = [one for one in free if one.drone >= FIND and 0.5 < one.box.length / contact.length < 2]
+        fitting = [
+            one
+            for one in free
+            if one.drone >= max(FIND, 0.75 * contact.evidence.drone) and 0.5 < one.box.length / contact.length < 2
+        ]
         fitting = [one for one in fitting if not contact.is_outgrown_by(one.box.length, then.time_s)]
         best = min(fitting, key=lambda one: abs(centre_of(one.box) - place), default=None)
         if best is None:

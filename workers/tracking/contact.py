@@ -49,6 +49,7 @@ class Contact:
         self.seen_s = self.proved_s = self.sought_s = time_s
         self.asked_s = self.denied_s = self._sized_s = self.crossed_s = -math.inf
         self._sightings = 1
+        self._just_detected = False
         self._anchored = True  # the scenery's motion has been measured ever since the last sighting
         self._fill = 1.0  # the share of the box that the object takes up: boxes are often drawn loosely
         self._strength = 0.0
@@ -100,7 +101,7 @@ class Contact:
         return 0.5 * self.extent + 3 + surprise_px_s * (time_s - self.seen_s) + 0.3 * camera_px
 
     def locate(self, grey: Grey, time_s: float, recall: Recall, taken: Taken) -> None:
-        self.sought_s = time_s
+        self.sought_s, just_detected, self._just_detected = time_s, self._just_detected, False
         expected, reach_px = self.expected(time_s), self.reach_px(time_s, grey)
         lost = time_s - self.seen_s > NEARBY_S
         if (lost and not self.chosen) or not grey.holds(expected, reach_px):
@@ -112,7 +113,7 @@ class Contact:
                 self.proved_s = time_s
             return
         # After a gap, any hole in a cloud may pass for it. If the detector knows it well, that is left to the detector.
-        wary = self.evidence.recognised and time_s - self.seen_s > WARY_S
+        wary = self.evidence.recognised and time_s - self.seen_s > WARY_S and not just_detected
         if not lost and self._find_by_contrast(grey, time_s, reach_px, wary, taken):
             return
         arrived = recall.without(self.number, expected, 1.2 * self.length, grey)
@@ -160,6 +161,9 @@ class Contact:
             wider = self._mosse.search(grey, expected, self.extent, reach_px)
             match = wider if wider.likeness > match.likeness + 0.1 else match
         far = abs(match.centre - expected) > self.extent or time_s - self.seen_s > PROOF_LIFE_S
+        travel_px = abs(expected - self.place)
+        if abs(self.velocity) > 3 * self.extent and abs(match.centre - self.place) < 0.25 * travel_px:
+            return False  # nothing stops dead from that speed: this is what it has just passed
         # Things change gradually. A sudden change where nothing moves is the scenery that the object has left.
         moving = abs(self.velocity) > self.extent
         changed = match.likeness < self._usual_likeness - max(0.1, 1 - self._usual_likeness) and not moving
@@ -238,6 +242,7 @@ class Contact:
         if self.source == "contrast" and not missed and abs(offset) < 0.5 * box.length:
             self._fill = clamp(extent / self.length, LEAST_FILL, 1.0)
             return  # the centre of its contrast is steadier than the detector's
+        self._just_detected = True
         astray = missed or changed or abs(offset) > 0.25 * self.extent
         offset *= 1.0 if astray else 0.3  # the detector's centre wanders, and the camera would follow it
         place = then.places[self.number] + offset
