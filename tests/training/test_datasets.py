@@ -166,6 +166,24 @@ def test_a_session_gives_drones_where_confirmed_and_negatives_only_where_the_ope
     assert {kind for example in read(empty=[rig.folder])[0] for kind in example.labels[:, 0]} == {REJECTED}
 
 
+def test_a_rejection_does_not_condemn_the_drone_that_the_track_was_on_long_before(tmp_path):
+    def script(ready, label):
+        standing = Standing.IGNORED if label >= 60 else Standing.CONFIRMED
+        return following(ready, label, tracks=(drone(label, ready.time_s, standing=standing),))
+
+    rig = Rig(tmp_path / "session")
+    rig.script = script
+    rig.raw(range(60), fps=10)
+    rig.send(Reject(7))
+    rig.raw(range(60, 70), fps=10)
+    rig.close()
+
+    kinds = {label_of(example.picture[..., 1]): example.labels[0, 0] for example in read(rig.folder)[0]}
+
+    assert {kind for label, kind in kinds.items() if label < 28} == {UNSURE}
+    assert {kind for label, kind in kinds.items() if label > 32} == {REJECTED}
+
+
 def test_frames_of_one_clip_stay_on_one_side_when_there_are_many_clips():
     examples = [Example(np.empty(0), np.empty((0, 5)), "clips", f"clip {number // 5}") for number in range(120)]
 

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from workers.model.errors import BadInput
+from workers.model.geometry import Box
 from workers.model.messages.tracking import Standing, Track
-from workers.recording.reader import Session
+from workers.recording.reader import Moment, Session
 from workers.training.examples import DRONE, REJECTED, UNSURE, Example, label_rows
 
 MOST_PICTURES = 400
 SHORTEST_STEP_S = 0.2
+VERDICT_REACH_S, LONGEST_UNSEEN_S = 3.0, 0.25
 COLOUR_SOURCES = ("meanshift", "search")  # these follow whatever they are shown
 
 
@@ -20,9 +22,8 @@ def read_session(folder: Path, empty: bool) -> Iterator[Example]:
         moment = session.moment(time_s)
         if moment is None or moment.frame is None or not (empty or moment.report):
             continue
-        rejected = session.timeline.rejected(moment.time_s)
-        tracks = moment.report.tracks if moment.report else ()
-        rows = [_row(track, empty or track.number in rejected, moment.examined) for track in tracks if track.box.usable]
+        tracks = [track for track in (moment.report.tracks if moment.report else ()) if track.box.usable]
+        rows = [_row(REJECTED if empty else _kind(session, moment, track), track.box) for track in tracks]
         count += 1
         yield Example(moment.frame.bgr(), label_rows(rows), str(folder), "", model_labelled=not empty)
     if not count:
@@ -40,11 +41,25 @@ def _times(session: Session) -> list[float]:
     return [step * SHORTEST_STEP_S for step in sorted(steps)]
 
 
-def _row(track: Track, rejected: bool, examined: bool) -> tuple[float, ...]:
-    box = track.box
-    if rejected:
-        return REJECTED, box.x, box.y, box.w, box.h
-    if examined and track.observed and track.standing is Standing.CONFIRMED and track.source not in COLOUR_SOURCES:
-        return DRONE, box.x, box.y, box.w, box.h
-    # Not judged, or only guessed at: a drone may well be here or near by.
-    return UNSURE, box.x - box.length / 2, box.y - box.length / 2, box.w + box.length, box.h + box.length
+def _kind(session: Session, moment: Moment, track: Track) -> int:
+    if track.number in session.timeline.rejected(moment.time_s):
+        return REJECTED if _is_what_was_rejected(session, moment.time_s, track.number) else UNSURE
+    seen = moment.examined and track.observed
+    return DRONE if seen and track.standing is Standing.CONFIRMED and track.source not in COLOUR_SOURCES else UNSURE
+
+
+def _is_what_was_rejected(session: Session, time_s: float, number: int) -> bool:
+    """A track may have slipped from a drone to what the operator rejected, so the verdict reaches back little."""
+    for report in session.history.reports(time_s, time_s + VERDICT_REACH_S):
+        track = next((track for track in report.tracks if track.number == number), None)
+        if track is None or track.standing is Standing.IGNORED:
+            return True
+        if report.time_s - track.seen_s > LONGEST_UNSEEN_S:
+            return False
+    return time_s + VERDICT_REACH_S > session.duration_s
+
+
+def _row(kind: int, box: Box) -> tuple[float, ...]:
+    """What was not judged, or only guessed at, may be a drone here or near by."""
+    margin = box.length / 2 if kind == UNSURE else 0
+    return kind, box.x - margin, box.y - margin, box.w + 2 * margin, box.h + 2 * margin
