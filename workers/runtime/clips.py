@@ -93,10 +93,14 @@ class _Hindsight:
     def _standing(self, track: Track) -> Standing:
         return self._verdicts.get(self._final(track.number), (track.standing,))[0]
 
+    def _trust(self, track: Track) -> tuple[bool, ...]:
+        """Which box stands, where several tracks proved to be one."""
+        return track.observed, track.source != "mosse", track.number not in self._became
+
     def _revise(self, report: TrackingReport) -> TrackingReport:
         tracks = {}
         proved = (track for track in report.glimpsed if self._standing(track) is Standing.CONFIRMED)
-        for track in sorted((*proved, *report.tracks), key=lambda track: track.observed):
+        for track in sorted((*proved, *report.tracks), key=self._trust):
             number = self._final(track.number)
             tracks[number] = replace(track, number=number, standing=self._standing(track))
         seen = [number for number, track in tracks.items() if track.observed and track.standing is Standing.CONFIRMED]

@@ -46,7 +46,7 @@ class Contact:
         self.place = self.place_in_picture = centre_of(box)
         self.width, self.height = box.w, box.h
         self.velocity = 0j  # pixels a second, against the scenery
-        self.seen_s = self.proved_s = self.sought_s = time_s
+        self.seen_s = self.proved_s = self._unchanged_s = self.sought_s = time_s
         self.asked_s = self.denied_s = self._sized_s = self.crossed_s = -math.inf
         self._sightings = 1
         self._just_detected = False
@@ -69,6 +69,11 @@ class Contact:
     def covers(self, length: float) -> bool:
         """Whether something of this length within its box is a part of it, and not a flier in front of it."""
         return self.length < 3 * length or self.evidence.afloat or self.chosen or self.evidence.is_solid_flier
+
+    @property
+    def held_s(self) -> float:
+        """When it was last surely seen. A drone that only the filter still sees may be a bush by now."""
+        return self.proved_s if self.evidence.recognised and self.denied_s > self.proved_s else self.seen_s
 
     def is_crossed(self, time_s: float) -> bool:
         return time_s - self.crossed_s < CROSSED_S
@@ -167,10 +172,11 @@ class Contact:
         # Things change gradually. A sudden change where nothing moves is the scenery that the object has left.
         moving = abs(self.velocity) > self.extent
         changed = match.likeness < self._usual_likeness - max(0.1, 1 - self._usual_likeness) and not moving
-        if self.chosen and not changed and match.likeness >= ALIKE:
-            self.proved_s = time_s
+        if not changed and match.likeness >= ALIKE:
+            self._unchanged_s = time_s
         awaited = not changed and self.denied_s < self.proved_s  # a slow detector has not yet said otherwise
         vouched = time_s - self.proved_s <= (NEARBY_S if awaited else PROOF_LIFE_S)
+        vouched |= self.chosen and time_s - self._unchanged_s <= PROOF_LIFE_S
         if match.likeness < (SAME_THING if far else ALIKE) or not grey.holds(match.centre) or taken(match.centre):
             return False
         # A filter will hold on to a bush for ever. It needs recent proof, or a place where something has arrived.

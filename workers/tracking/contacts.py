@@ -91,7 +91,7 @@ class Contacts:
             if any(identity.hides(other, contact, time_s) for other in rivals if other in expected):
                 contact.crossed_s = time_s
             contact.locate(grey, time_s, self._recall, partial(self._is_taken, contact, expected))
-        seen = [contact for contact in sought if contact.seen_s == time_s > contact.evidence.born_s + 0.08]
+        seen = [contact for contact in sought if contact.held_s == time_s > contact.evidence.born_s + 0.08]
         for one, other in permutations(seen, 2):
             if identity.are_apart(one, other, time_s):
                 one.beside.add(other)
@@ -128,7 +128,8 @@ class Contacts:
                 if identity.is_part_of(double, contact):
                     kept[kept.index(double)] = contact
                     contact, double = double, contact
-                doubles.append((contact.number, double.number))
+                if double not in contact.beside:  # or its past is another object's
+                    doubles.append((contact.number, double.number))
                 self.remove(contact)
             else:
                 kept.append(contact)

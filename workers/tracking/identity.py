@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from workers.model.messages.tracking import Standing
 from workers.tracking.contact import COAST_S, OUTGROWN, Contact
 
+PARTING_S = 0.6  # a drone that slips from under its filter turns up as a new contact within this time
 TOP_SPEED = 15.0  # lengths a second
 
 
@@ -37,8 +38,10 @@ def hides(other: Contact, contact: Contact, time_s: float) -> bool:
 def is_return_of(contact: Contact, lost: Contact, rivals: Iterable[Contact], is_drone: bool) -> bool:
     """Whether a contact seen in this frame is the lost one, by its place, its size and its looks."""
     time_s, evidence, known = contact.seen_s, contact.evidence, lost.evidence
-    gap_s, expected = time_s - lost.seen_s, lost.expected(time_s)
+    gap_s, expected = time_s - lost.held_s, lost.expected(time_s)
     if gap_s < 0.1 or not _fits(contact, lost, time_s):
+        return False
+    if time_s - lost.seen_s < 0.1 and abs(evidence.born_s - lost.held_s) > PARTING_S:
         return False
     is_drone |= evidence.recognised and evidence.by_looks > 0  # less will do for one that is expected
     if is_drone and (known.recognised or not lost.chosen):
