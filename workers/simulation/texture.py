@@ -67,5 +67,5 @@ def fractal(side: int, weights: Sequence[float], seed: int) -> np.ndarray:
     total: np.ndarray = np.zeros((side >> len(weights),) * 2, np.float32)
     for weight in weights:
         total = cv2.pyrUp(np.pad(total, 2, "wrap"))[4:-4, 4:-4]
-        total += weight * rng.standard_normal(total.shape, np.float32)
+        total = total + weight * rng.standard_normal(total.shape, np.float32)
     return total / total.std()

@@ -59,7 +59,7 @@ class AdaptiveMeanShift:
         self._sure, self._surprise = self._shape, UNKNOWN_SURPRISE
         window = sampler.window(self._centre, self._step_px, SIDE)
         self._palette, self._layout = Palette(window, self._cells), Layout(window, self._cells)
-        self._last: Window | None = window  # centred on the object in the last frame, for KLT
+        self._last: np.ndarray | None = window.grey  # centred on the object in the last frame, for KLT
         self._seen, self._clear = True, False
         self._corners = self._find_corners(window)
         match = self._match(window)
@@ -72,7 +72,7 @@ class AdaptiveMeanShift:
         elapsed_s, carried = self._predict(frame, warp)
         sampler, source = Sampler(frame), "meanshift"
         window = sampler.window(self._centre, self._step_px, SIDE)
-        drift = follow(self._last, window, self._corners) if self._last else None
+        drift = follow(self._last, window, self._corners) if self._last is not None else None
         match = self._match(window, drift)
         if match.score < self._usual * (KEPT_ABOVE if frame.time_s - self._seen_s < COAST_S else FOUND_ABOVE):
             drift, source = None, "search"
@@ -87,10 +87,10 @@ class AdaptiveMeanShift:
         if self._seen and elapsed_s > 0:
             self._velocity += 0.6 * ((self._centre - carried) / elapsed_s - self._velocity)
         self._seen, self._seen_s = True, frame.time_s
-        # Between lessons one cue is enough: colour if it is clear, and KLT if it is not.
-        self._last = sampler.window(self._centre, self._step_px, SIDE) if learning or not self._clear else None
-        if learning and self._last:
-            self._learn(self._last, match.score)
+        if learning:
+            self._learn(sampler.window(self._centre, self._step_px, SIDE), match.score)
+        else:  # between lessons one cue is enough: colour if it is clear, and KLT if it is not
+            self._last = None if self._clear else sampler.grey(self._centre, self._step_px, SIDE)
         box = inside(self._shape.box(self._centre), frame.size)
         return Sighting(box, clamp(match.score / (1 + COLOUR_WEIGHT / 2), 0, 1), source) if box else None
 
@@ -182,7 +182,7 @@ class AdaptiveMeanShift:
         trust = clamp((score / self._usual - LEARNED_ABOVE) / 0.2, 0, 1)
         self._palette.learn(window, self._cells, trust)
         self._layout.learn(window, self._cells, trust)
-        self._corners, self._learned_s = self._find_corners(window), self._time_s
+        self._last, self._corners, self._learned_s = window.grey, self._find_corners(window), self._time_s
         self._usual = max(self._usual + 0.1 * (score - self._usual), LEAST_USUAL)
 
     def _find_corners(self, window: Window) -> np.ndarray:

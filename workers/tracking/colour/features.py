@@ -25,14 +25,14 @@ def corners(window: Window, mask: np.ndarray) -> np.ndarray:
     return np.empty((0, 2), np.float32) if found is None else found[:, 0] + np.float32(window.middle - len(mask) // 2)
 
 
-def follow(before: Window, after: Window, points: np.ndarray) -> Drift | None:
-    """None unless enough corners move as one rigid thing."""
+def follow(before: np.ndarray, after: Window, points: np.ndarray) -> Drift | None:
+    """`before` is the last window's grey. None unless enough corners move as one rigid thing."""
     if len(points) < _FEWEST:
         return None
-    moved, found = flow(before.grey, after.grey, points, points)
+    moved, found = flow(before, after.grey, points, points)
     if found.sum() < _FEWEST:
         return None
-    old, new = points[found] - before.middle, moved[found] - after.middle
+    old, new = points[found] - after.middle, moved[found] - after.middle
     similarity, agreed = cv2.estimateAffinePartial2D(
         old, new, ransacReprojThreshold=_AGREE_WITHIN, maxIters=20, refineIters=2
     )

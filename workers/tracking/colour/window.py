@@ -50,6 +50,10 @@ class Sampler:
     def __init__(self, frame: Frame) -> None:
         self._luma, self._chromas = Grey(frame.y), (Grey(frame.u), Grey(frame.v))
 
+    def grey(self, centre: complex, step_px: float, side: int) -> np.ndarray:
+        """That window's `grey`, without the cost of its colours."""
+        return self._luma.patch(centre, step_px, side).astype(np.uint8)
+
     def window(self, centre: complex, step_px: float, side: int) -> Window:
         chromas = (plane.patch(centre / 2, step_px / 2, side) for plane in self._chromas)
         return Window(centre, step_px, cv2.merge([self._luma.patch(centre, step_px, side), *chromas]), self._luma.size)
