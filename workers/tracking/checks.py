@@ -86,7 +86,7 @@ def take_check(contact: Contact, found: Sequence[Detection], then: Past) -> Dete
         and max(best.drone, best.other) >= max(PROOF, contact.evidence.drone / 2)
         and (not contact.chosen or contact.evidence.drone >= FIND)
     ):
-        contact.detected(best.box, then, "verify")
+        contact.detected(best.box, then)
     else:
         contact.denied_s = then.time_s
     return best

@@ -10,7 +10,7 @@ from workers.model.geometry import Box, clamp
 from workers.model.messages.tracking import Standing
 from workers.tracking.evidence import Evidence
 from workers.tracking.flight import Step
-from workers.tracking.mosse import Mosse
+from workers.tracking.mosse import Match, Mosse
 from workers.tracking.picture import Grey, carry, centre_of, pair, stretch
 from workers.tracking.recall import Difference, Past, Recall
 from workers.tracking.spots import LEAST_LENGTH_PX, LEAST_STRENGTH, Spot, find_spots
@@ -46,8 +46,11 @@ class Contact:
         self.place = self.place_in_picture = centre_of(box)
         self.width, self.height = box.w, box.h
         self.velocity = 0j  # pixels a second, against the scenery
-        self.seen_s = self.proved_s = self._unchanged_s = self.sought_s = time_s
-        self.asked_s = self.denied_s = self._sized_s = self.crossed_s = -math.inf
+        self.seen_s = self.sought_s = time_s
+        self.proved_s = time_s  # by something other than the filter
+        self.asked_s = self.denied_s = -math.inf  # when the detector was last asked, and last saw nothing here
+        self.crossed_s = self._sized_s = -math.inf
+        self._unchanged_s = self._fitted_s = time_s
         self._sightings = 1
         self._just_detected = False
         self._anchored = True  # the scenery's motion has been measured ever since the last sighting
@@ -65,6 +68,10 @@ class Contact:
     def extent(self) -> float:
         """The length of the object itself."""
         return self.length * self._fill
+
+    @property
+    def stands_clear(self) -> bool:
+        return self._strength > 0
 
     def covers(self, length: float) -> bool:
         """Whether something of this length within its box is a part of it, and not a flier in front of it."""
@@ -99,7 +106,7 @@ class Contact:
         self.place = carry(warp, self.place)
         self._resize(abs(change), grey)
 
-    def reach_px(self, time_s: float, grey: Grey) -> float:
+    def _reach_px(self, time_s: float, grey: Grey) -> float:
         """How far from the expected place it may be."""
         surprise_px_s = (0.15 if self._sightings > 2 else 0.5) * grey.size[0] + abs(self.velocity) / 2
         camera_px = abs(self.place - self.place_in_picture)
@@ -107,7 +114,7 @@ class Contact:
 
     def locate(self, grey: Grey, time_s: float, recall: Recall, taken: Taken) -> None:
         self.sought_s, just_detected, self._just_detected = time_s, self._just_detected, False
-        expected, reach_px = self.expected(time_s), self.reach_px(time_s, grey)
+        expected, reach_px = self.expected(time_s), self._reach_px(time_s, grey)
         lost = time_s - self.seen_s > NEARBY_S
         if (lost and not self.chosen) or not grey.holds(expected, reach_px):
             return
@@ -165,25 +172,15 @@ class Contact:
         if match.likeness < SAME_THING:
             wider = self._mosse.search(grey, expected, self.extent, reach_px)
             match = wider if wider.likeness > match.likeness + 0.1 else match
-        far = abs(match.centre - expected) > self.extent or time_s - self.seen_s > PROOF_LIFE_S
-        travel_px = abs(expected - self.place)
-        if abs(self.velocity) > 3 * self.extent and abs(match.centre - self.place) < 0.25 * travel_px:
-            return False  # nothing stops dead from that speed: this is what it has just passed
+        if not self._is_plausible(match, time_s) or not grey.holds(match.centre) or taken(match.centre):
+            return False
         # Things change gradually. A sudden change where nothing moves is the scenery that the object has left.
         moving = abs(self.velocity) > self.extent
         changed = match.likeness < self._usual_likeness - max(0.1, 1 - self._usual_likeness) and not moving
-        if not changed and match.likeness >= ALIKE:
-            self._unchanged_s = time_s
-        awaited = not changed and self.denied_s < self.proved_s  # a slow detector has not yet said otherwise
-        vouched = time_s - self.proved_s <= (NEARBY_S if awaited else PROOF_LIFE_S)
-        vouched |= self.chosen and time_s - self._unchanged_s <= PROOF_LIFE_S
-        if match.likeness < (SAME_THING if far else ALIKE) or not grey.holds(match.centre) or taken(match.centre):
-            return False
-        # A filter will hold on to a bush for ever. It needs recent proof, or a place where something has arrived.
-        if arrived := recall.without(self.number, match.centre, self.length, grey):
-            if not _holds_something(arrived, match.centre, self.extent):
-                return False
-        elif not vouched:
+        self._unchanged_s = self._unchanged_s if changed else time_s
+        # A filter will hold on to a bush for ever. It needs a place where something has arrived, or recent proof.
+        arrived = recall.without(self.number, match.centre, self.length, grey)
+        if not (arrived.holds_something(match.centre, self.extent) if arrived else self._is_vouched_for(time_s)):
             return False
         self._observe(match.centre, time_s, "mosse")
         self.evidence.add_spot(time_s, None)
@@ -194,6 +191,20 @@ class Contact:
         if time_s - self._fitted_s > PROOF_LIFE_S:  # it may be in the clear again, at another size or contrast
             self._fit(grey, time_s)
         return True
+
+    def _is_plausible(self, match: Match, time_s: float) -> bool:
+        expected = self.expected(time_s)
+        far = abs(match.centre - expected) > self.extent or time_s - self.seen_s > PROOF_LIFE_S
+        # Nothing stops dead from speed: such a match is what the object has just passed.
+        fast = abs(self.velocity) > 3 * self.extent
+        stopped = fast and abs(match.centre - self.place) < 0.25 * abs(expected - self.place)
+        return match.likeness >= (SAME_THING if far else ALIKE) and not stopped
+
+    def _is_vouched_for(self, time_s: float) -> bool:
+        if self.chosen and time_s - self._unchanged_s <= PROOF_LIFE_S:
+            return True
+        awaited = self._unchanged_s == time_s and self.denied_s < self.proved_s  # the detector is slow to answer
+        return time_s - self.proved_s <= (NEARBY_S if awaited else PROOF_LIFE_S)
 
     def _observe(self, place: complex, time_s: float, source: str) -> None:
         if (gap_s := time_s - self.seen_s) > 0:
@@ -234,7 +245,13 @@ class Contact:
             self.place = self.place_in_picture = spot.centre
             self._fill, self._strength = fill, spot.strength
 
-    def detected(self, box: Box, then: Past, source: str) -> None:
+    def place_at(self, box: Box, grey: Grey, time_s: float, source: str) -> None:
+        """Take another tracker's word for where it is."""
+        self.width, self.height, self.proved_s = box.w, box.h, time_s
+        self._observe(centre_of(box), time_s, source)
+        self._mosse = Mosse(grey, self.place, box.w, box.h)
+
+    def detected(self, box: Box, then: Past) -> None:
         """Take the detector's box, from a frame that may be a few old."""
         zoom = abs(stretch(then.warp, centre_of(box)))
         extent, changed = self.extent, not 0.6 < box.length * zoom / self.length < 1.6
@@ -253,20 +270,13 @@ class Contact:
         offset *= 1.0 if astray else 0.3  # the detector's centre wanders, and the camera would follow it
         place = then.places[self.number] + offset
         if missed:
-            self._observe(carry(then.warp, place), then.time_s, source)
+            self._observe(carry(then.warp, place), then.time_s, "verify")
         else:
             self.place += offset * zoom
             self.place_in_picture += offset * zoom
-            self.source = source
+            self.source = "verify"
         self._strength = 0.0
         if astray:
             self._mosse = Mosse(then.grey, place, self.width * self._fill / zoom, self.height * self._fill / zoom)
         else:
             self._mosse.learn(then.grey, place, self.extent / zoom, 0.5)
-
-
-def _holds_something(arrived: Difference, place: complex, length: float) -> bool:
-    """Whether the picture has changed much more at this place than round it."""
-    change = arrived.patch(place, max(1.0, length / 12), 24)
-    within = float(change[6:18, 6:18].sum())
-    return within / 144 > 0.5 + 2 * (float(change.sum()) - within) / 432

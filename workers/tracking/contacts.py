@@ -82,11 +82,11 @@ class Contacts:
         self._recall.carry(warp)
         self.clutter.carry(warp, time_s)
 
-    def locate(self, grey: Grey, time_s: float) -> None:
+    def locate(self, grey: Grey, time_s: float, but: Contact | None = None) -> None:
         sought = [contact for contact in self._all if contact.chosen or time_s - contact.seen_s <= NEARBY_S]
         expected = {contact: contact.expected(time_s) for contact in sought}
         due = [one for one in sought if time_s - one.sought_s >= DORMANT_EVERY_S or not is_dormant(one)]
-        for contact in sorted(due, key=self._turn)[:LOCATED_A_FRAME]:
+        for contact in sorted((one for one in due if one is not but), key=self._turn)[:LOCATED_A_FRAME]:
             rivals = (other for other in contact.beside if time_s - other.seen_s < CANDIDATE_LIFE_S)
             if any(identity.hides(other, contact, time_s) for other in rivals if other in expected):
                 contact.crossed_s = time_s

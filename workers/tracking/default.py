@@ -15,6 +15,7 @@ from workers.model.site import Site
 from workers.model.stage import Message
 from workers.tracking import orders
 from workers.tracking.background import Background, motion_of, warp_between
+from workers.tracking.boxed import BoxedThing
 from workers.tracking.checks import FIND, Checks, take_check
 from workers.tracking.contact import NEARBY_S, Contact
 from workers.tracking.contacts import Contacts
@@ -35,6 +36,7 @@ class DefaultTracker(TrackingStage):
         self._grey, self._time_s = Grey(np.zeros((2, 2), np.uint8)), -math.inf
         self._measured: np.ndarray | None = None
         self._asked: tuple[Past, list[Contact]] | None = None
+        self._boxed: BoxedThing | None = None
         self._moving: list[complex] = []
         self._doubted_s = -math.inf
         self._looks_closer = False  # control has shown that it can zoom in on a candidate
@@ -49,7 +51,11 @@ class DefaultTracker(TrackingStage):
         if self._asked:
             self._asked[0].warp = warp @ self._asked[0].warp
         self._contacts.carry(warp, grey, frame.time_s, self._measured is not None)
-        self._contacts.locate(grey, frame.time_s)
+        if self._boxed and (self._boxed.is_flier or self._boxed.contact is not self._contacts.followed):
+            self._boxed = None
+        if self._boxed:
+            self._boxed.locate(frame, grey, expected)
+        self._contacts.locate(grey, frame.time_s, but=self._boxed.contact if self._boxed else None)
         self._moving = self._scout.watch(grey, frame.time_s, warp)
 
     def _expected_warp(self, grey: Grey, time_s: float) -> np.ndarray:
@@ -85,13 +91,19 @@ class DefaultTracker(TrackingStage):
 
     def obey(self, message: Message, frame: Frame) -> None:
         if isinstance(message, Pick):
-            if contact := self._shown.picked(message, self.frames.get(message.frame) or frame, self._contacts):
-                orders.follow(contact, self._contacts)
+            self._pick(message, self.frames.get(message.frame) or frame)
         elif isinstance(message, TrackingReport):
             orders.resume(message, frame, self._contacts)
         else:
             orders.obey(message, self._contacts)
         self._looks_closer |= self._contacts.attended is not None
+
+    def _pick(self, pick: Pick, frame: Frame) -> None:
+        contact, box = self._shown.picked(pick, frame, self._contacts)
+        if contact:
+            orders.follow(contact, self._contacts)
+            if box and BoxedThing.suits(contact, box):
+                self._boxed = BoxedThing(contact, frame, box)
 
     def report(self, frame: Frame) -> TrackingReport:
         renumbered = self._contacts.prune(self._grey, frame.time_s)

@@ -69,26 +69,26 @@ class Shown:
     def add_report(self, report: TrackingReport) -> None:
         self._reports.append(report)
 
-    def picked(self, pick: Pick, frame: Frame, contacts: Contacts) -> Contact | None:
-        """`frame` is the one that they saw, or the newest if that has gone."""
+    def picked(self, pick: Pick, frame: Frame, contacts: Contacts) -> tuple[Contact | None, Box | None]:
+        """The contact and, if it is new, its box in `frame`: the one that they saw, or the newest if that has gone."""
         if contact := self._tracked(pick, contacts):
             contact.chosen |= pick.box is not None
-            return contact
+            return contact, None
         grey = Grey(frame.y)
         box = pick.box or (_box_at(pick.point, grey) if pick.point else None)
         if box is None:
-            return None
+            return None, None
         # The picture may have gone, but not the knowledge of how the camera has turned since.
         for number, warp in self._warps:
             if pick.frame < number <= frame.number:
                 box = Box.around(pair(carry(warp, centre_of(box))), box.w, box.h)
         if (box := inside(box, frame.size)) is None:
-            return None
+            return None, None
         contact = contacts.add(box, grey, frame.time_s, "operator")
         for number, warp in self._warps:
             if number > frame.number:
                 contact.carry(warp, grey)
-        return contact
+        return contact, box
 
     def _tracked(self, pick: Pick, contacts: Contacts) -> Contact | None:
         report = next((report for report in self._reports if report.frame >= pick.frame), None)

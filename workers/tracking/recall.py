@@ -39,6 +39,12 @@ class Difference:
         # A pixel of slack either way, or every edge in the scenery would show.
         return np.maximum(np.maximum(now - cv2.dilate(then, _SLACK), cv2.erode(then, _SLACK) - now), 0)
 
+    def holds_something(self, place: complex, length: float) -> bool:
+        """Whether the picture has changed much more at this place than round it."""
+        change = self.patch(place, max(1.0, length / 12), 24)
+        within = change[6:18, 6:18]
+        return bool(within.mean() > 0.5 + 2 * (change.sum() - within.sum()) / (change.size - within.size))
+
 
 class Recall:
     def __init__(self) -> None:
