@@ -16,7 +16,7 @@ _LEAST_PX = 4  # CSRT fails on less
 
 
 def time_updates(video: Path, box: Box) -> list[Figure]:
-    """They take each frame in turn. Decoding, and the conversion to BGR that CSRT needs, are not timed."""
+    """They take each frame in turn, so each finds the caches cold. Decoding and conversion to BGR are not timed."""
     with Clip(video) as clip:
         frames = iter(clip)
         first = next(frames)

@@ -1,6 +1,7 @@
 """Mean-shift with the improvements that the thesis proposes, and those that its failures called for.
 
-Each frame: predict; choose where to start from colour, layout and KLT together; climb by mean-shift; refit the ellipse.
+Each frame, the place is chosen by colour, layout, KLT and a prediction together. Ten times a second comes a lesson:
+mean-shift climbs from that place, the ellipse is refitted, and the models learn.
 """
 
 from dataclasses import dataclass
@@ -89,7 +90,7 @@ class AdaptiveMeanShift:
         self._seen, self._seen_s = True, frame.time_s
         if learning:
             self._learn(sampler.window(self._centre, self._step_px, SIDE), match.score)
-        else:  # between lessons one cue is enough: colour if it is clear, and KLT if it is not
+        else:  # between lessons, KLT is worth its cost only where colour is unclear
             self._last = None if self._clear else sampler.grey(self._centre, self._step_px, SIDE)
         box = inside(self._shape.box(self._centre), frame.size)
         return Sighting(box, clamp(match.score / (1 + COLOUR_WEIGHT / 2), 0, 1), source) if box else None
@@ -155,7 +156,7 @@ class AdaptiveMeanShift:
             if drift and abs(drift.place - place) < 2:
                 growth *= (clamp(drift.growth, 0.9, 1.1) / growth) ** (0.6 * drift.trust)
             shape = shape.scaled(growth)
-            if remeasure or self._clear:
+            if remeasure:
                 blob = mean_shift(match.window, match.projection, place, self._cells)
                 self._clear = blob is not None and blob.clarity > CLEAR_ABOVE
                 if blob:
@@ -165,7 +166,7 @@ class AdaptiveMeanShift:
 
     def _fit(self, blob: Blob, place: complex, shape: Ellipse) -> tuple[complex, Ellipse]:
         """Where colour cannot show the outline, nothing else holds the size, so it is tied to the last sure one."""
-        clear, share = blob.clarity, min((self._time_s - self._seen_s) / FIT_S, 0.6)
+        clear, share = blob.clarity, min((self._time_s - self._learned_s) / FIT_S, 0.6)
         shape = shape.towards(blob.shape.scaled(self._looseness * self._step_px), share * clear**2)
         self._sure = self._sure.towards(shape, 0.1 * clear**4)
         return place + 0.5 * clear * (blob.place - place), shape.towards(self._sure, TETHER * (1 - clear))
