@@ -42,6 +42,16 @@ def test_a_lost_target_is_coasted_after_and_searched_for_and_then_the_camera_goe
     assert not flight.camera.head.drive.moving
 
 
+def test_a_search_along_a_long_path_comes_back_towards_where_it_began():
+    flight = following(pan_dps=14, hidden_s=((3.5, 999),))
+    lost_at = true_pose(flight)
+
+    along_deg = [step.truth.pose.pan_deg - lost_at.pan_deg for step in flight.steps(12)]
+
+    assert max(along_deg) > 40
+    assert min(along_deg[150:]) < 25
+
+
 @pytest.mark.parametrize("command", [GoHome(), Reject(1)])
 def test_dropping_the_target_sends_the_camera_to_the_sites_watch_position(command):
     watch = Pose(-60, 5, 30)

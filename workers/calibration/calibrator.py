@@ -5,6 +5,7 @@ import math
 from workers.calibration.routine import Routine
 from workers.calibration.survey import CannotCalibrate, Record, summary
 from workers.control.motors import STILL
+from workers.control.picture import Cadence
 from workers.model.camera import CameraProfile
 from workers.model.driver import Capabilities, Drive, DriverEvent, Reading, Sent
 from workers.model.frame import Frames
@@ -22,6 +23,7 @@ class Calibrator:
         self._frames, self._record = frames, Record()
         self._routine = Routine(guess, capabilities, self._record)
         self._moves = self._routine.run()
+        self._cadence = Cadence()
         self._newest: int | None = None
         self._asked_s: float | None = None
         self._seen_s = self._told_s = -math.inf
@@ -42,7 +44,7 @@ class Calibrator:
         routine = self._routine
         routine.now_s = now_s
         if self._newest is not None and (frame := self._frames.get(self._newest)):
-            self._record.footage.add(frame)
+            self._record.footage.add(frame, self._cadence.due_s(frame.number, frame.time_s))
             self._seen_s = frame.time_s
         self._newest = None
         try:

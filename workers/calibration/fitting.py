@@ -7,7 +7,7 @@ import numpy as np
 
 DELAYS_TRIED_S = np.arange(0.0, 1.5, 0.05)
 GENTLE_DPS = 6.0
-REVERSAL_S = 0.23
+REVERSAL_S = 0.25
 
 
 def minimise(misses: Callable[[np.ndarray], np.ndarray], start: Sequence[float], stride: float) -> np.ndarray:
@@ -65,7 +65,7 @@ class Moves:
     def fastest_reached(self) -> float:
         """The speed that could be reversed within one hold, by the greatest change of speed that was seen."""
         frame_s = float(np.median(self.ends_s - self.starts_s))
-        rates, apart = _smoothed(self.amounts, 3) / frame_s, max(1, round(REVERSAL_S / frame_s))
+        rates, apart = _smoothed(self.amounts, 5) / frame_s, max(1, round(REVERSAL_S / frame_s))
         return float(np.abs(rates[apart:] - rates[:-apart]).max()) / 2
 
     def fit(self, delay_s: float, lag_s: float) -> tuple[np.ndarray, np.ndarray]:

@@ -57,17 +57,17 @@ class Footage:
             first -= 1
         return self.shots[first:]
 
-    def add(self, frame: Frame) -> None:
+    def add(self, frame: Frame, time_s: float) -> None:
         grey = Grey(frame.y)
         before, self._picture = self._picture, grey.level(grey.step_for(WORKING_PIXELS))
         old = self._follow(before) if before.shape == self._picture.shape else None
         if old is None:
             self._points = self._points[:0]
-            self.shots.append(Shot(frame.time_s, self._key, self._points, self._points, np.zeros(2), 0.0))
+            self.shots.append(Shot(time_s, self._key, self._points, self._points, np.zeros(2), 0.0))
         else:
             shift, growth = _similarity(self._centred(old), self._centred(self._points))
             pair = self._centred(self._key_points), self._centred(self._points)
-            self.shots.append(Shot(frame.time_s, self._key, *pair, shift, growth))
+            self.shots.append(Shot(time_s, self._key, *pair, shift, growth))
             self._grown += growth
         if len(self._points) < max(LEAST_POINTS, 0.5 * self._seeded) or abs(self._grown) > MOST_GROWTH:
             self.rekey()

@@ -7,16 +7,8 @@ from functools import partial
 import numpy as np
 
 from workers.calibration.footage import Shot
-from workers.calibration.survey import (
-    BETTER_VIEW,
-    CannotCalibrate,
-    Record,
-    Span,
-    Turning,
-    Zooming,
-    survey_turning,
-    survey_zoom,
-)
+from workers.calibration.survey import BETTER_VIEW, CannotCalibrate, Record, Span, Turning, survey_turning
+from workers.calibration.zooming import Zooming, survey_zoom
 from workers.control.motors import PAN, STILL, TILT, ZOOM, Ladder, ladders_of
 from workers.model.camera import CameraProfile
 from workers.model.driver import Capabilities, Drive
@@ -28,7 +20,7 @@ EVERY_STEP_UP_TO = 12
 FASTEST_MEASURED = (1.3, 0.8)  # picture widths a second, in pan and tilt
 SWEEP_WIDTHS = 0.25
 SWEEP_S = 3.0
-TRIP_DPS = 18.0
+TRIP_DPS = 13.0  # slow steps are the surest
 LONGEST_ZOOM_S = 14.0
 MOVED_WIDTHS = 0.004
 AXIS_NAMES = ("pan", "tilt")
@@ -163,7 +155,7 @@ class Routine:
         sweep_span = started_s - 0.1, self.now_s
         self._say(0.9, "Going back")
         yield from self._go_wide()
-        return survey_zoom(self._record, steps_span, sweep_span, turning)
+        return survey_zoom(self._record, steps_span, sweep_span, self.now_s, turning)
 
     def _zoom_staircase(self) -> Generator[Drive, None, Span]:
         top, started_s = self._capabilities.zoom_steps, self.now_s
@@ -200,7 +192,8 @@ class Routine:
         steps, times_s = [], []
         for axis, angle_deg in zip(turning.axes, angles_deg.tolist(), strict=True):
             ladder = Ladder(axis.speeds, int(axis.speeds[-1][0]), axis.sign)
-            steps.append(ladder.nearest(ladder.nominal, clamp(angle_deg / 0.9, -TRIP_DPS, TRIP_DPS)))
+            sure = ladder.nominal[: np.searchsorted(np.maximum.accumulate(ladder.nominal), TRIP_DPS) + 1]
+            steps.append(ladder.nearest(sure, clamp(angle_deg / 0.9, -TRIP_DPS, TRIP_DPS)))
             times_s.append(angle_deg / ladder.signed(ladder.nominal, steps[-1]) if steps[-1] else 0.0)
         yield from self._hold(Drive(*steps), min(times_s))
         last = int(np.argmax(times_s))

@@ -1,26 +1,23 @@
-"""Works out a camera's profile from what calibration recorded."""
+"""What calibration recorded, and what it shows of pan and tilt."""
 
 import math
 from dataclasses import dataclass, field
-from itertools import pairwise, takewhile
+from itertools import takewhile
 
 import numpy as np
 
 from workers.calibration.fitting import Moves, Orders, fit_timing
 from workers.calibration.footage import Footage, Shot
 from workers.calibration.turns import Optics, fit_optics, tilt_of, turns_deg
-from workers.control.lens import Lens, fov_of, spread_of
-from workers.control.motors import PAN, TILT, ZOOM
+from workers.control.lens import Lens, fov_of
+from workers.control.motors import PAN, TILT
 from workers.model.camera import Axis, CameraProfile, Table
 from workers.model.driver import Sent
+from workers.model.geometry import wrap_deg
 
 WORST_MISS = 0.42
 DEAD_DPS = 0.08
-LONGEST_GAP_S = 0.35  # in the hold on the scenery while zooming, over which the rate is carried
-LEAST_ZOOM = math.log(1.15)
-FOV_ROWS = 21
 READING_DELAYS_S = np.arange(-0.1, 0.8, 0.005)
-ZOOM_LAGS_S = np.arange(0.0, 0.3, 0.01)
 BETTER_VIEW = "Aim at buildings, trees or other distant detail, and try again."
 
 Span = tuple[float, float]
@@ -73,17 +70,6 @@ class Turning:
     strayed_deg: np.ndarray  # pan and tilt, from where they began
 
 
-@dataclass(frozen=True, slots=True)
-class Zooming:
-    fov: Table
-    speeds: Table
-    lag_s: float | None
-
-    @classmethod
-    def fixed(cls, turning: Turning) -> "Zooming":
-        return cls(((0.0, round(turning.optics.fov_deg, 3)),), (), None)
-
-
 def survey_turning(record: Record, spans: tuple[Span, Span], guess: CameraProfile) -> Turning:
     if optics := fit_optics(record.shots((spans[PAN][0], spans[TILT][1]))):
         return _turning(record, spans, guess, optics, perspective=True)
@@ -117,12 +103,13 @@ def _turning(
         exposed_s = np.array([shot.time_s for shot in shots[axis]]) - delay_s
         told_deg = np.diff(moves[axis].orders.travel(exposed_s, lag_s) @ np.nan_to_num(speeds), prepend=0.0)
         path_deg = np.where(np.isfinite(amounts[axis]), amounts[axis], told_deg).cumsum()
-        scale, late_s = _reading_scale(*record.reported(axis, spans[axis]), exposed_s, path_deg)
-        table = _table(moves[axis].orders.steps, speeds * sign, DEAD_DPS)
+        read_s, readings = record.reported(axis, spans[axis])
+        scale, late_s = _reading_scale(read_s, readings, exposed_s, path_deg)
+        table = speed_table(moves[axis].orders.steps, speeds * sign, DEAD_DPS)
         table = _continued(table, moves[axis].fastest_reached(), old.speeds)
         axes.append(Axis(table, sign, round(scale or old.reading_scale, 4), old.limits_deg))
         reading_delays_s.append(late_s)
-        strayed_deg.append(path_deg[-1])
+        strayed_deg.append(wrap_deg(readings[-1] - readings[0]) * scale if scale else path_deg[-1])
     timing = delay_s, lag_s, reading_delays_s[PAN]
     return Turning((axes[PAN], axes[TILT]), optics, perspective, *timing, tilt_deg, np.array(strayed_deg))
 
@@ -134,7 +121,7 @@ def _moves(orders: Orders, shots: list[Shot], amounts: np.ndarray) -> Moves:
     return Moves(orders, times_s[:-1][seen], times_s[1:][seen], amounts[1:][seen])
 
 
-def _table(steps: np.ndarray, speeds: np.ndarray, dead: float) -> Table:
+def speed_table(steps: np.ndarray, speeds: np.ndarray, dead: float) -> Table:
     """It ends where the speeds could no longer be measured, which shows as a gap or a sudden fall."""
     rows = [(0.0, 0.0)]
     for step, speed in zip(steps.tolist(), speeds.tolist(), strict=True):
@@ -172,76 +159,6 @@ def _reading_scale(
     if likeness[best] < 0.8:
         return 0.0, 0.0
     return float(turned[best] @ turned[best] / (turned[best] @ reported)), float(READING_DELAYS_S[best])
-
-
-def survey_zoom(record: Record, steps_span: Span, sweep_span: Span, turning: Turning) -> Zooming:
-    """Both spans start at the wide end."""
-    times_s, grown, lost = _growth(record.shots(sweep_span))
-    if lost and grown[-1] < math.log(3):
-        raise CannotCalibrate(f"The scenery was lost as the camera zoomed in. {BETTER_VIEW}")
-    if grown[-1] < LEAST_ZOOM:
-        return Zooming.fixed(turning)
-    lag_s = turning.lag_s
-    for _ in range(2):  # without readings, the scale and the zoom's own lag each depend a little on the other
-        positions = _zoom_positions(record, sweep_span, times_s - turning.delay_s, grown, turning, lag_s)
-        fov = _fov_table(positions, grown, lost, spread_of(turning.optics.fov_deg))
-        speeds, lag_s = _zoom_speeds(record, steps_span, Lens(fov), turning.delay_s)
-    return Zooming(fov, speeds, round(lag_s, 3))
-
-
-def _fov_table(positions: np.ndarray, grown: np.ndarray, lost: bool, wide: float) -> Table:
-    rows = np.linspace(0, positions[-1], FOV_ROWS)
-    moving = np.flatnonzero(np.diff(positions, append=np.inf) > 1e-4)
-    curve = np.maximum.accumulate(np.interp(rows, positions[moving], grown[moving]))
-    if lost and rows[-1] < 0.99:  # the rest is carried on from the last of the curve
-        rows, curve = np.append(rows, 1.0), np.append(curve, np.polyval(np.polyfit(rows[-4:], curve[-4:], 1), 1.0))
-    return tuple((round(at, 4), round(fov_of(wide - each), 4)) for at, each in zip(rows.tolist(), curve, strict=True))
-
-
-def _growth(shots: list[Shot]) -> tuple[np.ndarray, np.ndarray, bool]:
-    """Times, the growth in scale up to each, and whether it ends early because the scenery was lost."""
-    times_s, grown, rate = [shots[0].time_s], [0.0], 0.0
-    for before, shot in pairwise(shots):
-        if shot.held:
-            missed_s, step_s = before.time_s - times_s[-1], max(1e-3, shot.time_s - before.time_s)
-            grown.append(grown[-1] + shot.growth + rate * missed_s)
-            times_s.append(shot.time_s)
-            rate += 0.5 * (shot.growth / step_s - rate)
-        elif shot.time_s - times_s[-1] > LONGEST_GAP_S:
-            return np.array(times_s), np.array(grown), True
-    return np.array(times_s), np.array(grown), False
-
-
-def _zoom_positions(
-    record: Record, span: Span, exposed_s: np.ndarray, grown: np.ndarray, turning: Turning, lag_s: float
-) -> np.ndarray:
-    """As reported; or else as the share of the time that the whole sweep took."""
-    times_s, values = record.reported(ZOOM, span)
-    if len(values) > 5 and np.ptp(values) > 0.05:
-        positions = np.interp(exposed_s + turning.reading_delay_s, *_with_corner(times_s, values))
-        return np.maximum.accumulate(positions.clip(0, 1))
-    travel = record.orders(ZOOM, span).travel(exposed_s, lag_s).sum(axis=1)
-    near_end, nearer_end = np.interp(np.array([0.9, 0.97]) * grown[-1], np.maximum.accumulate(grown), travel)
-    return np.clip(travel / (nearer_end + (nearer_end - near_end) * 3 / 7), 0, 1)
-
-
-def _with_corner(times_s: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The zoom meets its stop at full speed, some time between two readings."""
-    last = int(values.argmax()) - 1
-    if last < 3 or values[last] <= values[last - 3]:
-        return times_s, values
-    pace = (values[last] - values[last - 3]) / (times_s[last] - times_s[last - 3])
-    met_s = min(times_s[last] + (values.max() - values[last]) / pace, times_s[last + 1])
-    return np.insert(times_s, last + 1, met_s), np.insert(values, last + 1, values.max())
-
-
-def _zoom_speeds(record: Record, span: Span, lens: Lens, delay_s: float) -> tuple[Table, float]:
-    times_s, grown, _ = _growth(record.shots(span))
-    positions = np.array([lens.position(fov_of(lens.spread(0.0) - each)) for each in grown])
-    free = positions[1:] < 0.97 * lens.position(0.0)
-    moves = Moves(record.orders(ZOOM, span), times_s[:-1][free], times_s[1:][free], np.diff(positions)[free])
-    lag_s = float(min(ZOOM_LAGS_S, key=lambda lag_s: np.square(moves.fit(delay_s, lag_s)[1]).sum()))
-    return _table(moves.orders.steps, moves.fit(delay_s, lag_s)[0], 0.003), lag_s
 
 
 def summary(profile: CameraProfile) -> str:

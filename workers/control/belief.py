@@ -13,7 +13,7 @@ from workers.model.geometry import Pose, clamp, wrap_deg
 from workers.model.messages.control import PoseForecast
 
 RIVAL_DELAYS_S = (0.07, 0.16, 0.33, 0.42, 0.52, 0.68)
-STRAINED = 0.6
+CALM, STRAINED = 0.1, 0.6
 WARM_UP_S, CHALLENGE_PERIOD_S = 0.4, 2.5
 BEATEN_BY = 40.0  # log-likelihood
 SAME_DELAY_S = 0.02
@@ -31,7 +31,7 @@ class Belief:
         profile = rig.profile
         delays_s = (profile.delay_s,) if profile.calibrated else (profile.delay_s, *RIVAL_DELAYS_S)
         self._rivals = [Estimate(rig, positions, delay_s, not profile.calibrated) for delay_s in delays_s]
-        self._challenged_s = -math.inf
+        self._challenged_s, self._calm_delay_s = -math.inf, profile.delay_s
         self.best = self._rivals[0]
         self._known_place = known_place and not profile.calibrated
         self._waiting: deque[tuple[float, tuple[float | None, ...]]] = deque(maxlen=200)
@@ -55,12 +55,19 @@ class Belief:
         for rival in self._rivals:
             rival.unlearn_speeds(axis)
 
+    def start_afresh(self) -> None:
+        """Keep the pose, and the delay from before the trouble: a stall looks like a long one. Forget all else."""
+        self.best = self._heir(self._calm_delay_s)
+        self._rivals = [self.best]
+
     def see(self, sight: Sight) -> None:
         for rival in self._rivals:
             rival.see(sight)
         self._read_waiting()
         since_s = sight.time_s - self._challenged_s
-        if self.best.strain > STRAINED and since_s > CHALLENGE_PERIOD_S:
+        if since_s > CHALLENGE_PERIOD_S and self.best.strain < CALM and not any(self.rig.stuck):
+            self._calm_delay_s += 0.02 * (self.best.delay_s - self._calm_delay_s)
+        if self.best.strain > STRAINED and since_s > CHALLENGE_PERIOD_S and not any(self.rig.stuck):
             self._challenge(sight.time_s)
         elif since_s < WARM_UP_S:
             for rival in self._rivals:
@@ -138,11 +145,13 @@ class Belief:
     def _challenge(self, time_s: float) -> None:
         """The best explains too little: it has learned wrongly, or the delay has changed. New rivals start afresh."""
         self._challenged_s, self._rivals = time_s, [self.best]
-        for delay_s in (self.rig.profile.delay_s, *RIVAL_DELAYS_S):
-            rival = Estimate(self.rig, (0.0, 0.0, 0.0), delay_s, delay_guessed=True)
-            rival.inherit(self.best)
-            rival.score = self.best.score
-            self._rivals.append(rival)
+        self._rivals += [self._heir(delay_s) for delay_s in (self.rig.profile.delay_s, *RIVAL_DELAYS_S)]
+
+    def _heir(self, delay_s: float) -> Estimate:
+        heir = Estimate(self.rig, (0.0, 0.0, 0.0), delay_s, delay_guessed=True)
+        heir.inherit(self.best)
+        heir.score = self.best.score
+        return heir
 
     def _judge_rivals(self) -> None:
         leader = max(self._rivals, key=lambda rival: rival.score)
@@ -152,7 +161,7 @@ class Belief:
 
     def _still_a_rival(self, rival: Estimate) -> bool:
         best = self.best
-        best_is_sure = best.state.sigma(DELAY) < SAME_DELAY_S / 2 and best.strain < 0.1
+        best_is_sure = best.state.sigma(DELAY) < SAME_DELAY_S / 2 and best.strain < CALM
         needless = best_is_sure and abs(rival.delay_s - best.delay_s) < SAME_DELAY_S
         return rival.score > best.score - BEATEN_BY and not needless
 

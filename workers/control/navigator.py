@@ -1,6 +1,7 @@
 """Decides, for each mode, where the camera should look and how wide, and has the pilot take it there."""
 
 import math
+from collections import deque
 from dataclasses import dataclass
 
 from workers.control.belief import wrapped
@@ -28,6 +29,7 @@ SLEW_DPS = 70.0
 REACTION_S = 0.12  # what the filter and the servo add to the delay and the lag
 LONGEST_TRIP_S = 20.0
 SETTLED_S = 0.4
+STALL_UNNOTICED_S = 1.8
 WARNING_S = 1.0  # between announcing the long way round and setting off
 WIDEST_DEG = 179.0
 HOMING_TRAVEL = 1.4  # without readings, only a long push is sure to end at the wide stop
@@ -56,6 +58,7 @@ class Navigator:
         self._mission = mission
         self._followed: int | None = None
         self._attended: int | None = None
+        self._courses: deque[Course] = deque(maxlen=120)
         self._box: Box | None = None
         self._framing = Framing(0.0)
         self._held_fov_deg = 0.0
@@ -79,6 +82,12 @@ class Navigator:
         self.size, self._box = sight.size, sight.box
         if mission.followed != self._followed:
             self._followed, self.course = mission.followed, None
+            self._courses.clear()
+        if any(pilot.rig.stuck) and self._courses:
+            # While the camera was wrongly thought to turn, the target seemed to race ahead of it.
+            sound = [each for each in self._courses if each.time_s < sight.time_s - STALL_UNNOTICED_S]
+            self.course = sound[-1] if sound else self.course
+            self._courses.clear()
         if mission.attended != self._attended:
             self._attended, self._framing = mission.attended, Framing(self.pose(pilot.model.time_s).fov_deg)
             pilot.belief.drop_target()
@@ -90,6 +99,7 @@ class Navigator:
             self._held_fov_deg = pose.fov_deg
             if not mission.look:
                 self.course, mission.hindrance = model.course, pilot.hindrance
+                self._courses.append(model.course)
         elif model.course and model.time_s - model.course.time_s > COAST_S:
             pilot.belief.drop_target()
 

@@ -24,7 +24,7 @@ from workers.model.stage import Message
 JUDGE_PERIOD_S = 0.1
 NEAR_SUN_DPS = 25.0
 PAN_LEAP_DEG = 20.0  # what passes overhead leaps in pan, however slowly it flies
-PROBE_S, PROBE_PERIOD_S = 0.3, 0.8
+PROBE_S, PROBE_PERIOD_S = 0.25, 0.5
 AXIS_NAMES = ("pan", "tilt")
 
 
@@ -159,6 +159,7 @@ class Pilot:
         elif not self._alarmed:
             text = "Camera not responding: it takes commands but does not turn. It may be at an end stop."
             self.said.append(Notice(now_s, Tone.FAULT, text))
+            self.belief.start_afresh()
             self._alarmed = True
 
     def _free(self, now_s: float) -> None:
@@ -166,6 +167,7 @@ class Pilot:
             self.rig.stuck[axis], self._stuck_way[axis] = False, 0.0
         if self._alarmed:
             self.said.append(Notice(now_s, Tone.INFO, "The camera is responding again."))
+            self.belief.start_afresh()
         self._alarmed = False
 
     def _reverse(self, axis: int, now_s: float) -> None:

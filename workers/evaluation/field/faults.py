@@ -92,7 +92,7 @@ def admits_a_loss(trial: Trial) -> Iterator[Figure]:
 
 def notices_a_jam(trial: Trial) -> Iterator[Figure]:
     alarms_s, resumes_s = [], []
-    for seed in trial.seeds:
+    for seed in trial.either((0, 4), trial.seeds):
         camera = trial.camera(seed, [Flier(sweep(Bearing(-8, TILT_DEG), 40, 3), seed=seed)], Pose(0, TILT_DEG))
         with trial.flight(camera, Site()) as flight:
             flight.run(5)
