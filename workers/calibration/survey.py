@@ -125,6 +125,8 @@ def speed_table(steps: np.ndarray, speeds: np.ndarray, dead: float) -> Table:
     """It ends where the speeds could no longer be measured, which shows as a gap or a sudden fall."""
     rows = [(0.0, 0.0)]
     for step, speed in zip(steps.tolist(), speeds.tolist(), strict=True):
+        if speed > dead and not rows[-1][1] and 0 < rows[-1][0] < step - 1:
+            rows.append((step - 1.0, 0.0))  # the dead zone may reach this far
         if speed > 0.8 * rows[-1][1] - dead:
             rows.append((float(step), round(speed, 4) if speed > dead else 0.0))
     if not rows[-1][1]:
