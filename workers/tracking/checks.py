@@ -50,7 +50,7 @@ def _interval_s(contact: Contact, urgent: bool, time_s: float) -> float:
     evidence = contact.evidence
     if contact.standing is Standing.CONFIRMED:
         if contact.source == "contrast" and contact.seen_s == time_s:
-            return 0.2
+            return 0.2 if evidence.afloat else 0.1
         return 0.03 if urgent else 0.1
     if urgent or evidence.looks < 3 or (evidence.promising and evidence.looks < 12):
         return 0.06

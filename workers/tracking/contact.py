@@ -55,6 +55,7 @@ class Contact:
         self._just_detected = False
         self._anchored = True  # the scenery's motion has been measured ever since the last sighting
         self._fill = 1.0  # the share of the box that the object takes up: boxes are often drawn loosely
+        self._fullest = 0.0  # its greatest length of late: against scenery the detector may see only a part
         self._strength = 0.0
         self._usual_likeness = SAME_THING
         self._fit(grey, time_s)
@@ -88,7 +89,7 @@ class Contact:
     def is_outgrown_by(self, length: float, time_s: float) -> bool:
         """Whether a box of this length is too much larger to be this object, which had a known size just now."""
         known = self.evidence.recognised and self.length >= MEASURABLE_PX
-        return known and length > self.length * (OUTGROWN + 0.1 * (time_s - self._sized_s))
+        return known and length > max(self.length, self._fullest) * (OUTGROWN + 0.1 * (time_s - self._sized_s))
 
     def expected(self, time_s: float) -> complex:
         return self.place + self.velocity * clamp(time_s - self.seen_s, -COAST_S, COAST_S)
@@ -104,6 +105,7 @@ class Contact:
         else:  # far outside the picture, perspective stretches things without bound
             change = abs(stretch(warp, complex(*grey.size) / 2))
         self.place = carry(warp, self.place)
+        self._fullest *= abs(change)
         self._resize(abs(change), grey)
 
     def _reach_px(self, time_s: float, grey: Grey) -> float:
@@ -125,7 +127,9 @@ class Contact:
                 self.proved_s = time_s
             return
         # After a gap, any hole in a cloud may pass for it. If the detector knows it well, that is left to the detector.
-        wary = self.evidence.recognised and time_s - self.seen_s > WARY_S and not just_detected
+        # The same goes for a drone so large that the detector could not have overlooked it.
+        denied = self.length >= 2 * MEASURABLE_PX and self.denied_s > self._sized_s
+        wary = self.evidence.recognised and (denied or (time_s - self.seen_s > WARY_S and not just_detected))
         if not lost and self._find_by_contrast(grey, time_s, reach_px, wary, taken):
             return
         arrived = recall.without(self.number, expected, 1.2 * self.length, grey)
@@ -259,6 +263,7 @@ class Contact:
         self.width += gain * (box.w * zoom - self.width)
         self.height += gain * (box.h * zoom - self.height)
         self._resize(1.0, then.grey)
+        self._fullest = max(self.length, self._fullest * math.exp(-0.15 * (then.time_s - self._sized_s)))
         self._sized_s, self.proved_s = then.time_s, max(self.proved_s, then.time_s)
         offset = centre_of(box) - then.places[self.number]
         missed = self.seen_s < then.time_s

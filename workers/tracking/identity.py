@@ -7,6 +7,7 @@ from workers.tracking.contact import COAST_S, OUTGROWN, Contact
 
 PARTING_S = 0.6  # a drone that slips from under its filter turns up as a new contact within this time
 TOP_SPEED = 15.0  # lengths a second
+TOP_ACCELERATION = 14.0
 
 
 def are_apart(one: Contact, other: Contact, time_s: float) -> bool:
@@ -45,7 +46,7 @@ def is_return_of(contact: Contact, lost: Contact, rivals: Iterable[Contact], is_
         return False
     is_drone |= evidence.recognised and evidence.by_looks > 0  # less will do for one that is expected
     if is_drone and (known.recognised or not lost.chosen):
-        speed_px_s = TOP_SPEED * lost.length
+        speed_px_s = min(TOP_SPEED, TOP_ACCELERATION * gap_s / 2) * lost.length
     elif gap_s < COAST_S and evidence.resembles(known):
         speed_px_s = TOP_SPEED * lost.length / 3
     else:
