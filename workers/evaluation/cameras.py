@@ -66,6 +66,7 @@ class HostedStation:
         self._process = spawn.Process(target=_host, args=(Plan(served.source, served.ptz), by_hand, far_end))
         self._known: dict[int, psutil.Process] = {}
         self._pids: dict[Role, int] = {}
+        self._doomed: set[Role] = set()
         self.mode: Mode | None = None
 
     def __enter__(self) -> Self:
@@ -93,10 +94,17 @@ class HostedStation:
                 while self._pipe.poll():
                     self._pids, self.mode = self._pipe.recv()
                     self._known |= {pid: psutil.Process(pid) for pid in self._pids.values() if pid not in self._known}
+                    for role in self._doomed & self._pids.keys():
+                        self._known[self._pids[role]].kill()
         return True
 
     def kill(self, name: str) -> None:
-        (self._process if name == "supervisor" else self._known[self._pids[Role(name)]]).kill()
+        """A worker stays dead: a restart could do the stopping, or steer again before the stop can be timed."""
+        if name == "supervisor":
+            self._process.kill()
+        else:
+            self._doomed.add(Role(name))
+            self._known[self._pids[Role(name)]].kill()
 
     def suspend(self, role: Role) -> None:
         self._known[self._pids[role]].suspend()
