@@ -1,5 +1,6 @@
 """Scores trackers on labelled clips."""
 
+import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,6 +8,7 @@ from dataclasses import dataclass
 from itertools import chain, dropwhile, takewhile
 from pathlib import Path
 from statistics import fmean, median
+from typing import Any
 
 import cv2
 from msgspec import Struct
@@ -119,9 +121,9 @@ def judge(
 
 
 def _opencv(name: str, frames: Iterator[Frame], box: Box) -> Iterator[Box | None]:
-    makers = {"csrt": cv2.legacy.TrackerCSRT, "kcf": cv2.legacy.TrackerKCF, "mosse": cv2.legacy.TrackerMOSSE}
+    makers: dict[str, Any] = {"csrt": cv2.TrackerCSRT, "kcf": cv2.TrackerKCF, "mosse": cv2.legacy.TrackerMOSSE}
     tracker = makers[name].create()
-    tracker.init(next(frames).bgr(), (box.x, box.y, box.w, box.h))
+    tracker.init(next(frames).bgr(), (round(box.x), round(box.y), math.ceil(box.w), math.ceil(box.h)))
     yield box
     for frame in frames:
         held, (x, y, w, h) = tracker.update(frame.bgr())

@@ -156,9 +156,12 @@ class Contact:
 
     def _find_by_motion(self, arrived: Difference, time_s: float, reach_px: float, taken: Taken) -> bool:
         expected = self.expected(time_s)
-        for spot in find_spots(arrived, expected, self.length, min(reach_px, 1.5 * self.length + 6)):
+        # Anything that moves will pass this test, so it is made only close by.
+        reach_px = min(reach_px, 1.5 * self.length + 6, 0.15 * self.length + 20 + abs(expected - self.place) / 2)
+        for spot in find_spots(arrived, expected, self.length, reach_px):
             whole = spot.length > 0.3 * self.extent and spot.strength > 2 * LEAST_STRENGTH
             whole &= abs(spot.centre - arrived.ghost) > 0.7 * self.length
+            whole &= abs(spot.centre - expected) < reach_px
             if spot.clearance >= CLEAR and whole and arrived.now.holds(spot.centre) and not taken(spot.centre):
                 # Part of it may match what it hides, so the filter has the better centre where the two agree.
                 match = self._mosse.find(arrived.now, spot.centre, self.extent)

@@ -32,7 +32,7 @@ def is_part_of(part: Contact, whole: Contact) -> bool:
 
 def hides(other: Contact, contact: Contact, time_s: float) -> bool:
     """Whether another flier, not much smaller, overlaps this one."""
-    flier = other.evidence.flight.moved or other.evidence.recognised or other.standing is Standing.CONFIRMED
+    flier = other.evidence.flight.moved or other.evidence.drone >= 0.6 or other.standing is Standing.CONFIRMED
     return flier and OUTGROWN * other.extent > contact.extent and other.box(time_s).overlap(contact.box(time_s)) > 0
 
 
