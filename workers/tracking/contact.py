@@ -55,6 +55,7 @@ class Contact:
         self._just_detected = False
         self._anchored = True  # the scenery's motion has been measured ever since the last sighting
         self._fill = 1.0  # the share of the box that the object takes up: boxes are often drawn loosely
+        self._lean = 0j  # from the centre of its contrast to that of the detector's box, in lengths
         self._fullest = 0.0  # its greatest length of late: against scenery the detector may see only a part
         self._strength = 0.0
         self._usual_likeness = SAME_THING
@@ -146,7 +147,7 @@ class Contact:
         for spot in find_spots(grey, self.expected(time_s), self.extent, reach_px, self._strength):
             alike = not self._strength or 1 / ratio < spot.strength / self._strength < ratio
             if spot.clearance >= clear and alike and grey.holds(spot.centre) and not taken(spot.centre):
-                self._observe(spot.centre, time_s, "contrast")
+                self._observe(spot.centre + self._lean * self.length, time_s, "contrast")
                 self._take_shape(spot, time_s, grey)
                 self.proved_s = time_s
                 if self._sightings % 3 == 1:  # kept ready for when it crosses something
@@ -249,7 +250,7 @@ class Contact:
         ]
         spot, fill = max(trials, key=lambda trial: trial[0].clearance, default=(None, self._fill))
         if spot and spot.clearance >= CLEAR:
-            self.place = self.place_in_picture = spot.centre
+            self.place = self.place_in_picture = spot.centre + self._lean * self.length
             self._fill, self._strength = fill, spot.strength
 
     def place_at(self, box: Box, grey: Grey, time_s: float, source: str) -> None:
@@ -272,6 +273,8 @@ class Contact:
         missed = self.seen_s < then.time_s
         if self.source == "contrast" and not missed and abs(offset) < 0.5 * box.length:
             self._fill = clamp(extent / self.length, LEAST_FILL, 1.0)
+            if self.length >= 2 * MEASURABLE_PX:  # or the box would jump whenever one took over from the other
+                self._lean += 0.15 * offset * zoom / self.length
             return  # the centre of its contrast is steadier than the detector's
         self._just_detected = True
         astray = missed or changed or abs(offset) > 0.25 * self.extent
