@@ -19,6 +19,7 @@ from workers.tracking.boxed import BoxedThing
 from workers.tracking.checks import FIND, Checks, take_check
 from workers.tracking.contact import NEARBY_S, Contact
 from workers.tracking.contacts import Contacts
+from workers.tracking.identity import flock_mates
 from workers.tracking.picture import STILL, Grey, pair
 from workers.tracking.recall import Past
 from workers.tracking.scout import Scout
@@ -144,7 +145,7 @@ class DefaultTracker(TrackingStage):
             return []
         may_look = self._looks_closer or (self.forecast is not None and self._time_s - evidence.born_s < 2 * STEADY_S)
         looks_closer = may_look and self.site.auto
-        drone = evidence.is_drone(self._time_s, self.site.sensitivity, looks_closer)
+        drone = evidence.is_drone(self._time_s, self.site.sensitivity, looks_closer, flock_mates(contact))
         if lost := self._contacts.lost_match(contact, drone):
             self._contacts.inherit(contact, lost)
             return [(number, lost.number)]

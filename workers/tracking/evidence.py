@@ -18,6 +18,7 @@ DOT_TRUST = (0.4, 0.6)  # what a look at a dot counts for, against and for: far 
 BAR = {"low": 2.2, "normal": 1.3, "high": 0.6}
 RETRACTION = 1.5  # how far below the bar a confirmed drone must fall to lose its standing
 SMALL_DOUBT = 1.0
+FLOCK_DOUBT = 0.5  # among many birds, one will look like a drone for a moment
 PER_MARGIN = 6.0
 MANNER_RANGE = (-1.5, 2.5)
 NEVER_MOVED = (-2.5, -0.7)  # among other things, and in the clear
@@ -86,12 +87,12 @@ class Evidence:
         most = MANNER_RANGE[1] * min(self.flier / 0.4, 1.0)
         return self.by_looks + clamp(self.flight.manner, MANNER_RANGE[0], most)
 
-    def is_drone(self, time_s: float, sensitivity: str, looks_closer: bool) -> bool:
+    def is_drone(self, time_s: float, sensitivity: str, looks_closer: bool, flock_mates: int) -> bool:
         """Where the camera can zoom in to make sure, a small thing needs more, and its manner raises no alarm."""
         odds = self.odds
         if looks_closer:
             odds = min(odds, self.by_looks) - (SMALL_DOUBT if self._best_px < 2 * PLAIN_PX else 0.0)
-        return time_s - self.born_s >= LEAST_AGE_S and odds >= BAR[sensitivity]
+        return time_s - self.born_s >= LEAST_AGE_S and odds - FLOCK_DOUBT * min(flock_mates, 2) >= BAR[sensitivity]
 
     def is_no_drone(self, sensitivity: str) -> bool:
         return self.odds < BAR[sensitivity] - RETRACTION or self.flier < 0.25

@@ -59,6 +59,15 @@ def is_return_of(contact: Contact, lost: Contact, rivals: Iterable[Contact], is_
     )
 
 
+def flock_mates(contact: Contact) -> int:
+    """How many other fliers, much like this one and not known as drones, have been seen beside it."""
+    return sum(
+        other.evidence.flight.moved and other.evidence.resembles(contact.evidence)
+        for other in contact.beside
+        if other.standing is not Standing.CONFIRMED and 0.6 < other.extent / contact.extent < 1.6
+    )
+
+
 def _fits(contact: Contact, lost: Contact, time_s: float) -> bool:
     sized = 0.4 < contact.length / lost.length < 2.5 and not lost.is_outgrown_by(contact.length, time_s)
     return sized and contact.seen_s == time_s and lost not in contact.beside
