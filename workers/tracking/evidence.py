@@ -85,6 +85,7 @@ class Evidence:
     def odds(self) -> float:
         # Flight tells one flier from another. It cannot make a flier of a leaf or a car, in which a detector sees none.
         most = MANNER_RANGE[1] * min(self.flier / 0.4, 1.0)
+        most *= float(np.interp(self.flight.aspect, (-0.2, -0.05), (0.4, 1.0)))  # no multirotor is taller than wide
         return self.by_looks + clamp(self.flight.manner, MANNER_RANGE[0], most)
 
     def is_drone(self, time_s: float, sensitivity: str, looks_closer: bool, flock_mates: int) -> bool:

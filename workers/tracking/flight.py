@@ -39,6 +39,7 @@ class Flight:
     def __init__(self) -> None:
         self.moved = False
         self.manner = 0.0  # log odds: above zero for a multirotor's way of flying, below for a bird's or an aeroplane's
+        self.aspect = 0.0  # the log of its usual width over its height
         self._in_world = self._in_picture = 0j  # from where it was first seen
         self._doubt_px = self._creep_px_s = 0.0
         self._anchored_s, self._anchored_px = 0.0, 0j
@@ -84,6 +85,7 @@ class Flight:
         self._unjudged = (self._unjudged + 1) % STRIDE
         strides = min(len(self._path), len(self._shapes)) // STRIDE
         if self.moved and not self._unjudged and strides >= LEAST_STRIDES:
+            self.aspect = float(np.median([aspect for _, aspect, _ in self._shapes]))
             self.manner = min(strides / FULL_STRIDES, 1.0) * self._judge()
 
     def _judge(self) -> float:
