@@ -20,7 +20,7 @@ def test_a_drone_is_found_once_whether_far_or_near(size, centre, width_px):
     picture = sky(size)
     truth = add_drone(picture, centre, width_px)
 
-    found = [one for one in find_fliers(picture, load_networks()["verify"]) if one.drone > 0.4]
+    found = [one for one in find_fliers(picture, load_networks()) if one.drone > 0.4]
 
     assert len(found) == 1
     assert truth.overlap(found[0].box) > 0.3
@@ -28,7 +28,7 @@ def test_a_drone_is_found_once_whether_far_or_near(size, centre, width_px):
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 400), (400, 2)])
 def test_a_sliver_of_a_picture_holds_no_drone(size):
-    assert not [one for one in find_fliers(sky(size), load_networks()["verify"]) if one.drone > 0.3]
+    assert not [one for one in find_fliers(sky(size), load_networks()) if one.drone > 0.3]
 
 
 def test_a_sixteen_bit_thermal_picture_is_stretched_over_eight(tmp_path):

@@ -40,7 +40,7 @@ def detect(
     )
     if out.suffix.lower() in PICTURE_SUFFIXES or out.resolve() in {path.resolve() for path in paths}:
         raise BadInput(f"--out {out} names a picture, which the table would replace.")
-    network, names, failures = load_networks(model, cores())["verify"], Counter(path.name for path in paths), 0
+    networks, names, failures = load_networks(model, cores()), Counter(path.name for path in paths), 0
     rows: list[tuple[str, ...]] = []
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
@@ -56,7 +56,7 @@ def detect(
                     failures += 1
                     continue
                 name = _as_text(path.name if names[path.name] == 1 else str(path))
-                rows += _rows(name, find_fliers(picture, network), picture.shape[1::-1], min_confidence)
+                rows += _rows(name, find_fliers(picture, networks), picture.shape[1::-1], min_confidence)
         if failures < len(paths) or not out.stat().st_size:
             with out.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
                 csv.writer(file).writerows([COLUMNS, *rows])

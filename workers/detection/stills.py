@@ -1,6 +1,6 @@
 """Finds fliers in one picture. With no motion to go by and no deadline, it looks at each suspect several ways."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import cv2
 import numpy as np
@@ -20,15 +20,18 @@ ZOOMS = (1.0, 1.4, 2.0)  # more would make every speck look like a distant drone
 MOST_GAIN = 3.0
 
 
-def find_fliers(picture: np.ndarray, network: Network) -> list[Detection]:
+def find_fliers(picture: np.ndarray, networks: Mapping[str, Network]) -> list[Detection]:
     """The likeliest drone first."""
+    network = networks["verify"]
     if network.foreign:  # trained on whole pictures, not on crops
         return network.detect([picture], 0.01)[0]
     picture = _brightened(picture)
     suspects = _distinct([found for scale in _scales(picture) for found in _sweep(picture, scale, network)])
     suspects.sort(key=lambda found: -found.drone)
     chosen = [one for rank, one in enumerate(suspects) if rank < FEWEST_SUSPECTS or _strength(one) > STRONG]
-    judged = _distinct([_second_look(picture, suspect, network) for suspect in chosen])
+    # The two networks are built differently, and are fooled by different things.
+    judges = [judge for judge in dict.fromkeys((network, networks["scan"])) if not judge.foreign]
+    judged = _distinct([_second_look(picture, suspect, judges) for suspect in chosen])
     return sorted(judged, key=lambda found: -found.drone)
 
 
@@ -78,14 +81,15 @@ def _crop(picture: np.ndarray, box: Box, zoom: float) -> np.ndarray:
     return rescaled(cv2.getRectSubPix(picture, (side, side), (x - 0.5, y - 0.5)), CROP_PX / side)
 
 
-def _second_look(picture: np.ndarray, suspect: Detection, network: Network) -> Detection:
-    """Average the scores over sizes and mirror images. A drone is one in all of them, and clutter seldom is."""
+def _second_look(picture: np.ndarray, suspect: Detection, judges: list[Network]) -> Detection:
+    """Average the scores over networks, sizes and mirror images. A drone is one in all, and clutter seldom is."""
     length = min(suspect.box.length, max(picture.shape))
     zooms = [zoom * BEST_LENGTH_PX / max(length, BEST_LENGTH_PX) for zoom in ZOOMS]
     crops = [_crop(picture, suspect.box, zoom) for zoom in zooms]
-    answers = network.detect([*crops, *(cv2.flip(crop, 1) for crop in crops)], 0.02)
+    crops += [cv2.flip(crop, 1) for crop in crops]
+    answers = [found for judge in judges for found in judge.detect(crops, 0.02)]
     scores = np.zeros((len(answers), 2))
-    for row, zoom, found in zip(scores, zooms * 2, answers, strict=True):
+    for row, zoom, found in zip(scores, zooms * 2 * len(judges), answers, strict=True):
         expected = Box.around((CROP_PX / 2, CROP_PX / 2), suspect.box.w * zoom / 2, suspect.box.h * zoom / 2)
         same = [one for one in found if expected.contains(one.box.centre, 4) and one.box.length > length * zoom / 2.5]
         if same:
