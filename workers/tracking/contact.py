@@ -18,6 +18,7 @@ from workers.tracking.spots import LEAST_LENGTH_PX, LEAST_STRENGTH, Spot, find_s
 CLEAR = 2.2  # a spot this much stronger than its surroundings is a thing by itself
 ALIKE = 0.55
 SAME_THING = 0.8  # the likeness needed where nothing else vouches for a match
+UNMISTAKABLE = 0.92  # and after a loss, when so much is searched that some bush will come close
 PROOF_LIFE_S = 0.3
 WARY_S = 0.15
 CROSSED_S = 0.1
@@ -206,7 +207,8 @@ class Contact:
         # Nothing stops dead from speed: such a match is what the object has just passed.
         fast = abs(self.velocity) > 3 * self.extent
         stopped = fast and abs(match.centre - self.place) < 0.25 * abs(expected - self.place)
-        return match.likeness >= (SAME_THING if far else ALIKE) and not stopped
+        least = UNMISTAKABLE if time_s - self.seen_s > NEARBY_S else SAME_THING if far else ALIKE
+        return match.likeness >= least and not stopped
 
     def _is_vouched_for(self, time_s: float) -> bool:
         if self.chosen and time_s - self._unchanged_s <= PROOF_LIFE_S:
