@@ -19,7 +19,7 @@ def pointing(
         int, typer.Option(min=1, max=1000, help=f"How many scenes; {SWEEP_SEEDS} at most in a sweep.")
     ] = 20,
     first_seed: Annotated[int, typer.Option(min=0)] = 2000,
-    seconds: Annotated[float, typer.Option(min=1, max=3600, help="The length of each flight.")] = 20,
+    seconds: Annotated[float, typer.Option(min=1, max=3600, help="The length of each flight.")] = 15,
     protocol: Annotated[str, typer.Option(help="For the live part, which runs in real time.")] = "visca",
     out: Annotated[Path, typer.Option(help="The folder for the sweeps' plot.")] = Path(),
     json: JsonOption = False,
