@@ -26,7 +26,7 @@ def patient(monkeypatch):
     monkeypatch.setattr(doctor, "PATIENCE_S", 60)
 
 
-def test_the_doctor_passes_a_served_camera_and_leaves_it_still():
+def test_the_doctor_passes_a_served_camera_which_ends_with_its_score():
     command = [*EVADER, "simulate", "hover", "--serve", "mavlink", "--size", "320x180", "--seconds", "150"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as camera:
         try:
@@ -34,11 +34,13 @@ def test_the_doctor_passes_a_served_camera_and_leaves_it_still():
             result = evader("doctor", *addresses, "--json")
         finally:
             camera.send_signal(signal.SIGTERM)
+            farewell = camera.communicate()[0]
 
     levels = {each["topic"]: each["level"] for each in json.loads(result.stdout.splitlines()[-1])["findings"]}
     assert levels.pop("video") != "fault"
     assert levels == {"control": "ok", "stream": "ok", "position": "ok", "motion": "ok", "stopping": "note"}
     assert (result.returncode, camera.returncode) == (0, 0)
+    assert "in view" in farewell
     assert all("//127.0.0.1:" in address for address in addresses[1::2])
 
 
