@@ -20,7 +20,7 @@ RETRACTION = 1.5  # how far below the bar a confirmed drone must fall to lose it
 SMALL_DOUBT = 1.0
 FLOCK_DOUBT = 0.5  # among many birds, one will look like a drone for a moment
 PER_MARGIN = 6.0
-MANNER_RANGE = (-1.5, 2.5)
+MANNER_RANGE = (-1.5, 3.0)
 NEVER_MOVED = (-2.5, -0.7)  # among other things, and in the clear
 
 
