@@ -132,7 +132,10 @@ class Contact:
         # The same goes for a drone so large that the detector could not have overlooked it.
         denied = self.length >= 2 * MEASURABLE_PX and self.denied_s > self._sized_s
         wary = self.evidence.recognised and (denied or (time_s - self.seen_s > WARY_S and not just_detected))
-        if not lost and self._find_by_contrast(grey, time_s, reach_px, wary, taken):
+        # Among trees, each gap of sky stands out more than a large drone does.
+        hemmed_in = self.evidence.recognised and self.length >= 2 * MEASURABLE_PX and not self.evidence.afloat
+        near_px = min(reach_px, 0.25 * self.extent) if hemmed_in else reach_px
+        if not lost and self._find_by_contrast(grey, time_s, near_px, wary or hemmed_in, taken):
             return
         arrived = recall.without(self.number, expected, 1.2 * self.length, grey)
         if arrived and not lost and self._find_by_motion(arrived, time_s, reach_px, taken):

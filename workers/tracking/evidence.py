@@ -30,6 +30,7 @@ class Evidence:
         self.flight = Flight()
         self.looks = 0
         self.recognised = False  # the detector has taken it for a drone, and can be relied on to do so again
+        self._recognised_close = False  # ever, and at a size that left no doubt
         self.drone = self.other = 0.0  # the detector's mean scores
         self._clearance = 0.0
         self._weight = self._plainness = self._best_px = 0.0
@@ -47,6 +48,7 @@ class Evidence:
         self.recognised = self.drone > self.other and (
             self.recognised or (self.plain and self.looks >= 3 and self.drone >= 0.4)
         )
+        self._recognised_close |= self.recognised and length_px >= 2 * PLAIN_PX and self.by_looks > BAR["normal"]
 
     def add_spot(self, time_s: float, spot: Spot | None) -> None:
         """How it stood out in a frame in which it was seen. None if it did not."""
@@ -96,7 +98,9 @@ class Evidence:
         return time_s - self.born_s >= LEAST_AGE_S and odds - FLOCK_DOUBT * min(flock_mates, 2) >= BAR[sensitivity]
 
     def is_no_drone(self, sensitivity: str) -> bool:
-        return self.odds < BAR[sensitivity] - RETRACTION or self.flier < 0.25
+        # Edge on, a multirotor has the outline of an aeroplane. Mere doubt does not undo what a close look showed.
+        known = self._recognised_close and self.flight.moved and not self.is_other_flier
+        return (self.odds < BAR[sensitivity] - RETRACTION and not known) or self.flier < 0.25
 
     @property
     def promising(self) -> bool:
