@@ -1,5 +1,7 @@
 """Control's end of the driver: what is sent, and what the operator is told about the link."""
 
+import math
+
 from workers.control.motors import STILL
 from workers.model.driver import Drive, Driver, DriverEvent, LinkState
 from workers.model.messages.control import ControlAlive
@@ -7,6 +9,7 @@ from workers.model.messages.health import Notice, Tone
 from workers.model.stage import Message
 
 ALIVE_PERIOD_S = 0.08
+CONNECTING_S = 3.0  # a link that is down for less than this at the start is no news
 UNBOUNDED = "This camera keeps turning if its cable is pulled while it moves."
 
 
@@ -17,6 +20,8 @@ class Wire:
         self.first_up_s: float | None = None
         self.said = said
         self._wish = STILL
+        self._told = ""
+        self._tell_from_s = math.inf
         self._warned = driver.capabilities.bounded
         self._alive = ControlAlive(float("-inf"), False)
 
@@ -39,6 +44,11 @@ class Wire:
         for event in events:
             if isinstance(event, LinkState):
                 self._enter(event, now_s)
+        self._tell_from_s = min(self._tell_from_s, now_s + CONNECTING_S)
+        if self.state and self.state.text != self._told and (self.first_up_s is not None or now_s >= self._tell_from_s):
+            self._told = self.state.text
+            if self._told:
+                self.said.append(Notice(now_s, Tone.INFO, self._told))
         return events
 
     def reassure_guard(self, moving: bool, now_s: float) -> None:
@@ -47,8 +57,6 @@ class Wire:
             self.said.append(self._alive)
 
     def _enter(self, state: LinkState, now_s: float) -> None:
-        if state.text and (self.state is None or state.text != self.state.text):
-            self.said.append(Notice(now_s, Tone.INFO, state.text))
         if state.up and not self._warned:
             self.said.append(Notice(now_s, Tone.INFO, UNBOUNDED))
             self._warned = True
