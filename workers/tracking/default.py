@@ -190,6 +190,8 @@ class DefaultTracker(TrackingStage):
         evidence, candidate = contact.evidence, contact.standing is Standing.CANDIDATE
         ignored = candidate and self._is_ignored(contact.place)
         undecided = (evidence.afloat or evidence.drone >= FIND) and (not evidence.plain or evidence.by_looks > -0.5)
+        undecided |= evidence.in_doubt
+        unlikely = evidence.plain and evidence.other > evidence.drone and not evidence.in_doubt
         worth_a_look = candidate and contact.shown and undecided and not ignored and not contact.dismissed
         return Track(
             contact.number,
@@ -200,6 +202,5 @@ class DefaultTracker(TrackingStage):
             1.0 if contact.chosen else 1 / (1 + math.exp(-evidence.odds)),
             contact.seen_s,
             worth_a_look,
-            birdlike=worth_a_look
-            and (evidence.flight.flutters or (evidence.plain and evidence.other > evidence.drone)),
+            birdlike=worth_a_look and (evidence.flight.flutters or unlikely),
         )

@@ -108,6 +108,11 @@ class Evidence:
         return self.drone >= 0.4 and (self.flight.moved or self._clearance > 1.0)
 
     @property
+    def in_doubt(self) -> bool:
+        """The detector sees a flier in the clear, and gives a drone nearly as much as anything else."""
+        return self.afloat and self.drone >= 0.4 and self.other - self.drone < 0.2
+
+    @property
     def is_other_flier(self) -> bool:
         return self._best_px >= 2 * PLAIN_PX and self.other - self.drone > 0.35
 
