@@ -1,0 +1,30 @@
+import pytest
+
+from workers.tracking.evidence import Evidence
+from workers.tracking.spots import Spot
+
+
+def flier_seen(*stretches):
+    """Moving through clear sky, with 30 looks for each (drone score, other score, length)."""
+    evidence = Evidence(0.0)
+    evidence.flight.moved = True
+    for index, (drone, other, length_px) in enumerate(stretch for stretch in stretches for _ in range(30)):
+        evidence.add_spot(index / 30, Spot(0j, length_px, length_px / 3, 40.0, 10.0))
+        evidence.add_look(drone, other, length_px)
+    return evidence
+
+
+@pytest.mark.parametrize(("drone", "other", "dropped"), [(0.3, 0.5, False), (0.1, 0.8, True), (0.0, 0.0, True)])
+def test_a_drone_known_from_close_up_is_dropped_on_clear_evidence_and_not_on_doubt(drone, other, dropped):
+    evidence = flier_seen((0.8, 0.1, 60), *[(drone, other, 200)] * 4)
+
+    assert evidence.is_no_drone("normal") is dropped
+
+
+def test_doubt_is_enough_to_drop_what_was_only_ever_a_dot():
+    assert flier_seen((0.8, 0.1, 6), *[(0.3, 0.5, 200)] * 4).is_no_drone("normal")
+
+
+@pytest.mark.parametrize(("drone", "other", "in_doubt"), [(0.47, 0.57, True), (0.2, 0.7, False)])
+def test_an_even_split_is_doubt_and_a_likely_bird_is_not(drone, other, in_doubt):
+    assert flier_seen((drone, other, 12)).in_doubt is in_doubt
