@@ -33,6 +33,8 @@ def track(
     videos = list(dict.fromkeys(videos))
     at_once = min(jobs or cores(), len(videos))
     threads, site = max(1, cores() // at_once), Site(profile=profile, model=str(model) if model else None)
+    if profile != "paper":  # whose network is the whole cost; otherwise decoding makes better use of the cores
+        threads = max(1, threads // 2)
     networks_for(model, threads)
     make_folder(out)
     work = [
