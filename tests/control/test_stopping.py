@@ -140,6 +140,13 @@ def test_a_restarted_control_searches_on_and_remembers_the_watch_position(feedba
     assert is_at(flight, START, within_deg=3)
 
 
+def test_a_control_restarted_in_mid_move_waits_for_pictures_of_the_camera_at_rest():
+    flight = slewing()
+    restart_control(flight)
+
+    assert not any(flight.camera.head.drive.moving for _ in flight.steps(0.4))
+
+
 def test_a_restarted_control_stays_manual():
     flight = slewing()
     flight.send(Stop())

@@ -65,6 +65,7 @@ class Helm:
         self._mode_before = Mode.WATCHING
         self._pose_before: Pose | None = None
         self._cut_off = True
+        self._died_moving = False
         self._announced_s: dict[Hindrance, float] = {}
         self._forecast_s = -math.inf
         self._forecast_poses: tuple[Pose, ...] = ()
@@ -75,7 +76,13 @@ class Helm:
         site = self.navigator.site
         return site.auto and site.profile != "paper" and self.pilot.rig.ladders[ZOOM].top_step > 0
 
+    def is_settling(self, now_s: float) -> bool:
+        """After a restart in mid-move, the video still shows a turn that this process knows nothing of."""
+        model, up_s = self.pilot.model, self.wire.first_up_s
+        return self._died_moving and (up_s is None or now_s - up_s < model.delay_s + 4 * model.lag_s)
+
     def resume(self, last: ControlStatus, now_s: float) -> None:
+        self._died_moving = last.drive is not None and last.drive.moving
         if last.pose:
             zoom = self.pilot.model.lens.position(self.pilot.tightest_deg(last.zoom or 1.0))
             self.pilot.refit(self.pilot.rig.profile, (last.pose.pan_deg, last.pose.tilt_deg, zoom), known_place=True)

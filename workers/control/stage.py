@@ -64,7 +64,7 @@ class ControlStage:
             # What a restarted process is handed comes in no set order, and its last pose needs its last profile.
             inbox = sorted(inbox, key=lambda message: not isinstance(message, operator.UseCamera | operator.UseSite))
         reports = [message for message in inbox if self._take(message, now_s) and isinstance(message, TrackingReport)]
-        blind = self._picture.stale(now_s)
+        blind = self._is_blind(now_s)
         mission.tick(now_s, blind or (helm is not None and not helm.wire.up))
         if helm:
             helm.steer(now_s, blind)
@@ -77,6 +77,9 @@ class ControlStage:
         said = mission.said.copy()
         mission.said.clear()
         return said
+
+    def _is_blind(self, now_s: float) -> bool:
+        return self._picture.stale(now_s) or (self._helm is not None and self._helm.is_settling(now_s))
 
     def _take(self, message: Message, now_s: float) -> bool:
         """False for a report that is too old to act on."""
@@ -101,7 +104,7 @@ class ControlStage:
         picture.see(report.frame, report.time_s, helm is not None and helm.turned_for(report.time_s))
         if picture.frozen and not was_frozen:
             mission.said.append(Notice(now_s, Tone.FAULT, FROZEN))
-        if picture.stale(now_s):
+        if self._is_blind(now_s):
             return
         if helm is None or helm.wire.up:
             mission.see(report, now_s, helm is not None and helm.may_look)
