@@ -36,7 +36,7 @@ def _shaken(frame: Frame) -> tuple[np.ndarray, Size]:
     )
     width, height = frame.size
     placed = cv2.getRotationMatrix2D((width / 2, height / 2), turn / 3, 1.06)  # enlarged, so that no edge shows
-    placed[:, 2] += 0.02 * width * x, 0.02 * height * y
+    placed[:, 2] += np.array((0.02 * width * x, 0.02 * height * y))
     return placed, frame.size
 
 

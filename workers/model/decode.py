@@ -1,6 +1,7 @@
 """From whatever a decoder gives to the one picture format that Evader uses."""
 
 import threading
+from typing import cast
 
 import av
 import numpy as np
@@ -39,7 +40,7 @@ def to_frame(decoded: av.VideoFrame, number: int, time_s: float) -> Frame:
         )
     planes = []
     for plane, step in zip(decoded.planes, (1, 2, 2), strict=True):
-        rows = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)
+        rows = np.frombuffer(cast(memoryview, plane), np.uint8).reshape(-1, plane.line_size)
         pixels = rows[: (decoded.height & ~1) // step, : (decoded.width & ~1) // step]
         planes.append(np.ascontiguousarray(np.rot90(pixels, turns)) if turns else pixels)
     return Frame(number, time_s, *planes)
