@@ -7,7 +7,7 @@ from workers.model.driver import LinkState
 from workers.model.frame import Frame
 from workers.model.geometry import Bearing
 from workers.model.messages.control import ControlAlive, ControlStatus, Mode
-from workers.model.messages.operator import GoHome, GoTo, Steer, Stop
+from workers.model.messages.operator import GoHome, GoTo, GoWide, Steer, Stop
 from workers.model.messages.tracking import TrackingReport
 from workers.model.site import Site
 from workers.model.stage import Role
@@ -145,6 +145,16 @@ def test_a_control_restarted_in_mid_move_waits_for_pictures_of_the_camera_at_res
     restart_control(flight)
 
     assert not any(flight.camera.head.drive.moving for _ in flight.steps(0.4))
+
+
+def test_a_command_before_the_first_reading_does_not_move_the_watch_position():
+    flight = fly([])
+    flight.send(GoWide())
+    flight.run(1)
+    flight.send(GoHome())
+    flight.run(4)
+
+    assert is_at(flight, START, within_deg=3)
 
 
 def test_a_restarted_control_stays_manual():

@@ -153,7 +153,10 @@ class Helm:
             drive = self._calibrate(self.calibrator, now_s)
         else:
             pilot.check_obedience(now_s)
+            unplaced = self._awaits_readings(now_s)
             drive = self.navigator.drive(now_s, cut_off)
+            if unplaced:  # a pose that is not known yet must not become the watch position
+                self.navigator.start = None
         self._announce(pilot.hindrance, now_s)
         by_hand = self._mission.mode is Mode.MANUAL and not self.navigator.trip
         for event in self.wire.send(drive if self.wire.up else STILL, now_s, urgent=by_hand):
