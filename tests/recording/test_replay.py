@@ -196,6 +196,18 @@ def test_the_timeline_says_who_steered_and_what_was_changed(tmp_path):
     assert [note.text for note in Session(session.folder).notes] == ["It was the survey drone."]
 
 
+def test_what_was_recorded_before_a_new_site_was_named_bears_that_name(tmp_path):
+    rig = Rig(tmp_path / "s", Site())
+    for second, name in enumerate(["Gate", "Roof"]):
+        rig.raw(range(10 * second, 10 * second + 10), fps=10)
+        rig.send(UseSite(Site(name=name, north_deg=90.0)))
+    rig.raw(range(20, 30), fps=10)
+    timeline = Session(rig.close()).timeline
+
+    assert [timeline.site(at_s).name for at_s in (0.5, 1.5, 2.5)] == ["Gate", "Gate", "Roof"]
+    assert timeline.site(0.5).north_deg is None
+
+
 def test_scrubbing_answers_at_once_and_settles_on_the_exact_frame(folder, monkeypatch):
     monkeypatch.setattr("workers.recording.player.PIXELS_PER_ADVANCE", 4 * SIZE[0] * SIZE[1])
     player = Player(Session(folder))

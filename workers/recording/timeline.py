@@ -7,6 +7,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from workers.model.messages.control import Mode
 from workers.model.overlay import span_text
 from workers.model.site import Site
@@ -118,8 +120,10 @@ class Timeline:
         return clock.utc_s + time_s - clock.t_ms / 1000
 
     def site(self, time_s: float) -> Site:
-        """Its name, place and north; the rest is not restored."""
-        return site_of(_in_force(self._settings, time_s))
+        """Its name, place and north; the rest is not restored. A new site is named after recording has begun."""
+        site = site_of(_in_force(self._settings, time_s))
+        later = (settings.name for settings in self._settings if settings.name and settings.t_ms > time_s * 1000)
+        return site if site.name else replace(site, name=next(later, ""))
 
     def run(self, time_s: float) -> records.Started | None:
         return _in_force(self.runs, time_s) if self.runs else None
