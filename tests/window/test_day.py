@@ -51,8 +51,16 @@ def calibrate(operator):
     operator.until(lambda: operator.desk.live.place.camera)
 
 
+def wait_for_a_steady_bearing(operator):
+    """A new profile changes the scale of the camera's readings, and the bearing follows with the next of them."""
+    bearing = None
+    while bearing != (bearing := operator.header.bearing.text):
+        operator.wait(1.0)
+
+
 def save_site(operator):
     operator.press("Set up: Site")
+    wait_for_a_steady_bearing(operator)
     operator.type("Landmark's bearing", "NE")
     operator.press("Set north")
     operator.until(lambda: abs(float(operator.header.bearing.text.rstrip("°")) - 45) < 1)
