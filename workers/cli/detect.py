@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from workers.cli.common import BAD_INPUT, ModelOption, complain, progress_bar
+from workers.model.cores import cores
 from workers.model.errors import BadInput
 
 if TYPE_CHECKING:
@@ -31,7 +32,6 @@ def detect(
     from workers.detection.network import load_networks
     from workers.detection.pictures import PICTURE_SUFFIXES, pictures_under, read_picture
     from workers.detection.stills import find_fliers
-    from workers.runtime.track_files import cores
 
     if not 0 <= min_confidence <= 1:
         raise BadInput(f"--min-confidence {min_confidence} is not between 0 and 1.")

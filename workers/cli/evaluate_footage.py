@@ -10,6 +10,7 @@ import typer
 from workers.cli.common import BAD_INPUT, JsonOption, ModelOption, complain, progress_bar
 from workers.cli.track import BOXED_PROFILES, JobsOption
 from workers.detection.classes import means_drone
+from workers.model.cores import cores
 from workers.model.errors import BadInput
 from workers.model.geometry import Box
 from workers.model.site import PROFILES
@@ -32,7 +33,7 @@ def footage(
     from workers.evaluation.footage import OPENCV, Score, Trial, by_camera, run_trial
     from workers.evaluation.footage_copies import COPIES
     from workers.evaluation.tables import table
-    from workers.runtime.track_files import cores, in_parallel
+    from workers.runtime.track_files import in_parallel
 
     labelled, unread = _read(folder)
     trials = [

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from workers.cli.common import BAD_INPUT, ModelOption, ProfileOption, complain, make_folder, progress_bar
+from workers.model.cores import cores
 from workers.model.errors import BadInput
 from workers.model.geometry import Box
 from workers.model.site import Site
@@ -25,7 +26,7 @@ def track(
     model: ModelOption = None,
 ) -> None:
     """Find and follow the drone in recorded video, and write a row for every frame."""
-    from workers.runtime.track_files import Job, clip_name, cores, in_parallel, networks_for, run_job, table_paths
+    from workers.runtime.track_files import Job, clip_name, in_parallel, networks_for, run_job, table_paths
 
     first_box = None if box is None else parse_box(box)
     if first_box is None and profile in BOXED_PROFILES:

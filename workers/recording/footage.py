@@ -9,6 +9,7 @@ from pathlib import Path
 
 import av
 
+from workers.model.cores import cores
 from workers.model.frame import MAX_PIXELS
 from workers.recording.folder import part_path
 from workers.recording.packets import Packet
@@ -17,7 +18,8 @@ from workers.recording.records import Part
 
 CACHED_PIXELS = 20 * 1920 * 1080
 CACHED_FRAMES = 120
-KEPT_BEFORE_MS, STEP_MS = 150, 1000
+MOST_THREADS = 16
+KEPT_BEFORE_MS, STEP_MS = 70, 1000
 UNSETTLED_MS = 1000  # B-frames may yet be stored this far behind the newest frame
 Decoded = tuple[int, av.VideoFrame]
 
@@ -30,6 +32,7 @@ def decode(packets: Sequence[Packet]) -> Iterator[Decoded]:
     assert isinstance(codec, av.VideoCodecContext)
     codec.extradata, codec.width, codec.height = coding.extradata or None, coding.width, coding.height
     codec.thread_type, codec.options = "AUTO", {"max_pixels": str(2 * MAX_PIXELS)}
+    codec.thread_count = min(cores(), MOST_THREADS)  # FFmpeg's own choice is one more, which lengthens a seek
     last_ms = packets[0].t_ms - 1
     for packet in (*packets, None):
         pictures = []

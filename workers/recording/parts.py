@@ -16,7 +16,7 @@ from workers.recording.records import Part
 
 PART_MS, PART_BYTES = 30_000, 16 << 20
 _FLUSHED = {"cluster_time_limit": "100", "flush_packets": "1"}
-_NO_PROBING = {"probesize": "32", "fpsprobesize": "0"}
+_NO_PROBING = {"probesize": "32", "fpsprobesize": "0", "skip_frame": "all"}  # or opening decodes a keyframe
 
 
 def describe(t_ms: int, size_bytes: int, times_ms: list[int]) -> Part:

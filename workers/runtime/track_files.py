@@ -2,9 +2,9 @@
 
 import csv
 import multiprocessing
-import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -24,6 +24,7 @@ from workers.model.site import Site
 from workers.runtime.clips import sighting_of, track_frames, with_hindsight
 
 COLUMNS = ("frame", "time_s", "state", "source", "x", "y", "w", "h", "confidence")
+FRAMES_AHEAD = 6
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -38,10 +39,6 @@ class Job:
     box: Box | None = None
     annotated: bool = False
     threads: int = 1
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int) -> Iterator[Result]:
@@ -100,7 +97,8 @@ def run_job(job: Job, progress: Callable[[int, int | None], object] | None = Non
     try:
         _check_is_ours(job.table)
         networks = networks_for(Path(job.site.model) if job.site.model else None, job.threads)
-        with open_video(job.source) as (frames, total):
+        with open_video(job.source) as (video, total), ThreadPoolExecutor(1) as reader:
+            frames = _read_ahead(iter(video), reader)
             watched = _counted(frames, lambda done: progress(done, total)) if progress else frames
             _write(job, with_hindsight(track_frames(watched, job.site, networks, job.box), job.box is not None))
     except BadInput as problem:
@@ -108,6 +106,14 @@ def run_job(job: Job, progress: Callable[[int, int | None], object] | None = Non
     except OSError as error:
         return f"{job.table} cannot be written: {error.strerror}."
     return None
+
+
+def _read_ahead(frames: Iterator[Frame], reader: ThreadPoolExecutor) -> Iterator[Frame]:
+    """A decoder works only while it is fed, so it would stand idle through every look of the detector."""
+    coming = deque(reader.submit(next, frames, None) for _ in range(FRAMES_AHEAD))
+    while frame := coming.popleft().result():
+        coming.append(reader.submit(next, frames, None))
+        yield frame
 
 
 def _counted(frames: Iterable[Frame], progress: Callable[[int], object]) -> Iterator[Frame]:
