@@ -63,9 +63,10 @@ def simulate(
         typer.echo(_how_followed(score))
         run["profile"] = profile
     else:
+        from workers.runtime.serve import Served
         from workers.runtime.serve import serve as serve_camera
 
-        score = serve_camera(scenario, serve, seed, delay_s, pixels, hidden, bind, seconds)
+        score = serve_camera(Served(scenario, serve, seed, delay_s, pixels, hidden, bind), seconds)
     typer.echo(_how_seen(score))
     if json:
         _echo_json(run, score)

@@ -2,9 +2,14 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+import msgspec
+
 from workers.model.errors import BadInput
+
+Options = TypeVar("Options")
 
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]+)://")
 _LOGIN = re.compile(r"(?<=://).*@")
@@ -54,3 +59,9 @@ class Address:
             raise BadInput(f"{shown} does not name a {'device' if serial else 'host'}.")
         login = unquote(parts.username or ""), unquote(parts.password or "")
         return cls(scheme, host, port, parts.path, shown, dict(parse_qsl(parts.query, True)), *login)
+
+    def options_as(self, kind: type[Options], **defaults: Any) -> Options:
+        try:
+            return msgspec.convert(defaults | self.options, kind, strict=False)
+        except msgspec.ValidationError as problem:
+            raise BadInput(f"{self.shown} has a bad option: {str(problem).replace('$.', '')}.") from None

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
+from workers.control.wire import CONNECTING_S
 from workers.model.messages.control import ControlStatus
 from workers.model.messages.health import Notice
 from workers.model.messages.recording import RecordingStatus
@@ -12,8 +13,6 @@ from workers.model.messages.tracking import Track, TrackingReport
 from workers.model.messages.video import VideoStatus
 from workers.model.overlay import utc_text
 from workers.model.stage import Message
-
-CONNECTING_S = 3.0  # a control link that is down for less than this at the start is merely connecting
 
 
 class Commentary:

@@ -111,20 +111,11 @@ class Served:
                 self._scorer.add(self.camera.truth(due_s), self.camera.head.drive.moving)
 
 
-def serve(
-    scenario: str,
-    protocol: str,
-    seed: int = 0,
-    delay_s: float | None = None,
-    size: Size = DEFAULT_SIZE,
-    hidden: bool = False,
-    host: str = "127.0.0.1",
-    seconds: float | None = None,
-) -> Score:
+def serve(served: Served, seconds: float | None) -> Score:
     """Print the addresses to use, and run until the time is up or a signal comes."""
     cv2.setNumThreads(1)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with Served(scenario, protocol, seed, delay_s, size, hidden, host) as served, suppress(KeyboardInterrupt):
+    with served, suppress(KeyboardInterrupt):
         print(f"--source {served.source} --ptz {served.ptz}", flush=True)
         while (left_s := (seconds or math.inf) - served.now_s()) > 0:
             time.sleep(min(left_s, 1.0))

@@ -39,10 +39,7 @@ class Pictures(Protocol):
 
 def _camera(source: str) -> Pictures:
     address = Address.parse(source)
-    try:
-        options = msgspec.convert(address.options, Options, strict=False)
-    except msgspec.ValidationError as problem:
-        raise BadInput(f"{address.shown} has a bad option: {str(problem).replace('$.', '')}.") from None
+    options = address.options_as(Options)
     if address.host == ROVER:
         from workers.simulation.rover.live import RoverCamera
 

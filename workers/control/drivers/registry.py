@@ -5,8 +5,6 @@ import pkgutil
 from dataclasses import dataclass
 from functools import partial
 
-import msgspec
-
 from workers.control.drivers.base import WireDriver
 from workers.control.drivers.connection import Connection, Options
 from workers.control.drivers.links import transport_of
@@ -64,10 +62,7 @@ def check_address(text: str) -> Target:
     known = connection.OPTIONS.__struct_fields__
     if not set(address.options) <= set(known):
         raise BadInput(f"{address.shown} has an unknown option. Choose from {', '.join(known)}.")
-    try:
-        options = msgspec.convert(preset.options | address.options, connection.OPTIONS, strict=False)
-    except msgspec.ValidationError as problem:
-        raise BadInput(f"{address.shown} has a bad option: {str(problem).replace('$.', '')}.") from None
+    options = address.options_as(connection.OPTIONS, **preset.options)
     return Target(address, connection, options, preset.profile)
 
 
