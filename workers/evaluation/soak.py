@@ -17,7 +17,7 @@ from workers.ipc.ring import PREFIX, SHARED_MEMORY_FOLDER
 from workers.model.geometry import Size
 from workers.model.messages.control import ControlStatus, Mode
 from workers.model.messages.health import Notice
-from workers.model.messages.operator import GoHome, GoWide, Mark, Steer, Stop
+from workers.model.messages.operator import GoHome, GoWide, HandBack, Mark, Steer, Stop
 from workers.model.stage import Message
 from workers.runtime.flight import Flight
 from workers.runtime.plan import Plan
@@ -26,9 +26,11 @@ from workers.runtime.station import Station
 from workers.simulation.camera import SimulatedCamera
 from workers.simulation.emulators.base import Faults
 from workers.simulation.scenarios import make_scene
+from workers.simulation.scene import Truth
 
 ROUND_S, FAULT_S = 30.0, (1.0, 6.0)
 STILL_AFTER_S = 1.0
+CHANCE_S = 5.0
 _count_descriptors = methodcaller("num_handles" if psutil.WINDOWS else "num_fds")
 
 
@@ -50,17 +52,29 @@ class Trouble(NamedTuple):
     def must_stop(self) -> bool:
         return self.no_video and not self.commands
 
+    def hand_back(self, status: ControlStatus | None) -> list[Message]:
+        """An operator who took the camera gives it back: to the target if there is one, or else to its watch."""
+        if not self.commands:
+            return []
+        return [HandBack(status.followed) if status and status.followed is not None else GoHome()]
+
 
 class _Record:
     """One row for each round."""
 
     def __init__(self) -> None:
         self.memory_mb: list[float] = []
-        self.runaways = self.refound = 0
+        self.runaways = self.chances = self.refound = 0
+
+    def note_calm(self, in_view_s: float, followed: bool) -> None:
+        """The drone roams beyond the watched view, and what is not in the picture cannot be found."""
+        self.chances += followed or in_view_s >= CHANCE_S
+        self.refound += followed
 
     def figures(self, name: str, settled: int) -> Iterator[Figure]:
         yield Figure(f"{name}: rounds of faults", len(self.memory_mb), "rounds")
-        yield Figure(f"{name}: following again within the round", self.refound / len(self.memory_mb), "of rounds")
+        yield Figure(f"{name}: rounds with the drone in the picture afterwards", self.chances, "rounds")
+        yield Figure(f"{name}: of those, followed again", self.refound, "rounds")
         yield Figure(f"{name}: still moving 1 s after video was lost", self.runaways, "rounds", most=0)
         yield Figure(f"{name}: memory, end against start", _growth(self.memory_mb[settled:]), "times", most=1.1)
 
@@ -69,6 +83,15 @@ def _growth(values: Sequence[float]) -> float:
     """The last fifth against the first."""
     fifth = max(1, len(values) // 5)
     return median(values[-fifth:]) / median(values[:fifth])
+
+
+def _in_view(truth: Truth) -> bool:
+    return truth.target is not None and truth.target.in_view
+
+
+def _follows(status: ControlStatus | None) -> bool:
+    """Handing back a lost target gives the mode for a moment, with nothing seen."""
+    return status is not None and status.mode is Mode.FOLLOWING and status.error_deg is not None
 
 
 def simulated(hours: float, size: Size, fps: float, seed: int, done: Callable[[float], None]) -> Iterator[Figure]:
@@ -83,10 +106,10 @@ def simulated(hours: float, size: Size, fps: float, seed: int, done: Callable[[f
                 flight.step(video=not trouble.no_video)
             record.runaways += trouble.must_stop and camera.head.drive.moving
             camera.head.jam(False, flight.now_s)
-            flight.send(*[GoHome()] * bool(trouble.commands))
-            modes = {step.status.mode for step in flight.steps(ROUND_S - trouble.seconds) if step.status}
+            flight.send(*trouble.hand_back(flight.status))
+            calm = [(_in_view(step.truth), step.status) for step in flight.steps(ROUND_S - trouble.seconds)]
+            record.note_calm(sum(seen for seen, _ in calm) / fps, any(_follows(status) for _, status in calm))
             flight.restart_score()
-            record.refound += Mode.FOLLOWING in modes
             record.memory_mb.append(resident_mb([psutil.Process()]))
             done((number + 1) / rounds)
     yield from record.figures("simulated", rounds // 10)
@@ -108,10 +131,13 @@ def real(minutes: float, size: Size, seed: int, done: Callable[[float], None]) -
                 psutil.Process(chance.choice(list(station.pids.values()))).kill()
                 kills += 1
             said = _suffer(trouble, served, station, record)
-            calm = _listen(station, ROUND_S - trouble.seconds)
+            calm, in_view_s = [], 0
+            for _ in range(round(ROUND_S - trouble.seconds)):
+                calm += _listen(station, 1.0)
+                in_view_s += _in_view(served.camera.truth(served.now_s()))
             restarts += sum(isinstance(item, Notice) and "is restarting" in item.text for item in said + calm)
             statuses = [item for item in calm if isinstance(item, ControlStatus)]
-            record.refound += any(status.mode is Mode.FOLLOWING for status in statuses)
+            record.note_calm(in_view_s, any(map(_follows, statuses)))
             ages_s.append(median([s.time_s - s.frame_time_s for s in statuses if s.frame_time_s] or [ROUND_S]))
             processes = [psutil.Process(), *map(psutil.Process, station.pids.values())]
             record.memory_mb.append(resident_mb(processes))
@@ -137,8 +163,8 @@ def _suffer(trouble: Trouble, served: Served, station: Station, record: _Record)
     said += _listen(station, trouble.seconds - STILL_AFTER_S)
     served.frozen = False
     served.camera.head.jam(False, served.now_s())
-    if trouble.commands:
-        station.send(GoHome())
+    for command in trouble.hand_back(next((item for item in reversed(said) if isinstance(item, ControlStatus)), None)):
+        station.send(command)
     return said
 
 
