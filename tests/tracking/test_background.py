@@ -8,8 +8,8 @@ from workers.tracking.background import Background
 from workers.tracking.picture import Grey
 
 
-def motions(pictures):
-    background = Background()
+def motions(pictures, rests=False):
+    background = Background(rests)
     return [background.step(frame_of(number, picture).y) for number, picture in enumerate(pictures)][1:]
 
 
@@ -17,6 +17,16 @@ def motions(pictures):
 def test_a_pan_is_measured_to_a_fraction_of_a_pixel(pan_px):
     for motion in motions(view(pan_px * number, horizon=120) for number in range(8)):
         assert (motion.dx, motion.dy) == pytest.approx((-pan_px, 0), abs=0.2)
+
+
+def test_a_view_at_rest_shows_a_jolt_at_once_and_loses_nothing_of_a_creep():
+    pans_px = [0.0] * 7 + [3.0 + 0.04 * number for number in range(41)]
+
+    shifts_px = [-motion.dx for motion in motions((view(pan_px, horizon=120) for pan_px in pans_px), rests=True)]
+
+    assert shifts_px[2:5] == [0, 0, 0]
+    assert shifts_px[6] == pytest.approx(3, abs=0.2)
+    assert sum(shifts_px) == pytest.approx(pans_px[-1], abs=0.4)
 
 
 def test_zoom_and_roll_are_measured():

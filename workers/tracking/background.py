@@ -18,9 +18,12 @@ LEAST_CORNER = 6e-5  # above what sensor noise and the blocks of a compressed sk
 AGREE_PX = 0.5  # in the flow's own small picture
 LEAST_SPREAD = 0.06  # of the width: points closer together than this may all lie on one moving thing
 RESEED_FRAMES = 15
+RESTED_FRAMES = 4
+SLIGHT_PX = 0.06
 GRAPHIC_WHITE = 180  # shrinking the picture dims thin strokes
 GRAPHIC_CONTRAST = 35
 STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.02)
+_AROUND = np.mgrid[-2:3:2, -2:3:2].reshape(2, -1)
 
 
 def warp_between(before: Pose, after: Pose, size: Size) -> np.ndarray:
@@ -55,14 +58,20 @@ def flow(before: np.ndarray, after: np.ndarray, points: np.ndarray, guess: np.nd
 
 
 class Background:
-    """Give it each frame's luma in turn. It says nothing rather than follow a target, burned-in text or noise."""
+    """Give it each frame's luma in turn. It says nothing rather than follow a target, burned-in text or noise.
 
-    def __init__(self) -> None:
+    With `rests`, a view that stands still is measured only every few frames, or as soon as its corners change. A creep
+    too slow for that to show is then given late, but whole.
+    """
+
+    def __init__(self, rests: bool = False) -> None:
         self._before: np.ndarray | None = None
         self._points = np.empty((0, 2), np.float32)
         self._overlay: np.ndarray = np.zeros((0, 0), np.uint8)  # where points stayed put while the scenery moved
         self._size: Size = (0, 0)
         self._seeded = self._age = 0
+        self._rests, self._rested = rests, 0
+        self._calm: float | None = None  # how much the corners flickered when the scenery was last found still
 
     def step(self, plane: np.ndarray) -> Motion | None:
         """The motion since the last picture, or None if there is no hold."""
@@ -74,7 +83,11 @@ class Background:
         """The warp since the last picture. `expected` helps with fast turns; `avoid` is what flew in that picture."""
         step = grey.step_for(FLOW_PIXELS)
         before, after = self._before, grey.level(step)
+        if before is not None and grey.size == self._size and self._may_rest(before, after, expected):
+            self._rested += 1
+            return STILL
         self._before, resized, self._size = after, grey.size != self._size, grey.size
+        self._calm, self._rested = None, 0
         if before is None or resized:
             self._overlay, self._age = np.zeros_like(after), RESEED_FRAMES
             return None
@@ -93,7 +106,14 @@ class Background:
         if small is None:
             self._age += RESEED_FRAMES // 3
             return None
+        if self._rests and _is_slight(small, after.shape):
+            self._calm = _flicker(before, after, self._points)
         return enlarged(small, step)
+
+    def _may_rest(self, before: np.ndarray, after: np.ndarray, expected: np.ndarray) -> bool:
+        if self._calm is None or self._rested >= RESTED_FRAMES or expected is not STILL:
+            return False
+        return _flicker(before, after, self._points) < 1.3 * self._calm + 0.15
 
     def _seed(self, picture: np.ndarray) -> None:
         # Text and reticles are thin, pure white strokes. With only those in view the camera would seem never to move.
@@ -127,6 +147,17 @@ class Background:
             self._overlay[rows.clip(0, after.shape[0] - 1), columns.clip(0, width - 1)] = 40
         self._points = new[agreed]
         return correction @ expected
+
+
+def _is_slight(warp: np.ndarray, shape: tuple[int, ...]) -> bool:
+    return all(abs(carry(warp, corner) - corner) < SLIGHT_PX for corner in (0j, complex(shape[1], shape[0])))
+
+
+def _flicker(before: np.ndarray, after: np.ndarray, points: np.ndarray) -> float:
+    """The mean change in grey levels on and round the points."""
+    columns, rows = points.astype(np.intp).T
+    around = (rows[:, None] + _AROUND[0]) * after.shape[1] + columns[:, None] + _AROUND[1]
+    return cv2.norm(before.take(around, mode="clip"), after.take(around, mode="clip"), cv2.NORM_L1) / around.size
 
 
 def _best_in_each_cell(strength: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ from workers.model.messages.tracking import Standing
 from workers.tracking.evidence import Evidence
 from workers.tracking.flight import Step
 from workers.tracking.mosse import Match, Mosse
-from workers.tracking.picture import Grey, carry, centre_of, pair, stretch
+from workers.tracking.picture import STILL, Grey, carry, centre_of, pair, stretch
 from workers.tracking.recall import Difference, Past, Recall
 from workers.tracking.spots import LEAST_LENGTH_PX, LEAST_STRENGTH, Spot, find_spots
 
@@ -101,6 +101,8 @@ class Contact:
 
     def carry(self, warp: np.ndarray, grey: Grey, measured: bool = False) -> None:
         self._anchored &= measured
+        if warp is STILL:
+            return
         if grey.holds(self.place, grey.size[0]):
             change = stretch(warp, self.place)
             self.velocity *= change

@@ -32,7 +32,7 @@ class DefaultTracker(TrackingStage):
     def __init__(self, site: Site, frames: Frames) -> None:
         super().__init__(site, frames)
         self._contacts = Contacts(self.new_number)
-        self._background, self._checks, self._shown = Background(), Checks(), orders.Shown()
+        self._background, self._checks, self._shown = Background(rests=True), Checks(), orders.Shown()
         self._scout = Scout(self._contacts, self._is_ignored)
         self._grey, self._time_s = Grey(np.zeros((2, 2), np.uint8)), -math.inf
         self._measured: np.ndarray | None = None
