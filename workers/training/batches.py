@@ -60,7 +60,7 @@ def _worth_as_ground(example: Example, look_alikes: int) -> float:
     """Pictures with nothing in them were taken for their clutter. Close-ups of a flier have little to offer."""
     area = example.picture.size / 3
     if not len(example.labels):
-        return 5 * area / look_alikes**0.2
+        return 9 * area / look_alikes**0.2
     covered = min(0.9, float(example.labels[:, 3] @ example.labels[:, 4]) / area)
     return area * (1 - covered) ** 6 / look_alikes**0.6
 

@@ -50,7 +50,7 @@ def repainted(layer: np.ndarray, random: Random, hot: bool) -> np.ndarray:
     """Give a sprite another paint, keeping some of its own shading. A hot one glows as in thermal video."""
     mix = np.eye(4, dtype=np.float32)
     if hot or random.random() < 0.5:
-        paint = random.uniform(170, 300) if hot else random.choice([15, 25, 45, 75, 120, 170, 205, 240])
+        paint = random.uniform(170, 300) if hot else random.choice([15, 25, 45, 75, 120, 170, 205, 225, 245])
         total = cv2.sumElems(layer)
         own, shading = float(LUMA @ total[:3]) / max(total[3], 1), random.uniform(0.2, 0.9)
         mix[:3, :3] = LUMA * shading

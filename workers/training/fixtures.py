@@ -1,4 +1,4 @@
-"""Drawn clutter that detectors take for drones: lamps, aerials, branches, wires, burned-in text and reticles."""
+"""Drawn clutter that detectors take for drones: lamps, aerials, branches, wires, signs, burned-in text and reticles."""
 
 import math
 import string
@@ -28,6 +28,12 @@ class _Pen:
     def line(self, x0: float, y0: float, x1: float, y1: float, width: float) -> None:
         ends = [(round(MIDDLE + x), round(MIDDLE + y)) for x, y in ((x0, y0), (x1, y1))]
         cv2.line(self.canvas, ends[0], ends[1], self._ink(), max(1, round(width)))
+
+    def plate(self, left: float, top: float, right: float, bottom: float) -> None:
+        """A flat surface, in a shade of its own."""
+        grey = (self._grey + self._random.uniform(50, 205)) % 255
+        corners = [(round(MIDDLE + x), round(MIDDLE + y)) for x, y in ((left, top), (right, bottom))]
+        cv2.rectangle(self.canvas, corners[0], corners[1], (*(grey * tint for tint in self._tint), 255), -1)
 
     def lump(self, x: float, y: float, width: float, height: float) -> None:
         outline = ((MIDDLE + x, MIDDLE + y), (width, height), self._random.gauss(0, 10))
@@ -114,7 +120,35 @@ def _roof_fitting(pen: _Pen, random: Random) -> None:
         pen.lump(x, y, random.uniform(8, 36), random.uniform(4, 14))
 
 
-_FIXTURES = [*[_street_lamp, _floodlights] * 2, _aerial, _lattice_mast, _branch, _branch, _hung_on_wire, _roof_fitting]
+def _wall(pen: _Pen, random: Random) -> None:
+    """It fills the view to one side of an upright edge, or between two."""
+    left = random.choice([-MIDDLE, random.uniform(-60, -25)])
+    pen.plate(left, random.choice([-MIDDLE, random.uniform(-60, -30)]), random.uniform(25, 60), MIDDLE)
+
+
+def _wall_fittings(pen: _Pen, random: Random) -> None:
+    """Vents, lamps and stains."""
+    _wall(pen, random)
+    width, height, step = random.uniform(10, 34), random.uniform(6, 16), random.uniform(30, 48)
+    for y in random.choice([[0], [0], [-step, 0, step], [0, step]]):
+        pen.lump(0, y, width, height)
+        if random.random() < 0.4:
+            pen.lump(random.gauss(0, 5), y + random.gauss(0, 4), width / 2, height)
+
+
+def _signboard(pen: _Pen, random: Random) -> None:
+    """Strokes, as in an emblem or in any script."""
+    _wall(pen, random)
+    width, size = random.uniform(1, 4), random.uniform(7, 22)
+    for y in random.choice([[0], [0], [-1.9 * size, 0], [0, 1.9 * size]]):
+        for _ in range(random.randint(4, 14)):
+            x, rise = random.uniform(-22, 22), random.uniform(-0.6, 0.6) * size
+            across, down = random.choice([(size, 0), (0, size), (size / 2, size / 2), (-size / 2, size / 2)])
+            pen.line(x - across / 2, y + rise - down / 2, x + across / 2, y + rise + down / 2, width)
+
+
+_FIXTURES = [*[_street_lamp, _floodlights, _branch] * 2, _aerial, _lattice_mast, _hung_on_wire, _roof_fitting]
+_FIXTURES += [_wall_fittings, _signboard]
 
 
 def draw_fixture(random: Random) -> np.ndarray:

@@ -31,7 +31,7 @@ VARIED_SCENES = 200  # with fewer, the data cannot replace what the networks kno
 GENTLE_RATE = 0.0004
 FULL_RATES = {"scan": 0.003, "verify": 0.002, "paper": 0.002}
 INTEGER_ALLOWANCE = 0.005  # of quality, given up for twice the speed
-MOST_DRAWN = 4000
+MOST_DRAWN = 8000
 
 
 def run_job(data: Sequence[Path], empty: Sequence[Path], course: Course, reporter: Reporter) -> bool:

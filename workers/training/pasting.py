@@ -31,7 +31,7 @@ class Paster:
         self._random, self._sprites = random, sprites
         sizes = Counter((sprite.family, sprite.kind) for sprite in sprites)
         weights = [
-            (2.5 if sprite.family == DRAWN else 1) * max(sizes[sprite.family, sprite.kind], 100) ** -0.75
+            (3.5 if sprite.family == DRAWN else 1) * max(sizes[sprite.family, sprite.kind], 100) ** -0.75
             for sprite in sprites
         ]
         # A thermal blob in a daylight scene would be a drone like none that exists.
