@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
+from workers.evaluation.meanshift import held_crossing
 from workers.model.frame import Frame
 from workers.model.geometry import Box
 from workers.model.site import Site
@@ -59,6 +60,23 @@ def test_only_the_improved_kernel_follows_size_and_shape():
 
     assert (adapted.w, adapted.h) == pytest.approx((boxes[-1].w, boxes[-1].h), rel=0.15)
     assert (fixed.w, fixed.h) == (40, 28)
+
+
+def test_the_last_sliver_of_a_leaving_object_is_not_exchanged_for_scenery():
+    assert held_crossing("similar", 2, 2.0, [100, 101, 105])["colour"] == 1
+
+
+def test_the_kernel_does_not_swallow_a_neighbour_in_one_of_its_colours():
+    def frame(number, x):
+        canvas = GRASS.copy()
+        canvas[122:136, 190:230] = canvas[150:164, x - 20 : x + 20] = 30
+        canvas[136:150, x - 20 : x + 20] = 40, 30, 200
+        return Frame.from_bgr(number, number / 6, canvas)
+
+    tracker = AdaptiveMeanShift(frame(0, 100), START)
+    heights = [tracker.update(frame(number, min(100 + 55 * number, 210))).box.h for number in range(1, 25)]
+
+    assert heights[-1] < 1.25 * START.h
 
 
 def test_prediction_keeps_up_with_an_object_that_outruns_the_window():

@@ -35,6 +35,8 @@ UNKNOWN_SURPRISE = 10.0  # cells by which the prediction misses, before any has 
 CLEAR_ABOVE = 0.7
 TETHER = 0.01  # of the way back to the last sure size, at each fit
 WHOLE_ABOVE = 0.85  # of the box in the picture; a cut-off object says nothing of its size
+SLIVER_BELOW, SLIVER_LIKELIHOOD = 0.5, 0.4
+SWOLLEN_ABOVE = 1.15
 COAST_S, FIT_S = 0.5, 0.12
 LEARN_EVERY_S = 0.09  # looks change slowly, and learning them costs as much as finding the object
 
@@ -75,7 +77,11 @@ class AdaptiveMeanShift:
         window = sampler.window(self._centre, self._step_px, SIDE)
         drift = follow(self._last, window, self._corners) if self._last is not None else None
         match = self._match(window, drift)
-        if match.score < self._usual * (KEPT_ABOVE if frame.time_s - self._seen_s < COAST_S else FOUND_ABOVE):
+        lost = match.score < self._usual * (KEPT_ABOVE if frame.time_s - self._seen_s < COAST_S else FOUND_ABOVE)
+        if self._seen and (lost or abs(match.place) > OBJECT_CELLS / 3) and (leaving := self._leaving(window)):
+            self._seen, self._last = False, None
+            return leaving
+        if lost:
             drift, source = None, "search"
             self._seen, self._last, self._surprise = False, None, UNKNOWN_SURPRISE
             match = self._search(sampler)
@@ -106,6 +112,16 @@ class AdaptiveMeanShift:
         self._resize(self._shape.scaled(zoom))
         self._sure = self._sure.scaled(zoom)
         return elapsed_s, carried
+
+    def _leaving(self, window: Window) -> Sighting | None:
+        """The last sliver of a fast object has no layout to match. It is where it should be, if its colours are."""
+        whole = self._shape.box(self._centre)
+        part = inside(whole, self._size)
+        if part is None or part.w * part.h > SLIVER_BELOW * whole.w * whole.h or abs(self._velocity) < self._shape.side:
+            return None
+        showing = (self._cells.radius_squared(SIDE) < 1) & (window.seen > 0)
+        likelihood = float(self._palette.project(window)[showing].mean()) if showing.any() else 0.0
+        return Sighting(part, likelihood, "meanshift") if likelihood > SLIVER_LIKELIHOOD else None
 
     def _resize(self, shape: Ellipse) -> None:
         w, h = (clamp(side, LEAST_SIDE_PX, most) for side, most in zip((shape.w, shape.h), self._size, strict=True))
@@ -159,10 +175,17 @@ class AdaptiveMeanShift:
             if remeasure:
                 blob = mean_shift(match.window, match.projection, place, self._cells)
                 self._clear = blob is not None and blob.clarity > CLEAR_ABOVE
-                if blob:
+                if blob and not self._has_swallowed(blob, match.window, place):
                     place, shape = self._fit(blob, place, shape)
         self._resize(shape)
         self._move_to(match.window.in_picture(place))
+
+    def _has_swallowed(self, blob: Blob, window: Window, place: complex) -> bool:
+        """A neighbour that shares one of the object's colours joins its blob, and upsets the mix of them."""
+        if max(blob.shape.w / self._cells.w, blob.shape.h / self._cells.h) * self._looseness < SWOLLEN_ABOVE:
+            return False
+        likeness = self._palette.likeness
+        return likeness(window, blob.shape, blob.place) < likeness(window, self._cells, place) - 0.02
 
     def _fit(self, blob: Blob, place: complex, shape: Ellipse) -> tuple[complex, Ellipse]:
         """Where colour cannot show the outline, nothing else holds the size, so it is tied to the last sure one."""

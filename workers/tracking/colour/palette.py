@@ -7,6 +7,7 @@ import numpy as np
 
 from workers.model.geometry import Size
 from workers.tracking.colour.kernel import Ellipse
+from workers.tracking.colour.thesis import bhattacharyya
 from workers.tracking.colour.window import Window, odd
 
 _LUMAS, _CHROMAS = 14, 20
@@ -50,6 +51,11 @@ class Palette:
     def project(self, window: Window) -> np.ndarray:
         """The back-projection: for each cell, how likely its colour is to be the object's and not the background's."""
         return self._odds.take(self._bins(window)) * window.seen
+
+    def likeness(self, window: Window, shape: Ellipse, place: complex) -> float:
+        """The Bhattacharyya coefficient of the object's colours and those within an ellipse."""
+        within = (shape.radius_squared(len(window.yuv), place) < 1) * window.seen
+        return bhattacharyya(_histogram(self._bins(window).ravel(), within), self._first)
 
     def _bins(self, window: Window) -> np.ndarray:
         parts = cv2.LUT(window.yuv.astype(np.uint8), self._bin_of)
