@@ -1,4 +1,4 @@
-"""Writes the simulator's picture as an IP camera would send it: H.264 at 8 Mbit/s for 1080p, with no B-frames."""
+"""Writes the simulator's picture as an IP camera would send it: H.264 with no B-frames."""
 
 from fractions import Fraction
 from pathlib import Path
@@ -7,14 +7,14 @@ import av
 
 from workers.simulation.camera import SimulatedCamera
 
-BITS_PER_PIXEL = 8e6 / (1920 * 1080 * 30)
+FINE_MBPS, LEAN_MBPS = 8, 4  # at 1080p30; other pictures get as many bits for each pixel
 GROUP_S = 2
 
 
-def film(path: Path, camera: SimulatedCamera, seconds: float, loop_s: float) -> Path:
+def film(path: Path, camera: SimulatedCamera, seconds: float, loop_s: float, mbps: int = FINE_MBPS) -> Path:
     """Only the first `loop_s` are drawn, and then repeated. Make it a whole number of GROUP_S."""
     fps, (width, height) = round(camera.fps), camera.size
-    rate = str(round(BITS_PER_PIXEL * width * height * fps))
+    rate = str(round(mbps * 1e6 * width * height * fps / (1920 * 1080 * 30)))
     options = {"preset": "veryfast", "tune": "zerolatency", "b": rate, "maxrate": rate, "bufsize": rate}
     options["x264-params"] = f"keyint={GROUP_S * fps}:scenecut=0:sliced-threads=0"
     with av.open(str(path), "w", "mp4") as container:

@@ -13,6 +13,7 @@ from workers.detection.network import load_networks
 from workers.detection.stage import DetectionStage
 from workers.evaluation.bench.studio import FULL_HD, LOOP_S, Studio, Take
 from workers.evaluation.figure import Figure
+from workers.evaluation.filming import LEAN_MBPS
 from workers.evaluation.launching import EVADER, Cost, measure
 from workers.model.frame import RecentFrames
 from workers.model.messages.video import FrameReady
@@ -27,7 +28,8 @@ SIZES = ((320, 256), (1280, 720), FULL_HD, (3840, 2160))
 
 def against_baselines(studio: Studio) -> Iterator[Figure]:
     locked = Take(seconds=studio.seconds)
-    for name, take, goal in (("locked", locked, 3), ("searching", replace(locked, drones=0), 15)):
+    lean = f"locked at {LEAN_MBPS} Mbit/s", replace(locked, mbps=LEAN_MBPS), 3
+    for name, take, goal in (("locked", locked, 3), lean, ("searching", replace(locked, drones=0), 15)):
         clip, ours = studio.clip(take), _track(studio, take)
         yield Figure(f"{name}: decoding alone", _decoding_s(clip), "s")
         yield Figure(f"{name}: evader track", ours.seconds, "s")

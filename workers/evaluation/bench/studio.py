@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from workers.evaluation.filming import film
+from workers.evaluation.filming import FINE_MBPS, film
 from workers.model.geometry import Box, Pose, Size
 from workers.simulation.camera import SimulatedCamera
 from workers.simulation.paths import place, sway
@@ -28,6 +28,7 @@ class Take:
     fps: int = 30
     seconds: float = 60.0
     appears_s: float = 0.0
+    mbps: int = FINE_MBPS
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,8 +53,8 @@ class Studio:
     def clip(self, take: Take) -> Path:
         width, height = take.size
         name = f"{self.seed}-{take.drones}-{width}x{height}p{take.fps}-{take.seconds:g}s-{take.appears_s:g}"
-        if not (path := self.folder / f"{name}.mp4").exists():
-            film(path.with_suffix(".partial"), self.camera(take), take.seconds, LOOP_S).rename(path)
+        if not (path := self.folder / f"{name}-{take.mbps}.mp4").exists():
+            film(path.with_suffix(".partial"), self.camera(take), take.seconds, LOOP_S, take.mbps).rename(path)
         return path
 
     def true_box(self, take: Take, frame: int) -> Box:
