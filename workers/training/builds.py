@@ -110,13 +110,14 @@ def bird(generator: Generator) -> Model:
 
 def aeroplane(generator: Generator) -> Model:
     """Jets and propeller aircraft, with low or high wings and tails. Some are landing: wheels, flaps and lamps."""
-    paint, girth = np.full(3, generator.uniform(60, 240)), generator.uniform(0.04, 0.075)
+    paint, girth = np.full(3, generator.uniform(60, 240)), generator.uniform(0.04, 0.085)
     shade, sweep = paint * generator.uniform(0.2, 0.9), generator.uniform(0, 0.25)
     root, tip = (0.8 * girth, generator.uniform(-0.03, 0.02)) if generator.random() < 0.45 else (-0.4 * girth, 0.06)
     engines = [(), (0.17,), (0.17,), (0.15, 0.29), (0.15, 0.26)][generator.integers(5)]
-    fin, landing = generator.uniform(0.13, 0.22), generator.random() < 0.6
+    fin, landing = generator.uniform(0.1, 0.22), generator.random() < 0.6
     tail = fin if generator.random() < 0.4 else 0.02
     thick = generator.uniform(0.016, 0.028) if landing else 0.015
+    flaps, droop = generator.choice([0, 3, 4]), generator.uniform(0.04, 0.09)
     parts = [
         Part(ellipsoid((0, 0, 0), (girth, girth, 0.5)), paint),
         Part(strut((0, 0, -0.38), (0, fin, -0.48), (0.008, 0.01, 0.08), (0.006, 0.01, 0.03)), shade),
@@ -127,9 +128,12 @@ def aeroplane(generator: Generator) -> Model:
         parts += [Part(wing, shade), Part(plane, shade)]
         for out in engines:
             middle = (side * out, root + 2 * out * tip - 0.035, 0.15 - out * sweep * 2)
-            parts.append(Part(ellipsoid(middle, (0.028, 0.032, 0.06)), (paint + shade) / 2.5))
+            parts.append(Part(ellipsoid(middle, (0.032, 0.038, 0.06)), (paint + shade) / 2.5))
         if landing:
             parts.append(Part(strut((side / 14, 0, 0), (side / 14, -girth - 0.05, 0), 0.008, 0.016), shade / 2))
+            for out in np.linspace(0.1, generator.uniform(0.3, 0.4), flaps):
+                hinge = np.array([side * out, root + 2 * out * tip, -out * sweep * 2])
+                parts.append(Part(strut(hinge, np.add(hinge, (0, -droop, -0.1)), 0.012, 0.008), shade))
     return Model.of(parts + (_landing_lamps(generator, root) if landing and generator.random() < 0.5 else []))
 
 

@@ -12,7 +12,7 @@ from workers.training.examples import DRONE, OTHER
 from workers.training.pasting import DRAWN
 
 DRONES = {builds.moulded: 0.18, builds.folding: 0.11, builds.framed: 0.08, shapes.drone: 0.13}
-OTHERS = {builds.bird: 0.3, builds.aeroplane: 0.15, builds.helicopter: 0.05}
+OTHERS = {builds.bird: 0.26, builds.aeroplane: 0.19, builds.helicopter: 0.05}
 
 
 def _varied(model: shapes.Model, generator: np.random.Generator) -> shapes.Model:
@@ -34,9 +34,9 @@ def draw_fliers(count: int, seed: int) -> list[Sprite]:
         drone = make in DRONES
         # The others look most like drones when they come head-on.
         head_on = not drone and generator.random() < (0.6 if make is builds.aeroplane else 0.3)
-        yaw_deg = generator.normal(180, 14) if head_on else generator.uniform(0, 360)
+        yaw_deg = generator.normal(180, 14 if make is builds.bird else 8) if head_on else generator.uniform(0, 360)
         # What is far away is low in the sky, and is seen from the side.
-        elevation_deg = generator.normal(5, 7) if generator.random() < 0.6 else generator.triangular(-25, 8, 60)
+        elevation_deg = generator.normal(6, 7) if generator.random() < 0.6 else generator.triangular(-25, 8, 60)
         lean_deg = generator.normal(0, 12 if make is builds.bird else 6, 2)
         turn = shapes.attitude(0, -elevation_deg) @ shapes.attitude(yaw_deg, *lean_deg)
         pixels = shapes.draw(_varied(make(generator), generator), turn, SPRITE_PX).pixels

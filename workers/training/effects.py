@@ -84,6 +84,17 @@ def _noise() -> np.ndarray:
     return np.clip(shared + generator.normal(0, 8, (NOISE_PX, NOISE_PX, 3)), 0, 255).astype(np.uint8)
 
 
+def mottled(layer: np.ndarray, random: Random) -> np.ndarray:
+    """Glints, markings and jagged edges, such as a real flier has. Without them, being rough would mean a drone."""
+    rows, columns = layer.shape[:2]
+    x, y = random.randrange(NOISE_PX - columns), random.randrange(NOISE_PX - rows)
+    noise = (_noise()[y : y + rows, x : x + columns].astype(np.float32) - 128) / 24
+    opacity = layer[..., 3:].astype(np.float32)
+    colour = layer[..., :3] / (opacity + 1) + noise * random.uniform(0.06, 0.25)
+    opacity = np.minimum(opacity * random.uniform(1, 1.6) * (1 + 0.25 * noise[::-1, :, :1]).clip(0), 255)
+    return np.dstack([colour.clip(0, 1) * opacity, opacity]).astype(np.uint8)
+
+
 def filmed(picture: np.ndarray, random: Random, sharp: bool) -> np.ndarray:
     """Blur or sharpen, add sensor noise, and compress. A `sharp` picture has no detail to spare for blurring."""
     lens = random.uniform(0.37 if sharp else 0, 1)
@@ -92,7 +103,7 @@ def filmed(picture: np.ndarray, random: Random, sharp: bool) -> np.ndarray:
     elif lens < 0.37:
         picture = cv2.blur(picture, random.choice([(3, 1), (3, 1), (5, 1), (1, 3)]))
     elif lens < 0.55:
-        edge = random.uniform(0.3, 1.2)
+        edge = log_uniform(random, 0.3, 2.0)
         picture = cv2.addWeighted(picture, 1 + edge, cv2.GaussianBlur(picture, (5, 5), 1.2), -edge, 0)
     if random.random() < 0.4:
         side, strength = len(picture), log_uniform(random, 1, 7) / 24

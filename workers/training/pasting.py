@@ -10,11 +10,12 @@ import cv2
 import numpy as np
 
 from workers.training.cutouts import Sprite
-from workers.training.effects import log_uniform, over, placement, repainted, shrunk, warp
-from workers.training.examples import DRONE
+from workers.training.effects import log_uniform, mottled, over, placement, repainted, shrunk, warp
+from workers.training.examples import DRONE, OTHER
 from workers.training.fixtures import HEAD_PX, MIDDLE, draw_fixture
 
 DRAWN = "drawn"
+MOTTLED = {DRONE: 0.15, OTHER: 0.4}  # most large cut-outs are drones, and are rough already
 FIXTURE_COUNT = 2000
 
 
@@ -55,6 +56,8 @@ class Paster:
             if any(abs(x - u) < (columns + w) / 2 + 4 and abs(y - v) < (rows + h) / 2 + 4 for _, u, v, w, h in labels):
                 continue
             layer, behind = repainted(shape, random, hot), crop[top : top + rows, left : left + columns]
+            if sprite.family == DRAWN and not hot and length > 14 and random.random() < MOTTLED[sprite.kind]:
+                layer = mottled(layer, random)
             pasted = over(layer, behind)
             if _can_be_seen(behind, pasted, layer, length):
                 behind[:] = pasted
