@@ -4,7 +4,7 @@ from tests.control.rig import START, drone, fly, is_at, notices, seconds_to, tru
 from workers.control.looks import Lookout
 from workers.control.stage import ControlStage
 from workers.model.geometry import Bearing, Box, Pose, Sector
-from workers.model.messages.control import Attend, CalibrationStatus, ControlStatus, Mode, Release
+from workers.model.messages.control import Attend, CalibrationStatus, ControlStatus, Mode, PoseForecast, Release
 from workers.model.messages.health import Tone
 from workers.model.messages.operator import Calibrate, GoHome, GoTo, GoWide, HandBack, Reject, Steer, Stop, UseSite
 from workers.model.messages.tracking import Standing, Track, TrackingReport
@@ -128,6 +128,16 @@ def test_zooming_by_hand_while_watching_does_not_switch_off_closer_looks():
     flight.send(Steer(zoom=1))
 
     assert seconds_to(flight, Mode.LOOKING) < 2
+
+
+@pytest.mark.parametrize(("auto", "commands", "told"), [(True, [], True), (True, [Stop()], False), (False, [], False)])
+def test_tracking_is_told_from_the_start_whether_it_can_have_a_closer_look(auto, commands, told):
+    flight = fly([], Site(auto=auto))
+    flight.send(*commands)
+
+    said = [message for step in flight.steps(1) for message in step.said]
+
+    assert {message.looks_closer for message in said if isinstance(message, PoseForecast)} == {told}
 
 
 def test_a_dot_that_flutters_waits_while_a_steady_one_is_looked_at():

@@ -28,3 +28,12 @@ def test_doubt_is_enough_to_drop_what_was_only_ever_a_dot():
 @pytest.mark.parametrize(("drone", "other", "in_doubt"), [(0.47, 0.57, True), (0.2, 0.7, False)])
 def test_an_even_split_is_doubt_and_a_likely_bird_is_not(drone, other, in_doubt):
     assert flier_seen((drone, other, 12)).in_doubt is in_doubt
+
+
+@pytest.mark.parametrize(("length_px", "moved", "waits"), [(6, True, True), (30, True, False), (30, False, True)])
+def test_where_the_camera_can_zoom_a_dot_or_a_thing_that_never_moved_waits_for_a_look(length_px, moved, waits):
+    evidence = flier_seen((0.7, 0.27, length_px))
+    evidence.flight.moved = moved
+
+    assert evidence.is_drone(1.0, "normal", looks_closer=False, flock_mates=0)
+    assert evidence.is_drone(1.0, "normal", looks_closer=True, flock_mates=0) is not waits

@@ -167,7 +167,7 @@ class Helm:
         forecast = self.pilot.belief.forecast(frame_time_s)
         if forecast.poses != self._forecast_poses or frame_time_s - self._forecast_s > FORECAST_PERIOD_S:
             self._forecast_poses, self._forecast_s = forecast.poses, frame_time_s
-            self.said.append(forecast)
+            self.said.append(replace(forecast, looks_closer=self.may_look and self._mission.mode is not Mode.MANUAL))
 
     def describe(self, status: ControlStatus) -> ControlStatus:
         model, navigator, sight = self.pilot.model, self.navigator, self._sight

@@ -40,7 +40,6 @@ class DefaultTracker(TrackingStage):
         self._boxed: BoxedThing | None = None
         self._moving: list[complex] = []
         self._doubted_s = -math.inf
-        self._looks_closer = False  # control has shown that it can zoom in on a candidate
 
     def see(self, frame: Frame) -> None:
         grey = Grey(frame.y)
@@ -97,7 +96,6 @@ class DefaultTracker(TrackingStage):
             orders.resume(message, frame, self._contacts)
         else:
             orders.obey(message, self._contacts)
-        self._looks_closer |= self._contacts.attended is not None
 
     def _pick(self, pick: Pick, frame: Frame) -> None:
         contact, box = self._shown.picked(pick, frame, self._contacts)
@@ -143,8 +141,7 @@ class DefaultTracker(TrackingStage):
             contact.standing = Standing.IGNORED  # which ends control's closer look
         if contact.standing is not Standing.CANDIDATE or self._is_ignored(contact.place):
             return []
-        may_look = self._looks_closer or (self.forecast is not None and self._time_s - evidence.born_s < 2 * STEADY_S)
-        looks_closer = may_look and self.site.auto
+        looks_closer = self.forecast is not None and self.forecast.looks_closer
         drone = evidence.is_drone(self._time_s, self.site.sensitivity, looks_closer, flock_mates(contact))
         if lost := self._contacts.lost_match(contact, drone):
             self._contacts.inherit(contact, lost)

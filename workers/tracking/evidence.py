@@ -94,7 +94,8 @@ class Evidence:
         """Where the camera can zoom in to make sure, a small thing needs more, and its manner raises no alarm."""
         odds = self.odds
         if looks_closer:
-            odds = min(odds, self.by_looks) - (SMALL_DOUBT if self._best_px < 2 * PLAIN_PX else 0.0)
+            sure_px = (2 if self.flight.moved else 3.5) * PLAIN_PX
+            odds = min(odds, self.by_looks) - (SMALL_DOUBT if self._best_px < sure_px else 0.0)
         return time_s - self.born_s >= LEAST_AGE_S and odds - FLOCK_DOUBT * min(flock_mates, 2) >= BAR[sensitivity]
 
     def is_no_drone(self, sensitivity: str) -> bool:

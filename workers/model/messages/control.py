@@ -57,6 +57,7 @@ class PoseForecast(Message, frozen=True):
 
     times_s: tuple[float, ...]  # rising, from before the newest frame to some way past it
     poses: tuple[Pose, ...]
+    looks_closer: bool = False  # control will zoom in on a candidate that is too small to judge
 
     def at(self, time_s: float) -> Pose:
         if len(self.poses) == 1:
