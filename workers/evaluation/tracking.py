@@ -156,7 +156,9 @@ def is_swapped(seed: int, size: Size) -> bool:
         hidden_s=((-math.inf, LOCKED_BY_S / 2),),
     )
     with Flight(_camera([Flier(ours, seed=seed), decoy], backdrop(seed), 20, size, seed)) as flight:
-        flight.run(meeting_s + 1.5)
+        if _seconds_to_follow(flight, LOCKED_BY_S / 2) == math.inf:  # or the decoy would rightly be the first choice
+            flight.pick_target()
+        flight.run(meeting_s + 1.5 - flight.now_s)
         return not any(followed_flier(flight, step) == 0 for step in flight.steps(0.5))
 
 

@@ -17,6 +17,7 @@ WINDOW = (11, 11)
 LEAST_CORNER = 6e-5  # above what sensor noise and the blocks of a compressed sky reach
 AGREE_PX = 0.5  # in the flow's own small picture
 LEAST_SPREAD = 0.06  # of the width: points closer together than this may all lie on one moving thing
+SURPRISE, TRUSTED_SPREAD = 0.008, 0.16  # of the width too
 RESEED_FRAMES = 15
 RESTED_FRAMES = 4
 SLIGHT_PX = 0.06
@@ -79,8 +80,9 @@ class Background:
         warp = self.measure(grey)
         return None if warp is None else motion_of(warp, grey.size)
 
-    def measure(self, grey: Grey, expected: np.ndarray = STILL, avoid: Sequence[Box] = ()) -> np.ndarray | None:
-        """The warp since the last picture. `expected` helps with fast turns; `avoid` is what flew in that picture."""
+    def measure(self, grey: Grey, foreseen: np.ndarray | None = None, avoid: Sequence[Box] = ()) -> np.ndarray | None:
+        """The warp since the last picture. `foreseen` is control's forecast; `avoid` is what flew in that picture."""
+        expected = STILL if foreseen is None else foreseen
         step = grey.step_for(FLOW_PIXELS)
         before, after = self._before, grey.level(step)
         if before is not None and grey.size == self._size and self._may_rest(before, after, expected):
@@ -103,12 +105,20 @@ class Background:
         small = self._fit(before, after, points, shrunk(expected, step))
         if small is None and expected is not STILL:  # the camera may not be doing as it was told
             small = self._fit(before, after, points, STILL)
-        if small is None:
+        if small is None or (
+            foreseen is not None and self._may_be_a_flier(small, shrunk(foreseen, step), after.shape[1])
+        ):
             self._age += RESEED_FRAMES // 3
             return None
         if self._rests and _is_slight(small, after.shape):
             self._calm = _flicker(before, after, self._points)
         return enlarged(small, step)
+
+    def _may_be_a_flier(self, warp: np.ndarray, foreseen: np.ndarray, width: int) -> bool:
+        """At high zoom a passing drone can be all that the sky has to hold on to. One patch cannot gainsay control."""
+        middle = complex(*self._points.mean(axis=0).tolist())
+        surprising = abs(carry(warp, middle) - carry(foreseen, middle)) > SURPRISE * width
+        return surprising and bool(self._points.std(axis=0).max() < TRUSTED_SPREAD * width)
 
     def _may_rest(self, before: np.ndarray, after: np.ndarray, expected: np.ndarray) -> bool:
         if self._calm is None or self._rested >= RESTED_FRAMES or expected is not STILL:

@@ -1,5 +1,6 @@
 """Which contacts the verifying network looks at next, and what its answers mean."""
 
+import math
 from collections.abc import Sequence
 
 from workers.model.geometry import Box
@@ -57,9 +58,20 @@ def _interval_s(contact: Contact, urgent: bool, time_s: float) -> float:
     return 0.25 if evidence.flight.moved or evidence.by_looks > -0.5 else 0.6
 
 
+def _is_a_neighbour_s(box: Box, contact: Contact, then: Past) -> bool:
+    """Whether it lies on a smaller drone that was seen beside this one, and has that drone's size."""
+    return any(
+        abs(centre_of(box) - then.places[other.number]) < other.length
+        and box.length < math.sqrt(other.length * contact.length) < contact.length / 1.15
+        for other in contact.beside
+        if other.evidence.recognised and other.number in then.places
+    )
+
+
 def take_check(contact: Contact, found: Sequence[Detection], then: Past) -> Detection | None:
     """Add a crop's answer to its contact. Returns the detection that was of that contact, if any."""
     place = then.places[contact.number]
+    found = [one for one in found if not _is_a_neighbour_s(one.box, contact, then)]
     on_it = [one for one in found if abs(centre_of(one.box) - place) < 0.5 * max(one.box.length, contact.length) + 2]
     if any(one.drone >= FIND and contact.is_outgrown_by(one.box.length, then.time_s) for one in on_it):
         contact.crossed_s = then.time_s

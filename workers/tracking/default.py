@@ -44,7 +44,8 @@ class DefaultTracker(TrackingStage):
     def see(self, frame: Frame) -> None:
         grey = Grey(frame.y)
         expected = self._expected_warp(grey, frame.time_s)
-        self._measured = self._background.measure(grey, expected, self._contacts.fliers(self._time_s))
+        foreseen = expected if self.forecast else None
+        self._measured = self._background.measure(grey, foreseen, self._contacts.fliers(self._time_s))
         warp = expected if self._measured is None else self._measured
         self._grey, self._time_s = grey, frame.time_s
         self._shown.add_frame(frame.number, warp)
@@ -188,7 +189,6 @@ class DefaultTracker(TrackingStage):
         ignored = candidate and self._is_ignored(contact.place)
         undecided = (evidence.afloat or evidence.drone >= FIND) and (not evidence.plain or evidence.by_looks > -0.5)
         undecided |= evidence.in_doubt
-        unlikely = evidence.plain and evidence.other > evidence.drone and not evidence.in_doubt
         worth_a_look = candidate and contact.shown and undecided and not ignored and not contact.dismissed
         return Track(
             contact.number,
@@ -199,5 +199,5 @@ class DefaultTracker(TrackingStage):
             1.0 if contact.chosen else 1 / (1 + math.exp(-evidence.odds)),
             contact.seen_s,
             worth_a_look,
-            birdlike=worth_a_look and (evidence.flight.flutters or unlikely),
+            birdlike=worth_a_look and evidence.birdlike,
         )

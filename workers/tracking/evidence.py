@@ -33,10 +33,11 @@ class Evidence:
         self._recognised_close = False  # ever, and at a size that left no doubt
         self.drone = self.other = 0.0  # the detector's mean scores
         self._clearance = 0.0
-        self._weight = self._plainness = self._best_px = 0.0
+        self._weight = self._plainness = self._best_px = self._first_px = 0.0
 
     def add_look(self, drone: float, other: float, length_px: float) -> None:
         """A close look outweighs many from afar, whether it comes after them or before."""
+        self._first_px = self._first_px or length_px
         self._best_px = max(length_px, self._best_px * (1 - 1 / (4 * MEMORY_LOOKS)))
         weight = clamp(length_px, DOT_PX, 4 * PLAIN_PX) ** 2
         self._weight = weight + self._weight * (1 - min(length_px / self._best_px, 1.0) ** 2 / MEMORY_LOOKS)
@@ -94,7 +95,8 @@ class Evidence:
         """Where the camera can zoom in to make sure, a small thing needs more, and its manner raises no alarm."""
         odds = self.odds
         if looks_closer:
-            sure_px = (2 if self.flight.moved else 3.5) * PLAIN_PX
+            # What has never moved may be a gap in a tree, which seldom looks like a drone at two sizes.
+            sure_px = 2 * PLAIN_PX if self.flight.moved else clamp(1.4 * self._first_px, 2 * PLAIN_PX, 3.5 * PLAIN_PX)
             odds = min(odds, self.by_looks) - (SMALL_DOUBT if self._best_px < sure_px else 0.0)
         return time_s - self.born_s >= LEAST_AGE_S and odds - FLOCK_DOUBT * min(flock_mates, 2) >= BAR[sensitivity]
 
@@ -107,6 +109,13 @@ class Evidence:
     def promising(self) -> bool:
         """It goes before other candidates when there is not time for all."""
         return self.drone >= 0.4 and (self.flight.moved or self._clearance > 1.0)
+
+    @property
+    def birdlike(self) -> bool:
+        """The detector's word goes before an unsteady outline, once it has had a plain view."""
+        if self.plain and not self.in_doubt and self.other > self.drone:
+            return True
+        return not (self.plain and self.drone - self.other > 0.25) and self.flight.flutters
 
     @property
     def in_doubt(self) -> bool:
