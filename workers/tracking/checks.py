@@ -14,6 +14,7 @@ from workers.tracking.sweep import Budget, look_at
 
 CROP = (96, 96)
 CROP_LENGTHS = 3.0
+JUDGING_LENGTHS = 2.1  # a candidate needs detail more than room to be found again in
 LEAST_CROP_PX = 64.0
 CHECK_PIXELS_PER_S = 50 * CROP[0] * CROP[1]
 CHECK_FLOOR = 0.08
@@ -41,7 +42,8 @@ class Checks:
                 break
             self._budget.spend(CROP)
             contact.asked_s = time_s
-            side = min(max(CROP_LENGTHS * contact.length, LEAST_CROP_PX), max(grey.size))
+            lengths = JUDGING_LENGTHS if contact.standing is Standing.CANDIDATE else CROP_LENGTHS
+            side = min(max(lengths * contact.length, LEAST_CROP_PX), max(grey.size))
             region = Box.around(pair(contact.expected(time_s)), min(side, grey.size[0]), min(side, grey.size[1]))
             chosen.append((contact, look_at("verify", region, CROP[0] / side, CHECK_FLOOR)))
         return chosen
