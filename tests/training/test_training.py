@@ -1,5 +1,6 @@
 import json
 import shutil
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -24,7 +25,7 @@ from workers.training.job import run_job
 from workers.training.losses import complete_iou_loss
 from workers.training.networks import ARCHITECTURES, Unit
 from workers.training.optimiser import Learner
-from workers.training.trainer import tensors
+from workers.training.trainer import Trainer, tensors
 
 CPU = torch.device("cpu")
 QUIET = Reporter(print, pytest.fail, lambda *_: None)
@@ -133,6 +134,19 @@ def test_shipped_weights_go_into_torch_learn_and_come_out_again(role, tmp_path):
     assert losses[-1] < losses[0]
     assert weights.check_export(network, tmp_path / "new.onnx", pictures) < 0.01
     assert Network(tmp_path / "new.onnx").run(as_batch([picture] * 2)).shape[0] == 2
+
+
+def test_the_end_of_a_run_is_learned_with_the_statistics_that_are_exported(tmp_path):
+    network, means = ARCHITECTURES["scan"](), []
+    norm = network.head.blend.norm
+    watching = Reporter(print, pytest.fail, lambda *_: means.append(norm.running_mean.clone()))
+    sampler = Sampler([Example(sky(), label_rows([]), "sky", "")], draw_fliers(5, 0), 0)
+
+    Trainer({"scan": Learner(network, CPU, False)}, {"scan": 0.002}, Course(tmp_path, steps=6), None).run(
+        sampler, CPU, watching
+    )
+
+    assert [torch.equal(before, after) for before, after in pairwise(means)] == [False, False, False, True, True]
 
 
 def test_an_export_that_disagrees_with_torch_is_caught():

@@ -12,7 +12,7 @@ AFLOAT_CLEARANCE = 4.0
 MEMORY_LOOKS = 25.0
 DOUBT_LOOKS = 1.5  # the mean starts as if this many looks had shown nothing
 LEAST_AGE_S = 0.3
-DOT_TRUST = (0.4, 0.6)  # what a look at a dot counts for, against and for: far drones are often taken for birds
+DOT_TRUST = (0.12, 0.6)  # what a look at a dot counts for, against and for: far drones are often taken for birds
 
 # Log odds.
 BAR = {"low": 2.2, "normal": 1.3, "high": 0.6}

@@ -99,8 +99,9 @@ class _Job:
         sample = tensors([sampler.crop(128) for _ in range(48)], torch.device("cpu"))[0]
 
         gentle = not course.fresh and len({(one.source, one.scene) for one in self._learn}) < VARIED_SCENES
-        learners = {role: Learner(self._network(role, sample), device, gentle) for role in course.roles}
         rates = {role: course.rate or (GENTLE_RATE if gentle else FULL_RATES[role]) for role in course.roles}
+        nudged = gentle or (not course.fresh and max(rates.values()) <= 2 * GENTLE_RATE)
+        learners = {role: Learner(self._network(role, sample), device, nudged) for role in course.roles}
         trainer = Trainer(learners, rates, course, saved)
         self._reporter.say(f"Training {' and '.join(course.roles)} on {device}.")
         trainer.run(sampler, device, self._reporter)

@@ -43,6 +43,9 @@ class Learner:
         rest = [weight for weight in network.parameters() if weight.requires_grad and weight not in taken]
         self._adam = torch.optim.Adam(rest, fused=True)
 
+    def fix_statistics(self) -> None:
+        self.network.eval()
+
     def step(self, pictures: Tensor, labels: Tensor, rate: float) -> tuple[float, Tensor]:
         """Learn from one batch. Return its loss, and the drone logit of each background cell."""
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self._bfloat16):

@@ -18,7 +18,9 @@ from workers.training.optimiser import Learner
 CHECKPOINT_VERSION = 1
 CHECKPOINT_EVERY_S = 60
 # Small crops are all edge, as the tracker's are. Large ones teach the networks the inside of a whole frame.
-SIDES_PX = (96, 128, 96, 192)
+SIDES_PX = (96, 128, 96, 192, 96, 320)
+# Each side has statistics of its own, and the exported network has only one set. So the end is learned with that set.
+STATISTICS_UNTIL = 0.6
 BATCH_PIXELS = 64 * 96 * 96
 REPORTS = 10
 
@@ -102,6 +104,8 @@ class Trainer:
         crops = [sampler.crop(side) for _ in range(BATCH_PIXELS // side**2)]
         pictures, labels = tensors(crops, device)
         for role, learner in self._learners.items():
+            if done > STATISTICS_UNTIL:
+                learner.fix_statistics()
             rate = self._rates[role] * _rate_share(self.progress.steps, done)
             losses[role], background = learner.step(pictures, labels, rate)
             if not math.isfinite(losses[role]):
