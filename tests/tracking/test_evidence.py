@@ -37,3 +37,8 @@ def test_where_the_camera_can_zoom_a_dot_or_a_thing_that_never_moved_waits_for_a
 
     assert evidence.is_drone(1.0, "normal", looks_closer=False, flock_mates=0)
     assert evidence.is_drone(1.0, "normal", looks_closer=True, flock_mates=0) is not waits
+
+
+@pytest.mark.parametrize(("other", "length_px", "undecided"), [(0.62, 14, True), (0.85, 14, False), (0.62, 40, False)])
+def test_a_small_flier_that_is_only_probably_a_bird_is_still_worth_a_look(other, length_px, undecided):
+    assert flier_seen((0.35, other, length_px)).undecided is undecided

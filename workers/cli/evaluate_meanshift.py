@@ -16,7 +16,7 @@ def meanshift(
     seeds: Annotated[int, typer.Option(min=1, max=1000, help="How many chases each follower makes.")] = 20,
     seconds: Annotated[int, typer.Option(min=1, max=3600, help="The length of a chase.")] = 300,
     crossings: Annotated[int, typer.Option(min=1, max=100, help="How many runs make one cell of a table.")] = 6,
-    first_seed: Annotated[int, typer.Option(min=0)] = 200,
+    first_seed: Annotated[int, typer.Option(min=0)] = 300,
     race: Annotated[Path | None, typer.Option(help="Instead, time `colour` beside CSRT on this video.")] = None,
     box: Annotated[str | None, typer.Option(help="For --race: X,Y,W,H of the object in the first frame.")] = None,
     json: JsonOption = False,

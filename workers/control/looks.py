@@ -11,10 +11,10 @@ from workers.model.messages.tracking import Track
 LONGEST_LOOK_S = 4.5
 LOST_S = 0.8
 JUDGED_PX, JUDGING_S = 26, 1.0  # at this size, for this long, the networks can tell what a thing is
-DISMISSED_PX, DISMISSED_CONFIDENCE, DISMISSING_S = 14, 0.3, 0.2  # and here they may have seen enough already
-LIKELY = 0.6  # with such confidence it gets all the time that a look may take
+DISMISSED_PX, DISMISSED_CONFIDENCE, DISMISSING_S = 14, 0.1, 0.2  # and here they may have seen enough already
+POSSIBLE = 0.25  # with such confidence it gets all the time that a look may take
 STEADY_S = 0.35
-LONE_BIRD_WAIT_S, FLOCK_WAIT_S = 3.0, 12.0
+LONE_BIRD_WAIT_S, FLOCK_WAIT_S = 1.0, 12.0
 REST_S = 12.0  # after a look that found nothing, before one at something birdlike
 UNSEEN_S = 1.0
 
@@ -27,7 +27,7 @@ class Look:
     def see(self, track: Track, now_s: float) -> None:
         if track.observed:
             self._seen_s = now_s
-        if track.box.length < JUDGED_PX or not track.observed or track.confidence > LIKELY:
+        if track.box.length < JUDGED_PX or not track.observed or track.confidence > POSSIBLE:
             self._small_s = now_s
         dismissed = track.box.length >= DISMISSED_PX and track.confidence < DISMISSED_CONFIDENCE
         if track.worth_a_look or not dismissed or not track.observed:

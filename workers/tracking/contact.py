@@ -85,6 +85,11 @@ class Contact:
         """When it was last surely seen. A drone that only the filter still sees may be a bush by now."""
         return self.proved_s if self.evidence.recognised and self.denied_s > self.proved_s else self.seen_s
 
+    @property
+    def _missed(self) -> bool:
+        """The detector knows it, and has just failed to see it at a size that it could not have overlooked."""
+        return self.evidence.recognised and self.length >= 2 * MEASURABLE_PX and self.denied_s > self._sized_s
+
     def is_crossed(self, time_s: float) -> bool:
         return time_s - self.crossed_s < CROSSED_S
 
@@ -131,9 +136,7 @@ class Contact:
                 self.proved_s = time_s
             return
         # After a gap, any hole in a cloud may pass for it. If the detector knows it well, that is left to the detector.
-        # The same goes for a drone so large that the detector could not have overlooked it.
-        denied = self.length >= 2 * MEASURABLE_PX and self.denied_s > self._sized_s
-        wary = self.evidence.recognised and (denied or (time_s - self.seen_s > WARY_S and not just_detected))
+        wary = self._missed or (self.evidence.recognised and time_s - self.seen_s > WARY_S and not just_detected)
         # Among trees, each gap of sky stands out more than a large drone does.
         hemmed_in = self.evidence.recognised and self.length >= 2 * MEASURABLE_PX and not self.evidence.afloat
         near_px = min(reach_px, 0.25 * self.extent) if hemmed_in else reach_px
@@ -216,7 +219,7 @@ class Contact:
         return match.likeness >= least and not stopped
 
     def _is_vouched_for(self, time_s: float) -> bool:
-        if self.chosen and time_s - self._unchanged_s <= PROOF_LIFE_S:
+        if self.chosen and not self._missed and time_s - self._unchanged_s <= PROOF_LIFE_S:
             return True
         awaited = self._unchanged_s == time_s and self.denied_s < self.proved_s  # the detector is slow to answer
         return time_s - self.proved_s <= (NEARBY_S if awaited else PROOF_LIFE_S)

@@ -187,9 +187,7 @@ class DefaultTracker(TrackingStage):
     def _describe(self, contact: Contact) -> Track:
         evidence, candidate = contact.evidence, contact.standing is Standing.CANDIDATE
         ignored = candidate and self._is_ignored(contact.place)
-        undecided = (evidence.afloat or evidence.drone >= FIND) and (not evidence.plain or evidence.by_looks > -0.5)
-        undecided |= evidence.in_doubt
-        worth_a_look = candidate and contact.shown and undecided and not ignored and not contact.dismissed
+        worth_a_look = candidate and contact.shown and evidence.undecided and not ignored and not contact.dismissed
         return Track(
             contact.number,
             contact.box(self._time_s),

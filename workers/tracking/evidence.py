@@ -118,6 +118,13 @@ class Evidence:
         return not (self.plain and self.drone - self.other > 0.25) and self.flight.flutters
 
     @property
+    def undecided(self) -> bool:
+        """A closer look could still make a drone of it. A small one that banks is much like a bird."""
+        small = self._best_px < 2 * PLAIN_PX and self.afloat and self.other - self.drone < 0.45
+        open_case = (self.afloat or self.drone >= 0.4) and (not self.plain or self.by_looks > -0.5)
+        return small or open_case or self.in_doubt
+
+    @property
     def in_doubt(self) -> bool:
         """The detector sees a flier in the clear, and gives a drone nearly as much as anything else."""
         return self.afloat and self.drone >= 0.4 and self.other - self.drone < 0.2

@@ -37,7 +37,7 @@ def obey(message: Message, contacts: Contacts) -> None:
             contact.standing, contact.chosen = Standing.IGNORED, False
             contacts.followed = None if contact is contacts.followed else contacts.followed
         case Release() if contact := contacts.numbered(message.track):
-            contact.dismissed = True
+            contact.dismissed |= not contact.evidence.flight.moved  # a flier may come nearer, and get another look
             if contact is contacts.followed:
                 contacts.remove(contact)
 
