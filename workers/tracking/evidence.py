@@ -18,7 +18,8 @@ DOT_TRUST = (0.12, 0.6)  # what a look at a dot counts for, against and for: far
 BAR = {"low": 2.2, "normal": 1.3, "high": 0.6}
 RETRACTION = 1.5  # how far below the bar a confirmed drone must fall to lose its standing
 SMALL_DOUBT = 1.0
-FLOCK_DOUBT = 0.5  # among many birds, one will look like a drone for a moment
+FLOCK_DOUBT, MOST_MATES = 0.5, 4  # among many birds, one will look like a drone for a moment
+WIDE_DOT = 0.6  # of dots that manoeuvre, drones are wider than high and birds are round
 PER_MARGIN = 6.0
 MANNER_RANGE = (-1.5, 3.0)
 NEVER_MOVED = (-2.5, -0.7)  # among other things, and in the clear
@@ -89,7 +90,8 @@ class Evidence:
         # Flight tells one flier from another. It cannot make a flier of a leaf or a car, in which a detector sees none.
         most = MANNER_RANGE[1] * min(self.flier / 0.4, 1.0)
         most *= float(np.interp(self.flight.aspect, (-0.2, -0.05), (0.4, 1.0)))  # no multirotor is taller than wide
-        return self.by_looks + clamp(self.flight.manner, MANNER_RANGE[0], most)
+        wide = clamp(self.flight.manner, 0, 1) * clamp((self.flight.aspect - 0.1) / 0.15, 0, 1) * (1 - self._plainness)
+        return self.by_looks + clamp(self.flight.manner + WIDE_DOT * wide, MANNER_RANGE[0], most)
 
     def is_drone(self, time_s: float, sensitivity: str, looks_closer: bool, flock_mates: int) -> bool:
         """Where the camera can zoom in to make sure, a small thing needs more, and its manner raises no alarm."""
@@ -98,7 +100,7 @@ class Evidence:
             # What has never moved may be a gap in a tree, which seldom looks like a drone at two sizes.
             sure_px = 2 * PLAIN_PX if self.flight.moved else clamp(1.4 * self._first_px, 2 * PLAIN_PX, 3.5 * PLAIN_PX)
             odds = min(odds, self.by_looks) - (SMALL_DOUBT if self._best_px < sure_px else 0.0)
-        return time_s - self.born_s >= LEAST_AGE_S and odds - FLOCK_DOUBT * min(flock_mates, 2) >= BAR[sensitivity]
+        return time_s - self.born_s >= LEAST_AGE_S and odds - FLOCK_DOUBT * min(flock_mates, MOST_MATES) >= BAR[sensitivity]
 
     def is_no_drone(self, sensitivity: str) -> bool:
         # Edge on, a multirotor has the outline of an aeroplane. Mere doubt does not undo what a close look showed.
