@@ -100,7 +100,10 @@ class Evidence:
             # What has never moved may be a gap in a tree, which seldom looks like a drone at two sizes.
             sure_px = 2 * PLAIN_PX if self.flight.moved else clamp(1.4 * self._first_px, 2 * PLAIN_PX, 3.5 * PLAIN_PX)
             odds = min(odds, self.by_looks) - (SMALL_DOUBT if self._best_px < sure_px else 0.0)
-        return time_s - self.born_s >= LEAST_AGE_S and odds - FLOCK_DOUBT * min(flock_mates, MOST_MATES) >= BAR[sensitivity]
+        return (
+            time_s - self.born_s >= LEAST_AGE_S
+            and odds - FLOCK_DOUBT * min(flock_mates, MOST_MATES) >= BAR[sensitivity]
+        )
 
     def is_no_drone(self, sensitivity: str) -> bool:
         # Edge on, a multirotor has the outline of an aeroplane. Mere doubt does not undo what a close look showed.

@@ -11,8 +11,8 @@ from workers.training.cutouts import SPRITE_PX, Sprite
 from workers.training.examples import DRONE, OTHER
 from workers.training.pasting import DRAWN
 
-DRONES = {builds.moulded: 0.18, builds.folding: 0.11, builds.framed: 0.08, shapes.drone: 0.13}
-OTHERS = {builds.bird: 0.26, builds.aeroplane: 0.19, builds.helicopter: 0.05}
+DRONES = {builds.moulded: 0.15, builds.folding: 0.1, builds.framed: 0.07, shapes.drone: 0.22}
+OTHERS = {builds.bird: 0.24, builds.aeroplane: 0.18, builds.helicopter: 0.04}
 
 
 def _varied(model: shapes.Model, generator: np.random.Generator) -> shapes.Model:
@@ -37,7 +37,8 @@ def draw_fliers(count: int, seed: int) -> list[Sprite]:
         yaw_deg = generator.normal(180, 14 if make is builds.bird else 8) if head_on else generator.uniform(0, 360)
         # What is far away is low in the sky, and is seen from the side.
         elevation_deg = generator.normal(6, 7) if generator.random() < 0.6 else generator.triangular(-25, 8, 60)
-        lean_deg = generator.normal(0, 12 if make is builds.bird else 6, 2)
+        banking = drone and generator.random() < 0.45
+        lean_deg = generator.normal(0, 22 if banking else 12 if make is builds.bird else 6, 2)
         turn = shapes.attitude(0, -elevation_deg) @ shapes.attitude(yaw_deg, *lean_deg)
         pixels = shapes.draw(_varied(make(generator), generator), turn, SPRITE_PX).pixels
         x, y, width, height = cv2.boundingRect((pixels[..., 3] > 40).astype(np.uint8))

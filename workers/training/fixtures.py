@@ -130,7 +130,7 @@ def _wall_fittings(pen: _Pen, random: Random) -> None:
     """Vents, lamps and stains."""
     _wall(pen, random)
     width, height, step = random.uniform(10, 34), random.uniform(6, 16), random.uniform(30, 48)
-    for y in random.choice([[0], [0], [-step, 0, step], [0, step]]):
+    for y in random.choice([[0.0], [0.0], [-step, 0, step], [0.0, step]]):
         pen.lump(0, y, width, height)
         if random.random() < 0.4:
             pen.lump(random.gauss(0, 5), y + random.gauss(0, 4), width / 2, height)
@@ -140,7 +140,7 @@ def _signboard(pen: _Pen, random: Random) -> None:
     """Strokes, as in an emblem or in any script."""
     _wall(pen, random)
     width, size = random.uniform(1, 4), random.uniform(7, 22)
-    for y in random.choice([[0], [0], [-1.9 * size, 0], [0, 1.9 * size]]):
+    for y in random.choice([[0.0], [0.0], [-1.9 * size, 0], [0.0, 1.9 * size]]):
         for _ in range(random.randint(4, 14)):
             x, rise = random.uniform(-22, 22), random.uniform(-0.6, 0.6) * size
             across, down = random.choice([(size, 0), (0, size), (size / 2, size / 2), (-size / 2, size / 2)])
