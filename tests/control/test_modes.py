@@ -144,8 +144,8 @@ def test_a_dot_that_flutters_waits_while_a_steady_one_is_looked_at():
     lookout, box = Lookout(), Box(5, 5, 4, 4)
     bird, dot = (Track(number, box, Standing.CANDIDATE, True, "motion", 0.5, 0, True, number == 1) for number in (1, 2))
 
-    assert [lookout.choose([bird], tenth / 10) for tenth in range(20)] == [None] * 20
-    assert [lookout.choose([bird, dot], tenth / 10) for tenth in range(20, 26)][-1] == dot
+    assert [lookout.choose([bird], tenth / 10) for tenth in range(9)] == [None] * 9
+    assert [lookout.choose([bird, dot], tenth / 10) for tenth in range(9, 15)][-1] == dot
 
 
 def test_a_key_that_is_not_renewed_lapses():

@@ -134,8 +134,8 @@ class StandInSensor:
 
 
 def _track(held: _Held, now_s: float) -> Track:
-    confidence = 0.8 if held.standing is Standing.CONFIRMED else 0.3
     too_small = held.standing is Standing.CANDIDATE and held.box.w < _JUDGED_FROM_PX
+    confidence = 0.8 if held.standing is Standing.CONFIRMED else 0.3 if too_small else 0.15
     return Track(
         held.number, held.box, held.standing, held.seen_s == now_s, "truth", confidence, held.seen_s, too_small
     )
