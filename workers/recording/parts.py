@@ -14,7 +14,7 @@ from workers.recording.folder import VIDEO, part_path
 from workers.recording.packets import MILLISECOND, Coding, Packet, add_copied_stream, interval_of, is_gap
 from workers.recording.records import Part
 
-PART_MS, PART_BYTES = 30_000, 16 << 20
+PART_MS, PART_BYTES = 30_000, 4_000_000  # a seek reads a whole part
 _FLUSHED = {"cluster_time_limit": "100", "flush_packets": "1"}
 _NO_PROBING = {"probesize": "32", "fpsprobesize": "0", "skip_frame": "all"}  # or opening decodes a keyframe
 
