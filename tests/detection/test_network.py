@@ -5,12 +5,12 @@ import pytest
 
 import resources
 from tests.training.drawings import add_drone, sky
-from workers.detection.network import ROLES, Network, load_networks, providers
+from workers.detection.network import DETECTORS, Network, load_networks, providers
 from workers.detection.outputs import from_cells
 from workers.model.errors import BadInput
 
 
-@pytest.mark.parametrize("role", ROLES)
+@pytest.mark.parametrize("role", DETECTORS)
 def test_each_picture_of_a_batch_gets_its_own_boxes_whatever_its_size(role):
     pictures = [sky((203, 117)) for _ in range(3)]
     first, last = add_drone(pictures[0], (50, 40)), add_drone(pictures[2], (170, 90))

@@ -13,10 +13,10 @@ import torch
 import resources
 from tests.processes import evader
 from tests.training.drawings import add_drone, save, sky
-from workers.detection.network import ROLES, Network, as_batch
+from workers.detection.network import DETECTORS, Network, as_batch
 from workers.model.errors import BadInput
 from workers.training import weights
-from workers.training.batches import Sampler
+from workers.training.batches import Sampler, stack
 from workers.training.course import Course, Reporter
 from workers.training.cutouts import tighten_and_lift
 from workers.training.drawn import draw_fliers
@@ -116,12 +116,12 @@ def test_an_interrupted_run_carries_on_from_where_it_stopped(drones, tmp_path):
     assert seen == [0.25, 0.5, 0.75, 1]
 
 
-@pytest.mark.parametrize("role", ROLES)
+@pytest.mark.parametrize("role", DETECTORS)
 def test_shipped_weights_go_into_torch_learn_and_come_out_again(role, tmp_path):
     picture, box = drawn(1)
     example = Example(picture, label_rows([(DRONE, box.x, box.y, box.w, box.h)]), "", "")
     sampler = Sampler([example], draw_fliers(5, 0), 0)
-    pictures, labels = tensors([sampler.crop(96) for _ in range(6)], CPU)
+    pictures, labels = tensors(stack([sampler.crop(96) for _ in range(6)]), CPU)
     network, shipped = ARCHITECTURES[role](), resources.path(f"models/{role}.onnx")
 
     weights.load(network, shipped, pictures)

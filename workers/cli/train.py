@@ -20,7 +20,9 @@ Data = Annotated[
 Empty = Annotated[
     list[Path] | None, typer.Option(help="Pictures, a clip or a session with no flier in it. Repeatable.")
 ]
-Networks = Annotated[list[str] | None, typer.Option(help="scan, verify or paper. Repeatable.  [default: scan, verify]")]
+Networks = Annotated[
+    list[str] | None, typer.Option(help="scan, verify, paper or sequence. Repeatable.  [default: scan, verify]")
+]
 Rate = Annotated[float | None, typer.Option(help="The peak learning rate.  [default: by the variety of the data]")]
 
 

@@ -13,7 +13,8 @@ LOST_S = 0.8
 JUDGED_PX, JUDGING_S = 26, 1.0  # at this size, for this long, the networks can tell what a thing is
 DISMISSED_PX, DISMISSED_CONFIDENCE, DISMISSING_S = 14, 0.1, 0.2  # and here they may have seen enough already
 POSSIBLE = 0.25  # with such confidence it gets all the time that a look may take
-STEADY_S = 0.35
+UNWANTED_S = 0.3  # each moment more of zooming in is another of zooming out
+STEADY_S = 0.5
 LONE_BIRD_WAIT_S, FLOCK_WAIT_S = 1.0, 12.0
 REST_S = 12.0  # after a look that found nothing, before one at something birdlike
 UNSEEN_S = 1.0
@@ -22,7 +23,7 @@ UNSEEN_S = 1.0
 class Look:
     def __init__(self, track: Track, now_s: float) -> None:
         self.track, self.birdlike = track.number, track.birdlike
-        self._started_s = self._seen_s = self._small_s = self._hoped_s = now_s
+        self._started_s = self._seen_s = self._small_s = self._hoped_s = self._wanted_s = now_s
 
     def see(self, track: Track, now_s: float) -> None:
         if track.observed:
@@ -32,19 +33,21 @@ class Look:
         dismissed = track.box.length >= DISMISSED_PX and track.confidence < DISMISSED_CONFIDENCE
         if track.worth_a_look or not dismissed or not track.observed:
             self._hoped_s = now_s
+        if track.worth_a_look or track.confidence > POSSIBLE or not track.observed:
+            self._wanted_s = now_s
 
     @property
     def judged(self) -> bool:
         return self._seen_s - self._small_s > JUDGING_S or self._seen_s - self._hoped_s > DISMISSING_S
 
     def over(self, now_s: float) -> bool:
-        return self.judged or now_s - self._seen_s > LOST_S or now_s - self._started_s > LONGEST_LOOK_S
+        unwanted = self._seen_s - self._wanted_s > UNWANTED_S
+        return self.judged or unwanted or now_s - self._seen_s > LOST_S or now_s - self._started_s > LONGEST_LOOK_S
 
 
 class Lookout:
     def __init__(self) -> None:
         self._dots: dict[int, tuple[float, float]] = {}  # when each was first and last worth a look
-        self._fluttered_s: dict[int, float] = {}
         self._looked_s: dict[int, float] = {}
         self._rested_s = -math.inf
 
@@ -57,17 +60,12 @@ class Lookout:
         self._looked_s = {number: until_s for number, until_s in self._looked_s.items() if until_s > now_s}
         for dot in dots:
             self._dots[dot.number] = self._dots.get(dot.number, (now_s, now_s))[0], now_s
-            if dot.birdlike:
-                self._fluttered_s[dot.number] = now_s
-        self._fluttered_s = {number: at_s for number, at_s in self._fluttered_s.items() if number in self._dots}
         ready = [dot for dot in dots if dot.number not in self._looked_s and self._has_waited(dot, now_s)]
         return max(ready, key=lambda dot: (not dot.birdlike, dot.confidence), default=None)
 
     def _has_waited(self, dot: Track, now_s: float) -> bool:
         first_s = self._dots[dot.number][0]
-        fluttered_s = self._fluttered_s.get(dot.number, first_s)
-        # One that has fluttered for long and then stops is most likely a bird that glides.
-        if not dot.birdlike and now_s - fluttered_s >= max(STEADY_S, fluttered_s - first_s - 0.5):
+        if not dot.birdlike and now_s - first_s >= STEADY_S:
             return True
         return now_s >= self._rested_s and now_s - first_s >= (
             FLOCK_WAIT_S if len(self._dots) > 1 else LONE_BIRD_WAIT_S

@@ -11,13 +11,15 @@ import resources
 from workers.detection.outputs import CELL_PX, anchor_corners, from_anchors, from_cells
 from workers.detection.ultralytics import Ultralytics
 from workers.model.errors import BadInput
-from workers.model.messages.detection import Detection
+from workers.model.messages.detection import SEQUENCE_FRAMES, SEQUENCE_SIDE_PX, Detection
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import; the switch in the API comes too late
 
 import onnxruntime
 
-ROLES = ("scan", "verify", "paper")
+DETECTORS = ("scan", "verify", "paper")
+ROLES = (*DETECTORS, "sequence")
+SEQUENCE_SHAPE = SEQUENCE_FRAMES, SEQUENCE_SIDE_PX, SEQUENCE_SIDE_PX
 STRIDE_PX = 32
 
 # Named one by one, because the runtime also lists a provider that sends pictures to Azure.
@@ -49,13 +51,15 @@ def _open(path: Path, threads: int) -> onnxruntime.InferenceSession:
 class Network:
     """One of Evader's own detectors or an Ultralytics export. Anything else is refused on loading."""
 
+    KIND = "detector"
+
     def __init__(self, path: Path, threads: int = 1) -> None:
         self._session = _open(path, threads)
         self.foreign: Ultralytics | None = None
         try:
             self._recognise()
         except Exception as error:  # as above, from the trial run
-            raise BadInput(f"{path} is not a detector that Evader can use: {_first_line(error)}.") from None
+            raise BadInput(f"{path} is not a {self.KIND} that Evader can use: {_first_line(error)}.") from None
 
     def _recognise(self) -> None:
         inputs = self._session.get_inputs()
@@ -100,6 +104,23 @@ class Network:
         return [[one for one in each if one.box.centre[0] < width and one.box.centre[1] < height] for each in found]
 
 
+class SequenceNetwork(Network):
+    """Judges one small object from how it looked in the last few frames. `run` gives the log odds of a drone."""
+
+    KIND = "sequence network"
+
+    def _recognise(self) -> None:
+        self._input, self._input_type = "grey", np.float32
+        if [each.name for each in self._session.get_inputs()] != [self._input]:
+            raise ValueError("it has no input 'grey'")
+        if (shape := self.run(np.zeros((2, *SEQUENCE_SHAPE))).shape) != (2,):
+            raise ValueError(f"its output has the shape {list(shape)}, not one value for each sequence")
+
+
+def open_network(role: str, path: Path, threads: int = 1) -> Network:
+    return (Network if role in DETECTORS else SequenceNetwork)(path, threads)
+
+
 def as_batch(pictures: Sequence[np.ndarray]) -> np.ndarray:
     """NCHW floats, with the last row and column repeated up to a multiple of the stride."""
     height, width = pictures[0].shape[:2]
@@ -114,15 +135,15 @@ def as_batch(pictures: Sequence[np.ndarray]) -> np.ndarray:
 
 
 def model_paths(model: Path | None) -> dict[str, Path]:
-    """The file for each role. One file takes every role; a folder replaces the networks that it holds."""
+    """The file for each role. One file does all the detecting; a folder replaces the networks that it holds."""
     shipped = {role: resources.path(f"models/{role}.onnx") for role in ROLES}
     if model is None:
         return shipped
     if not model.is_dir():
-        return dict.fromkeys(ROLES, model)
+        return shipped | dict.fromkeys(DETECTORS, model)
     held = {role: path for role in ROLES if (path := model / f"{role}.onnx").exists()}
     if not held:
-        raise BadInput(f"The folder {model} holds no scan.onnx, verify.onnx or paper.onnx.")
+        raise BadInput(f"The folder {model} holds no scan.onnx, verify.onnx, paper.onnx or sequence.onnx.")
     return shipped | held
 
 
@@ -134,7 +155,7 @@ class _Networks(Mapping[str, Network]):
     def __getitem__(self, role: str) -> Network:
         path = self._paths[role]
         if path not in self._loaded:
-            self._loaded[path] = Network(path, self._threads)
+            self._loaded[path] = open_network(role, path, self._threads)
         return self._loaded[path]
 
     def __iter__(self) -> Iterator[str]:

@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from workers.detection.network import Network
+import numpy as np
+
+from workers.detection.network import SEQUENCE_SHAPE, Network
 from workers.model.frame import Frame, Frames
 from workers.model.geometry import Box, Size
 from workers.model.messages.detection import Detection, Look, LookRequest, LookResult
@@ -28,12 +30,25 @@ class DetectionStage:
         for index, look in enumerate(looks):
             batches[look.network, look.size, look.floor].append(index)
         found: list[tuple[Detection, ...]] = [()] * len(looks)
-        for (network, size, floor), indices in batches.items():
-            regions = [frame.aligned(looks[index].region) for index in indices]
-            answers = self._networks[network].detect([frame.bgr(region, size) for region in regions], floor)
-            for index, region, detections in zip(indices, regions, answers, strict=True):
-                found[index] = tuple(_in_frame(detection, region, size) for detection in detections)
+        for (network, _, _), indices in batches.items():
+            alike = [looks[index] for index in indices]
+            answers = self._judge(alike) if network == "sequence" else self._detect(frame, alike)
+            for index, answer in zip(indices, answers, strict=True):
+                found[index] = answer
         return tuple(found)
+
+    def _detect(self, frame: Frame, alike: Sequence[Look]) -> list[tuple[Detection, ...]]:
+        regions, size = [frame.aligned(look.region) for look in alike], alike[0].size
+        answers = self._networks[alike[0].network].detect([frame.bgr(one, size) for one in regions], alike[0].floor)
+        return [
+            tuple(_in_frame(detection, region, size) for detection in detections)
+            for region, detections in zip(regions, answers, strict=True)
+        ]
+
+    def _judge(self, looks: Sequence[Look]) -> list[tuple[Detection, ...]]:
+        sequences = np.frombuffer(b"".join(look.patches for look in looks), np.uint8).reshape(-1, *SEQUENCE_SHAPE)
+        drones = (0.5 + 0.5 * np.tanh(self._networks["sequence"].run(sequences) / 2)).tolist()
+        return [(Detection(look.region, drone, 1 - drone),) for look, drone in zip(looks, drones, strict=True)]
 
     def close(self) -> None:
         """The networks belong to the caller."""

@@ -46,7 +46,12 @@ class Checks:
             side = min(max(lengths * contact.length, LEAST_CROP_PX), max(grey.size))
             region = Box.around(pair(contact.expected(time_s)), min(side, grey.size[0]), min(side, grey.size[1]))
             chosen.append((contact, look_at("verify", region, CROP[0] / side, CHECK_FLOOR)))
-        return chosen
+        return chosen + [(one, one.filmstrip.look(one.box(time_s))) for one in contacts if _is_due_a_sequence(one)]
+
+
+def _is_due_a_sequence(contact: Contact) -> bool:
+    flying = contact.evidence.afloat or contact.evidence.flight.moved
+    return contact.filmstrip.ready and flying and contact.standing is not Standing.IGNORED and not contact.chosen
 
 
 def _interval_s(contact: Contact, urgent: bool, time_s: float) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 from workers.model.geometry import Box, clamp
 from workers.model.messages.tracking import Standing
 from workers.tracking.evidence import Evidence
+from workers.tracking.filmstrip import Filmstrip
 from workers.tracking.flight import Step
 from workers.tracking.mosse import Match, Mosse
 from workers.tracking.picture import STILL, Grey, carry, centre_of, pair, stretch
@@ -42,6 +43,7 @@ class Contact:
         self.shown = False
         self.dismissed = False  # not to be followed or looked at again unasked
         self.evidence = Evidence(time_s)
+        self.filmstrip = Filmstrip()
         self.beside: WeakSet[Contact] = WeakSet()  # seen in the same frame as this one, and so not this one
         self.source = source
         self.place = self.place_in_picture = centre_of(box)
@@ -158,6 +160,7 @@ class Contact:
             if spot.clearance >= clear and alike and grey.holds(spot.centre) and not taken(spot.centre):
                 self._observe(spot.centre + self._lean * self.length, time_s, "contrast")
                 self._take_shape(spot, time_s, grey)
+                self.filmstrip.add(grey, spot.centre, self.extent, time_s)
                 self.proved_s = time_s
                 if self._sightings % 3 == 1:  # kept ready for when it crosses something
                     self._mosse.learn(grey, self.place, self.extent, 0.5)

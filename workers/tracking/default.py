@@ -36,7 +36,7 @@ class DefaultTracker(TrackingStage):
         self._scout = Scout(self._contacts, self._is_ignored)
         self._grey, self._time_s = Grey(np.zeros((2, 2), np.uint8)), -math.inf
         self._measured: np.ndarray | None = None
-        self._asked: tuple[Past, list[Contact]] | None = None
+        self._asked: tuple[Past, list[tuple[Contact, Look]]] | None = None
         self._boxed: BoxedThing | None = None
         self._moving: list[complex] = []
         self._doubted_s = -math.inf
@@ -76,7 +76,7 @@ class DefaultTracker(TrackingStage):
     def ask(self, frame: Frame) -> Sequence[Look]:
         checks = self._checks.due(self._contacts, self._grey, frame.time_s)
         places = {contact.number: contact.expected(frame.time_s) for contact in self._contacts}
-        self._asked = Past(frame.time_s, self._grey, places, STILL), [contact for contact, _ in checks]
+        self._asked = Past(frame.time_s, self._grey, places, STILL), checks
         return [look for _, look in checks] + self._scout.looks(self._grey, frame.time_s)
 
     def learn(self, found: Found) -> None:
@@ -84,8 +84,11 @@ class DefaultTracker(TrackingStage):
             return
         (then, checked), self._asked = self._asked, None
         spare = [one for detections in found[len(checked) :] for one in detections]
-        for contact, detections in zip(checked, found, strict=False):
-            if self._contacts.numbered(contact.number) is contact and contact.number in then.places:
+        for (contact, look), detections in zip(checked, found, strict=False):
+            if look.patches:
+                for verdict in detections:
+                    contact.evidence.add_sequence(verdict.drone, contact.extent)
+            elif self._contacts.numbered(contact.number) is contact and contact.number in then.places:
                 own = take_check(contact, detections, then)
                 spare += [one for one in detections if one is not own and one.drone >= FIND]
         self._scout.take(spare, then, self._grey)

@@ -1,5 +1,7 @@
 """What is known for and against one object being a drone. It builds up over time; no single frame decides."""
 
+import math
+
 import numpy as np
 
 from workers.model.geometry import clamp
@@ -8,11 +10,13 @@ from workers.tracking.spots import Spot
 
 DOT_PX = 5.0  # at this length a detector can hardly tell one flier from another
 PLAIN_PX = 12.0  # and at this one it can
+OUTLINED_PX = (4.8, 7.0)  # from a mere point of light to a thing with an outline
 AFLOAT_CLEARANCE = 4.0
 MEMORY_LOOKS = 25.0
 DOUBT_LOOKS = 1.5  # the mean starts as if this many looks had shown nothing
-LEAST_AGE_S = 0.3
-DOT_TRUST = (0.12, 0.6)  # what a look at a dot counts for, against and for: far drones are often taken for birds
+LEAST_AGE_S = (0.8, 0.3)  # of a dot, and of a thing in plain view
+DOT_TRUST = (0.12, 0.6)  # what a look at a dot counts for, against and for: far drones are often taken for birds.
+# One that flutters gets no more trust either way, since a bird has a drone's shape at some point of its wingbeat.
 
 # Log odds.
 BAR = {"low": 2.2, "normal": 1.3, "high": 0.6}
@@ -21,6 +25,7 @@ SMALL_DOUBT = 1.0
 FLOCK_DOUBT, MOST_MATES = 0.5, 4  # among many birds, one will look like a drone for a moment
 WIDE_DOT = 0.6  # of dots that manoeuvre, drones are wider than high and birds are round
 PER_MARGIN = 6.0
+PER_OUTLINE, OUTLINE_RANGE = 0.6, (-2.2, 1.0)  # an aeroplane can have a drone's outline, but a drone seldom a bird's
 MANNER_RANGE = (-1.5, 3.0)
 NEVER_MOVED = (-2.5, -0.7)  # among other things, and in the clear
 
@@ -33,6 +38,8 @@ class Evidence:
         self.recognised = False  # the detector has taken it for a drone, and can be relied on to do so again
         self._recognised_close = False  # ever, and at a size that left no doubt
         self.drone = self.other = 0.0  # the detector's mean scores
+        self.sequences, self.outline = 0, 0.0  # how often the sequence network has judged it, and its mean log odds
+        self._outline_weight = self._outline_px = 0.0
         self._clearance = 0.0
         self._weight = self._plainness = self._best_px = self._first_px = 0.0
 
@@ -51,6 +58,13 @@ class Evidence:
             self.recognised or (self.plain and self.looks >= 3 and self.drone >= 0.4)
         )
         self._recognised_close |= self.recognised and length_px >= 2 * PLAIN_PX and self.by_looks > BAR["normal"]
+
+    def add_sequence(self, drone: float, length_px: float) -> None:
+        weight, odds = clamp(length_px, 4.0, PLAIN_PX) ** 2, 2 * math.atanh(clamp(2 * drone - 1, -0.97, 0.97))
+        self._outline_weight = weight + self._outline_weight * (1 - 1 / MEMORY_LOOKS)
+        self.outline += weight / self._outline_weight * (odds - self.outline)
+        self._outline_px += weight / self._outline_weight * (length_px - self._outline_px)
+        self.sequences += 1
 
     def add_spot(self, time_s: float, spot: Spot | None) -> None:
         """How it stood out in a frame in which it was seen. None if it did not."""
@@ -78,7 +92,7 @@ class Evidence:
 
     @property
     def by_looks(self) -> float:
-        as_dot = DOT_TRUST[self.drone > self.other]
+        as_dot = DOT_TRUST[self.drone > self.other and self.flight.flutter < 0.8]
         trust = (as_dot + (1 - as_dot) * self._plainness) * self.looks / (self.looks + DOUBT_LOOKS)
         odds = PER_MARGIN * trust * (self.drone - self.other)
         if not self.flight.moved:  # lamps, masts and roof corners never do, and few of them hang in the air
@@ -86,12 +100,18 @@ class Evidence:
         return odds
 
     @property
+    def by_outline(self) -> float:
+        trust = np.interp(self._outline_px, OUTLINED_PX, (0, 1)) * self.sequences / (self.sequences + DOUBT_LOOKS)
+        trust *= np.interp(self._best_px, (2 * PLAIN_PX, 3 * PLAIN_PX), (1, 0))  # it has since been seen better
+        return float(trust) * clamp(PER_OUTLINE * self.outline, OUTLINE_RANGE[0], OUTLINE_RANGE[1] * self.flight.moved)
+
+    @property
     def odds(self) -> float:
         # Flight tells one flier from another. It cannot make a flier of a leaf or a car, in which a detector sees none.
-        most = MANNER_RANGE[1] * min(self.flier / 0.4, 1.0)
+        most = MANNER_RANGE[1] * float(np.interp(max(self.drone, self.other), (0.2, 0.4), (0, 1)))
         most *= float(np.interp(self.flight.aspect, (-0.2, -0.05), (0.4, 1.0)))  # no multirotor is taller than wide
         wide = clamp(self.flight.manner, 0, 1) * clamp((self.flight.aspect - 0.1) / 0.15, 0, 1) * (1 - self._plainness)
-        return self.by_looks + clamp(self.flight.manner + WIDE_DOT * wide, MANNER_RANGE[0], most)
+        return self.by_looks + self.by_outline + clamp(self.flight.manner + WIDE_DOT * wide, MANNER_RANGE[0], most)
 
     def is_drone(self, time_s: float, sensitivity: str, looks_closer: bool, flock_mates: int) -> bool:
         """Where the camera can zoom in to make sure, a small thing needs more, and its manner raises no alarm."""
@@ -99,9 +119,11 @@ class Evidence:
         if looks_closer:
             # What has never moved may be a gap in a tree, which seldom looks like a drone at two sizes.
             sure_px = 2 * PLAIN_PX if self.flight.moved else clamp(1.4 * self._first_px, 2 * PLAIN_PX, 3.5 * PLAIN_PX)
-            odds = min(odds, self.by_looks) - (SMALL_DOUBT if self._best_px < sure_px else 0.0)
+            odds = min(odds, self.by_looks + self.by_outline) - SMALL_DOUBT * (2 - self._plainness) * (
+                self._best_px < sure_px
+            )
         return (
-            time_s - self.born_s >= LEAST_AGE_S
+            time_s - self.born_s >= LEAST_AGE_S[self.plain]
             and odds - FLOCK_DOUBT * min(flock_mates, MOST_MATES) >= BAR[sensitivity]
         )
 
@@ -120,14 +142,18 @@ class Evidence:
         """The detector's word goes before an unsteady outline, once it has had a plain view."""
         if self.plain and not self.in_doubt and self.other > self.drone:
             return True
-        return not (self.plain and self.drone - self.other > 0.25) and self.flight.flutters
+        if self.plain and self.drone - self.other > 0.25:
+            return False
+        # The sequence network takes any point of light for a bird, and so must be surer about one.
+        least = np.interp(self._outline_px, (4.0, 5.0), (-2.5, -0.5))
+        return not self.sequences or bool(self.outline < np.interp(self.flight.flutter, (0.2, 0.8), (least, 1.0)))
 
     @property
     def undecided(self) -> bool:
         """A closer look could still make a drone of it. A small one that banks is much like a bird."""
         small = self._best_px < 2 * PLAIN_PX and self.afloat and self.other - self.drone < 0.45
         open_case = (self.afloat or self.drone >= 0.4) and (not self.plain or self.by_looks > -0.5)
-        return small or open_case or self.in_doubt
+        return (small or open_case or self.in_doubt) and self.by_outline + max(self.by_looks, 0.0) / 2 > -1.0
 
     @property
     def in_doubt(self) -> bool:

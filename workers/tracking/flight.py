@@ -19,7 +19,7 @@ STRIDE = 10  # samples that are averaged into one point of the path
 LEAST_STRIDES = 5
 FULL_STRIDES = 12
 HOVER = 1.0
-FLUTTER_SAMPLES = 45
+FLUTTER_SAMPLES, FLUTTER_EVERY, FLUTTER_MEMORY = 15, 5, 40
 FLUTTER = 0.065
 FLICKER_NOISE = 1.4  # grey levels
 
@@ -40,6 +40,8 @@ class Flight:
         self.moved = False
         self.manner = 0.0  # log odds: above zero for a multirotor's way of flying, below for a bird's or an aeroplane's
         self.aspect = 0.0  # the log of its usual width over its height
+        self.flutter = 1.0  # the share of the time for which its outline or contrast was unsteady; 1 until known
+        self._shapes_seen = 0
         self._in_world = self._in_picture = 0j  # from where it was first seen
         self._doubt_px = self._creep_px_s = 0.0
         self._anchored_s, self._anchored_px = 0.0, 0j
@@ -51,14 +53,6 @@ class Flight:
     def printed(self) -> bool:
         """It stayed put in the picture while the scenery moved."""
         return abs(self._in_world) > 2 * abs(self._in_picture) + LEAST_TRAVEL_PX
-
-    @property
-    def flutters(self) -> bool:
-        """Its outline or contrast is unsteady, or it has not been watched for long enough to say."""
-        if len(self._shapes) < FLUTTER_SAMPLES // 3:
-            return True
-        _, aspects, strengths = np.array(list(islice(reversed(self._shapes), FLUTTER_SAMPLES))).T
-        return bool(aspects.std() + np.log(strengths).std() > FLUTTER + FLICKER_NOISE / strengths.mean())
 
     def add(self, step: Step, length_px: float) -> None:
         self._in_world += step.in_world
@@ -73,8 +67,15 @@ class Flight:
             self._extend_path(step)
 
     def add_shape(self, time_s: float, spot: Spot) -> None:
-        if not self._shapes or time_s - self._shapes[-1][0] >= SAMPLE_S:
-            self._shapes.append((time_s, math.log(spot.width / spot.height), spot.strength))
+        if self._shapes and time_s - self._shapes[-1][0] < SAMPLE_S:
+            return
+        self._shapes.append((time_s, math.log(spot.width / spot.height), spot.strength))
+        self._shapes_seen += 1
+        judged, rest = divmod(self._shapes_seen - FLUTTER_SAMPLES, FLUTTER_EVERY)
+        if judged >= 0 and not rest:
+            _, aspects, strengths = np.array(list(islice(reversed(self._shapes), FLUTTER_SAMPLES))).T
+            unsteady = bool(aspects.std() + np.log(strengths).std() > FLUTTER + FLICKER_NOISE / strengths.mean())
+            self.flutter += (unsteady - self.flutter) / min(judged + 1, FLUTTER_MEMORY)
 
     def _extend_path(self, step: Step) -> None:
         self._anchored_s += step.gap_s

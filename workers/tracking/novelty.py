@@ -10,7 +10,7 @@ from workers.tracking.picture import STILL, Grey, carry, shrunk
 NOVELTY_PIXELS = 600_000
 MEMORY_S = 1.5
 MARGIN = 1.6  # times the detail that was there before
-LEAST_CONTRAST = 4  # grey levels
+LEAST_CONTRAST, PLAIN_CONTRAST = 2, 4  # grey levels
 MOST_PROPOSALS = 6
 CELL = 16
 _SPREAD = np.ones((3, 3), np.uint8)
@@ -28,8 +28,11 @@ class Novelty:
     def carry(self, warp: np.ndarray) -> None:
         self._warp = warp @ self._warp
 
-    def propose(self, grey: Grey, time_s: float) -> list[complex]:
-        """Strongest first. In the first picture, whatever stands clear of its surroundings is new."""
+    def propose(self, grey: Grey, time_s: float) -> list[tuple[complex, bool]]:
+        """Places, strongest first, and whether each is more than noise could be.
+
+        In the first picture, whatever stands clear of its surroundings is new.
+        """
         step = grey.step_for(NOVELTY_PIXELS)
         picture = grey.level(step)
         detail = cv2.absdiff(cv2.GaussianBlur(picture, (3, 3), 0), cv2.blur(picture, (11, 11)))
@@ -44,7 +47,7 @@ class Novelty:
             cv2.accumulateWeighted(spread, self._memory, rate)
         self._last, self._time_s = spread, time_s
         excess = cv2.addWeighted(detail, 1.0, known, -MARGIN, 0.0)
-        return [(point + 0.5 + 0.5j) * step for point in _strongest(excess)]
+        return [((point + 0.5 + 0.5j) * step, most >= PLAIN_CONTRAST) for point, most in _strongest(excess)]
 
     def _recall(self, memory: np.ndarray, step: int, grey: Grey) -> np.ndarray:
         corners = (0j, complex(*grey.size))
@@ -63,12 +66,12 @@ class Novelty:
         return cv2.max(moved, self._last)
 
 
-def _strongest(excess: np.ndarray) -> list[complex]:
+def _strongest(excess: np.ndarray) -> list[tuple[complex, float]]:
     points = []
     for _ in range(MOST_PROPOSALS):
         _, most, _, (x, y) = cv2.minMaxLoc(excess)
         if most < LEAST_CONTRAST:
             break
-        points.append(complex(x, y))
+        points.append((complex(x, y), most))
         excess[max(0, y - CELL) : y + CELL, max(0, x - CELL) : x + CELL] = 0
     return points

@@ -40,18 +40,18 @@ class Scout:
             return []
         self._proposed_s, places = time_s, self._novelty.propose(grey, time_s)
         unclear: list[Box] = []
-        for place in places:
+        for place, plain in places:
             if self._contacts.is_tracked(place, time_s) or self._is_ignored(place):
                 continue
             spots = (spot for length in SPOT_LENGTHS_PX for spot in find_spots(grey, place, length, 4))
             if spot := next((spot for spot in spots if spot.clearance >= 1.5 * CLEAR), None):
                 box = Box.around(pair(spot.centre), spot.length + 3, spot.length + 3)
                 self._contacts.add(box, grey, time_s, "motion")
-            elif not self._contacts.clutter.holds(place, SPOT_LENGTHS_PX[-1]):
+            elif plain and not self._contacts.clutter.holds(place, SPOT_LENGTHS_PX[-1]):
                 unclear.append(Box.around(pair(place), SPOT_LENGTHS_PX[-1], SPOT_LENGTHS_PX[-1]))
         if unclear:  # most are leaves, and each costs a look
             self._contacts.add(unclear[0], grey, time_s, "motion")
-        return places
+        return [place for place, plain in places if plain]
 
     def looks(self, grey: Grey, time_s: float) -> list[Look]:
         if self._sweep is None or self._sweep.size != grey.size:

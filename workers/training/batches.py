@@ -17,6 +17,9 @@ from workers.training.examples import DRONE, OTHER, REJECTED, UNSURE, Example
 from workers.training.fixtures import burn_in
 from workers.training.pasting import Paster
 
+# Small crops are all edge, as the tracker's are. Large ones teach the networks the inside of a whole frame.
+SIDES_PX = (96, 128, 96, 192, 96, 320)
+BATCH_PIXELS = 64 * 96 * 96
 MOST_LABELS = 8
 MOST_MISTAKES = 6000
 MISTAKE_LOGIT = -1.1  # a drone score of 0.25
@@ -74,6 +77,7 @@ class Sampler:
         self._corners: dict[Example, np.ndarray] = {}
         self._mistakes: dict[tuple[Example, int, int], Spot] = {}
         self._recent_mistakes: list[Spot] = []
+        self._batch: list[Crop] = []
         self._rejected = [Spot(one, x, y, 1.2) for one in examples for _, x, y, _, _ in one.of_kind(REJECTED)]
         self._fliers = [(example, label) for example in examples for label in example.of_kind(DRONE, OTHER)]
 
@@ -84,6 +88,11 @@ class Sampler:
         scenes = Counter((example.source, example.scene) for example in examples)
         worths = (_worth_as_ground(example, scenes[example.source, example.scene]) for example in examples)
         self._ground_ladder = list(accumulate(worths))
+
+    def batch(self, step: int) -> tuple[np.ndarray, np.ndarray]:
+        side = SIDES_PX[step % len(SIDES_PX)]
+        self._batch = [self.crop(side) for _ in range(BATCH_PIXELS // side**2)]
+        return stack(self._batch)
 
     def crop(self, side: int) -> Crop:
         """Some crops are made small and then enlarged, as the tracker enlarges a distant target."""
@@ -101,12 +110,12 @@ class Sampler:
         labels = [[kind, *(value * enlargement for value in box)] for kind, *box in labels]
         return Crop(picture, labels, spot, matrix * enlargement, shift * enlargement, drawn_on)
 
-    def note_mistakes(self, crops: Sequence[Crop], background_logits: np.ndarray) -> None:
+    def note_mistakes(self, logits: np.ndarray) -> None:
         """Remember the worst false alarm of each crop. A place is held once, so a missing label cannot take over."""
-        for crop, logits in zip(crops, background_logits, strict=True):
-            if crop.drawn_on or logits.max() < MISTAKE_LOGIT:
+        for crop, cells in zip(self._batch, logits, strict=True):
+            if crop.drawn_on or cells.max() < MISTAKE_LOGIT:
                 continue
-            row, column = divmod(int(logits.argmax()), logits.shape[1])
+            row, column = divmod(int(cells.argmax()), cells.shape[1])
             x, y = np.linalg.solve(crop.matrix, (np.array([column, row]) + 0.5) * CELL_PX - crop.shift)
             key = (crop.spot.example, int(x // 24), int(y // 24))
             self._mistakes.pop(key, None)

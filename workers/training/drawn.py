@@ -1,5 +1,6 @@
 """Sprites of drawn fliers, in more builds and attitudes than any footage shows."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import cv2
@@ -11,11 +12,12 @@ from workers.training.cutouts import SPRITE_PX, Sprite
 from workers.training.examples import DRONE, OTHER
 from workers.training.pasting import DRAWN
 
-DRONES = {builds.moulded: 0.15, builds.folding: 0.1, builds.framed: 0.07, shapes.drone: 0.22}
-OTHERS = {builds.bird: 0.24, builds.aeroplane: 0.18, builds.helicopter: 0.04}
+Maker = Callable[[np.random.Generator], shapes.Model]
+DRONES: dict[Maker, float] = {builds.moulded: 0.15, builds.folding: 0.1, builds.framed: 0.07, shapes.drone: 0.22}
+OTHERS: dict[Maker, float] = {builds.bird: 0.24, builds.aeroplane: 0.18, builds.helicopter: 0.04}
 
 
-def _varied(model: shapes.Model, generator: np.random.Generator) -> shapes.Model:
+def varied(model: shapes.Model, generator: np.random.Generator) -> shapes.Model:
     """Change the proportions, the shade of each part, and how much the rotors show."""
     middles = model.points.mean(axis=1, keepdims=True)
     stouter = middles + (model.points - middles) * generator.uniform(1.0, 1.2)
@@ -40,7 +42,7 @@ def draw_fliers(count: int, seed: int) -> list[Sprite]:
         banking = drone and generator.random() < 0.45
         lean_deg = generator.normal(0, 22 if banking else 12 if make is builds.bird else 6, 2)
         turn = shapes.attitude(0, -elevation_deg) @ shapes.attitude(yaw_deg, *lean_deg)
-        pixels = shapes.draw(_varied(make(generator), generator), turn, SPRITE_PX).pixels
+        pixels = shapes.draw(varied(make(generator), generator), turn, SPRITE_PX).pixels
         x, y, width, height = cv2.boundingRect((pixels[..., 3] > 40).astype(np.uint8))
         sprite = Sprite(pixels[y : y + height, x : x + width].copy(), DRONE if drone else OTHER, DRAWN)
         # A distant aircraft is a dash, just as a distant drone is. Only real footage can say how likely each is.

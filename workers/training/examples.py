@@ -22,6 +22,7 @@ class Example:
     scene: str  # pictures of one scene look alike
     model_labelled: bool = False
     aside: bool = False  # its data set keeps it for measuring
+    time_s: float | None = None  # in its clip
 
     def of_kind(self, *kinds: int) -> np.ndarray:
         return self.labels[np.isin(self.labels[:, 0], kinds)]

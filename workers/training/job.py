@@ -2,8 +2,9 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -11,7 +12,7 @@ import msgspec
 import torch
 from torch import Tensor, nn
 
-from workers.detection.network import ROLES, Network, model_paths
+from workers.detection.network import ROLES, Network, model_paths, open_network
 from workers.model.errors import BadInput
 from workers.training import weights
 from workers.training.batches import Sampler
@@ -20,18 +21,23 @@ from workers.training.cutouts import tighten_and_lift
 from workers.training.datasets.finding import Reader
 from workers.training.drawn import draw_fliers
 from workers.training.examples import DRONE, OTHER, REJECTED, Example, set_aside, spill
+from workers.training.flights import cut_flights, draw_flights
 from workers.training.integers import quantise
 from workers.training.networks import ARCHITECTURES, Verify
 from workers.training.optimiser import Learner
-from workers.training.scoring import exam, score
-from workers.training.trainer import Trainer, pick_device, read_checkpoint, tensors
+from workers.training.scoring import Score, exam, score, score_sequences
+from workers.training.sequences import SequenceSampler
+from workers.training.trainer import Lessons, Trainer, pick_device, read_checkpoint, tensors
 
 REPORT_VERSION = 1
 VARIED_SCENES = 200  # with fewer, the data cannot replace what the networks know, and they are only nudged
 GENTLE_RATE = 0.0004
-FULL_RATES = {"scan": 0.003, "verify": 0.002, "paper": 0.002}
+FULL_RATES = {"scan": 0.003, "verify": 0.002, "paper": 0.002, "sequence": 0.01}
 INTEGER_ALLOWANCE = 0.005  # of quality, given up for twice the speed
 MOST_DRAWN = 8000
+EXAM_BATCHES = 100
+
+Marker = Callable[[Network], Score]
 
 
 def run_job(data: Sequence[Path], empty: Sequence[Path], course: Course, reporter: Reporter) -> bool:
@@ -41,13 +47,16 @@ def run_job(data: Sequence[Path], empty: Sequence[Path], course: Course, reporte
     torch.manual_seed(course.seed)
     torch.set_num_threads(course.threads or torch.get_num_threads())
     cv2.setNumThreads(1)
-    reader = Reader(reporter)
+    sequences = "sequence" in course.roles
+    reader = Reader(reporter, every_frame=sequences)
     try:
         course.out.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=course.out) as pixels:
-            examples = spill(reader.read(data, empty), pixels)
-            if examples:
-                _Job(examples, course, reporter).run(device, saved)
+            read = reader.read(data, empty)
+            if examples := spill(cut_flights(read) if sequences else read, pixels):
+                (_SequenceJob if sequences else _Job)(examples, course, reporter).run(device, saved)
+            elif sequences and not reader.problems:
+                raise BadInput("sequence learns from clips, labelled in every frame, of fliers that stand clear.")
     except OSError as error:
         raise BadInput(f"Training cannot write to {course.out}: {error.strerror}.") from None
     return not reader.problems
@@ -57,15 +66,17 @@ def _check(course: Course) -> None:
     """Refuse at once what would otherwise fail, or destroy earlier work, after the data has been read."""
     if unknown := set(course.roles) - set(ROLES):
         raise BadInput(f"There is no network {unknown.pop()!r}. Choose from {', '.join(ROLES)}.")
+    if "sequence" in course.roles and len(course.roles) > 1:
+        raise BadInput("sequence learns from other examples than the detectors do: train it in a run of its own.")
     if course.checkpoint.exists() and not course.resume:
         raise BadInput(f"{course.out} holds an interrupted run: add --resume, or choose another --out.")
     for role in course.roles:
         start, result = model_paths(course.model)[role], course.result(role)
         if result.exists() and not course.resume and (course.model is None or result.resolve() != start.resolve()):
             raise BadInput(f"{result} exists: give --model {course.out} to improve it, or choose another --out.")
-        Network(start)
+        open_network(role, start)
         if not course.fresh:
-            weights.load(ARCHITECTURES[role](), start, torch.zeros(2, 3, 32, 32))
+            weights.load(network := ARCHITECTURES[role](), start, weights.blank(network))
 
 
 def _census(examples: Sequence[Example]) -> dict[str, int]:
@@ -94,9 +105,8 @@ class _Job:
         course = self._course
         self._reporter.progress("Drawing fliers", 0)
         drawn_count = min(MOST_DRAWN, 50 + (course.steps or round(course.minutes * 400)))
-        sprites = tighten_and_lift(self._learn) + draw_fliers(drawn_count, course.seed)
-        sampler = Sampler(self._learn, sprites, course.seed + (saved["progress"]["steps"] if saved else 0))
-        sample = tensors([sampler.crop(128) for _ in range(48)], torch.device("cpu"))[0]
+        sampler = self._lessons(drawn_count, course.seed + (saved["progress"]["steps"] if saved else 0))
+        sample = tensors(sampler.batch(1), torch.device("cpu"))[0]
 
         gentle = not course.fresh and len({(one.source, one.scene) for one in self._learn}) < VARIED_SCENES
         rates = {role: course.rate or (GENTLE_RATE if gentle else FULL_RATES[role]) for role in course.roles}
@@ -106,14 +116,20 @@ class _Job:
         self._reporter.say(f"Training {' and '.join(course.roles)} on {device}.")
         trainer.run(sampler, device, self._reporter)
 
-        unseen = tighten_and_lift(self._aside) + draw_fliers(min(drawn_count, 300), course.seed + 1)
-        questions = exam(self._aside, Sampler(self._aside, unseen, course.seed + 1))
-        results = {role: self._judge(role, learner.network, sample, questions) for role, learner in learners.items()}
+        marker = self._marker(min(drawn_count, 300), course.seed + 1)
+        results = {role: self._judge(role, learner.network, sample, marker) for role, learner in learners.items()}
         report = {"version": REPORT_VERSION, "data": self._data, **asdict(trainer.progress), "networks": results}
         (course.out / "training.json").write_bytes(msgspec.json.format(msgspec.json.encode(report)))
         course.checkpoint.unlink()
         if any(result["kept"] for result in results.values()):
             self._reporter.say(f"Use the new weights with --model {course.out}")
+
+    def _lessons(self, drawn_count: int, seed: int) -> Lessons:
+        return Sampler(self._learn, tighten_and_lift(self._learn) + draw_fliers(drawn_count, self._course.seed), seed)
+
+    def _marker(self, drawn_count: int, seed: int) -> Marker:
+        unseen = tighten_and_lift(self._aside) + draw_fliers(drawn_count, seed)
+        return partial(score, examples=exam(self._aside, Sampler(self._aside, unseen, seed)))
 
     def _network(self, role: str, sample: Tensor) -> nn.Module:
         network = ARCHITECTURES[role]()
@@ -123,21 +139,32 @@ class _Job:
                 network.fix_general_filters()
         return network
 
-    def _judge(self, role: str, network: nn.Module, sample: Tensor, questions: list[Example]) -> dict:
+    def _judge(self, role: str, network: nn.Module, sample: Tensor, marker: Marker) -> dict:
         self._reporter.progress(f"Scoring {role}", 0)
         threads = torch.get_num_threads()
         with tempfile.TemporaryDirectory(dir=self._course.out) as folder:
             candidate = Path(folder) / "candidate.onnx"
             weights.export(network, candidate)
             difference = weights.check_export(network, candidate, sample)
-            before, after = (score(Network(path, threads), questions) for path in (self._starts[role], candidate))
+            before, after = (marker(open_network(role, path, threads)) for path in (self._starts[role], candidate))
             if role == "scan":  # it does nearly all of the station's work; the others gain little and lose more
                 small = Path(folder) / "integers.onnx"
                 quantise(candidate, small, sample.contiguous().numpy())
-                if (rounded := score(Network(small, threads), questions)).quality > after.quality - INTEGER_ALLOWANCE:
+                if (rounded := marker(Network(small, threads))).quality > after.quality - INTEGER_ALLOWANCE:
                     candidate, after = small, rounded
             if kept := after.quality > before.quality:
                 candidate.replace(self._course.result(role))
         verdict = "kept" if kept else "not kept, as it is no better"
         self._reporter.say(f"{role}: {verdict}.\n  before {before}\n  after  {after}")
         return {"kept": kept, "before": before, "after": after, "export_difference": difference}
+
+
+class _SequenceJob(_Job):
+    """Its examples are short flights, not pictures."""
+
+    def _lessons(self, drawn_count: int, seed: int) -> Lessons:
+        return SequenceSampler(self._learn + draw_flights(drawn_count, self._course.seed), seed)
+
+    def _marker(self, drawn_count: int, seed: int) -> Marker:
+        sampler = SequenceSampler(self._aside + draw_flights(drawn_count, seed), seed)
+        return partial(score_sequences, batches=[sampler.batch(step) for step in range(EXAM_BATCHES)])

@@ -18,6 +18,11 @@ def _focal(wrong_logit: Tensor) -> Tensor:
     return wrong_logit.sigmoid() ** 2 * functional.softplus(wrong_logit)
 
 
+def sequence_loss(output: Tensor, drone: Tensor) -> tuple[Tensor, Tensor]:
+    """`drone` is 1 or 0 for each sequence. No answer is rewarded for passing odds of 50 to 1."""
+    return functional.binary_cross_entropy_with_logits(output, 0.02 + 0.96 * drone), output.detach()
+
+
 def cell_loss(output: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
     """Return the loss of `scan` or `verify`, and the drone logit of each cell that is clear of every object.
 

@@ -1,4 +1,4 @@
-"""The three detectors in torch. Each takes BGR from 0 to 255, NCHW, with sides that are multiples of 32."""
+"""The networks in torch. Each detector takes BGR from 0 to 255, NCHW, with sides that are multiples of 32."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from workers.detection.outputs import ANCHOR_SIDES_PX
+from workers.model.messages.detection import SEQUENCE_FRAMES
 
 RARE_LOGIT = -5.0  # nearly every cell is background, so an untrained head starts by saying so
 
@@ -200,4 +201,29 @@ class Paper(nn.Module):
         return torch.cat(scales, dim=1)
 
 
-ARCHITECTURES: dict[str, type[nn.Module]] = {"scan": Scan, "verify": Verify, "paper": Paper}
+class Sequencer(nn.Module):
+    """Takes twelve grey squares centred on one small object, and gives the log odds that it is a drone.
+
+    It sees each square against its own rim, and with the object's contrast made positive and near 1. So it cannot go by
+    the sky, the exposure or the kind of camera, but only by the outline and how that changes.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.each = nn.Sequential(Unit(2, 16), Unit(16, 16, stride=2), Unit(16, 32, stride=2), Unit(32, 48, stride=2))
+        self.over_time = nn.Sequential(Unit(4 * 48, 64, 1), Unit(64, 64, stride=2), Unit(64, 64))
+        self.answer = nn.Conv2d(64, 1, 1)
+
+    def forward(self, grey: Tensor) -> Tensor:
+        rim = torch.cat([grey[:, :, 0], grey[:, :, -1], grey[..., 0], grey[..., -1]], dim=2)
+        contrast = grey - rim.mean(dim=2)[..., None, None]
+        core = contrast[:, :, 5:11, 5:11]
+        strength = core.abs().mean(dim=1, keepdim=True).amax(dim=(2, 3), keepdim=True) + 2
+        contrast = contrast * core.mean(dim=(1, 2, 3), keepdim=True).sign() / strength
+        change = 2 * (contrast - contrast.mean(dim=1, keepdim=True))
+        squares = torch.stack([contrast, change], dim=2).clamp(-3, 3).flatten(0, 1)
+        outlines = self.each(squares).reshape(-1, SEQUENCE_FRAMES, 1, 4 * 48).permute(0, 3, 2, 1)
+        return self.answer(self.over_time(outlines).mean(dim=3, keepdim=True)).flatten()
+
+
+ARCHITECTURES: dict[str, type[nn.Module]] = {"scan": Scan, "verify": Verify, "paper": Paper, "sequence": Sequencer}

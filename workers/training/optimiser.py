@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from workers.training.losses import anchor_loss, cell_loss
+from workers.training.losses import anchor_loss, cell_loss, sequence_loss
 from workers.training.networks import Unit
 
 MOMENTUM = 0.9
@@ -50,9 +50,10 @@ class Learner:
         """Learn from one batch. Return its loss, and the drone logit of each background cell."""
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self._bfloat16):
             output = self.network(pictures).float()
-        loss, background = (
-            cell_loss(output, labels) if output.dim() == 4 else anchor_loss(output, labels, pictures.shape[-1])
-        )
+        if output.dim() == 3:
+            loss, background = anchor_loss(output, labels, pictures.shape[-1])
+        else:
+            loss, background = (cell_loss if output.dim() == 4 else sequence_loss)(output, labels)
         self.network.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(self.network.parameters(), 10, foreach=True)

@@ -59,9 +59,18 @@ def _verdicts(network: Network, example: Example) -> Iterator[tuple[float, bool]
 
 
 def score(network: Network, examples: Sequence[Example]) -> Score:
-    verdicts = sorted((verdict for example in examples for verdict in _verdicts(network, example)), reverse=True)
-    scores, right = np.reshape(verdicts, (-1, 2)).T
-    drones = sum(len(example.of_kind(DRONE)) for example in examples)
+    verdicts = [verdict for example in examples for verdict in _verdicts(network, example)]
+    return _summed_up(verdicts, sum(len(example.of_kind(DRONE)) for example in examples))
+
+
+def score_sequences(network: Network, batches: Sequence[tuple[np.ndarray, np.ndarray]]) -> Score:
+    logits = np.concatenate([network.run(sequences.transpose(0, 3, 1, 2)) for sequences, _ in batches])
+    drones = np.concatenate([drones for _, drones in batches])
+    return _summed_up(list(zip(1 / (1 + np.exp(-logits)), drones, strict=True)), int(drones.sum()))
+
+
+def _summed_up(verdicts: Sequence[tuple[float, bool]], drones: int) -> Score:
+    scores, right = np.reshape(sorted(verdicts, reverse=True), (-1, 2)).T
     precisions = (right.cumsum() / np.arange(1, len(right) + 1))[right == 1]
     f1 = [2 * right[scores >= level].sum() / max(1, drones + (scores >= level).sum()) for level in THRESHOLDS]
     alarms = right[scores >= ALARM]

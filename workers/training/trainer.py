@@ -3,26 +3,32 @@
 import math
 import pickle
 import time
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from statistics import fmean
+from typing import Protocol
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from workers.model.errors import BadInput
-from workers.training.batches import Crop, Sampler, stack
 from workers.training.course import Course, Reporter
 from workers.training.optimiser import Learner
 
 CHECKPOINT_VERSION = 1
 CHECKPOINT_EVERY_S = 60
-# Small crops are all edge, as the tracker's are. Large ones teach the networks the inside of a whole frame.
-SIDES_PX = (96, 128, 96, 192, 96, 320)
-# Each side has statistics of its own, and the exported network has only one set. So the end is learned with that set.
+# Each size of crop has statistics of its own, and the export has only one set. So the end is learned with that set.
 STATISTICS_UNTIL = 0.6
-BATCH_PIXELS = 64 * 96 * 96
 REPORTS = 10
+
+Batch = tuple[np.ndarray, np.ndarray]  # pictures as NHWC, and their labels
+
+
+class Lessons(Protocol):
+    def batch(self, step: int) -> Batch: ...
+
+    def note_mistakes(self, logits: np.ndarray) -> None:
+        """What a network made of the last batch's background."""
 
 
 @dataclass
@@ -45,8 +51,8 @@ def pick_device(name: str) -> torch.device:
     return device
 
 
-def tensors(crops: Sequence[Crop], device: torch.device) -> tuple[Tensor, Tensor]:
-    pictures, labels = (torch.from_numpy(array).to(device) for array in stack(crops))
+def tensors(batch: Batch, device: torch.device) -> tuple[Tensor, Tensor]:
+    pictures, labels = (torch.from_numpy(array).to(device) for array in batch)
     return pictures.permute(0, 3, 1, 2).float(), labels
 
 
@@ -79,7 +85,7 @@ class Trainer:
         for role, state in saved["learners"].items() if saved else ():
             learners[role].restore(state)
 
-    def run(self, sampler: Sampler, device: torch.device, reporter: Reporter) -> None:
+    def run(self, sampler: Lessons, device: torch.device, reporter: Reporter) -> None:
         progress, course = self.progress, self._course
         recent: dict[str, list[float]] = {role: [] for role in self._learners}
         saved_s = time.monotonic()
@@ -98,11 +104,9 @@ class Trainer:
             raise
         self._save()
 
-    def _step(self, sampler: Sampler, device: torch.device, done: float) -> dict[str, float]:
+    def _step(self, sampler: Lessons, device: torch.device, done: float) -> dict[str, float]:
         began_s, losses = time.monotonic(), {}
-        side = SIDES_PX[self.progress.steps % len(SIDES_PX)]
-        crops = [sampler.crop(side) for _ in range(BATCH_PIXELS // side**2)]
-        pictures, labels = tensors(crops, device)
+        pictures, labels = tensors(sampler.batch(self.progress.steps), device)
         for role, learner in self._learners.items():
             if done > STATISTICS_UNTIL:
                 learner.fix_statistics()
@@ -110,7 +114,7 @@ class Trainer:
             losses[role], background = learner.step(pictures, labels, rate)
             if not math.isfinite(losses[role]):
                 raise BadInput(f"Training {role} became unstable: try a lower --rate.")
-            sampler.note_mistakes(crops, background.cpu().numpy())
+            sampler.note_mistakes(background.cpu().numpy())
         self.progress.steps += 1
         self.progress.learned_s += min(time.monotonic() - began_s, 60)  # a laptop may have slept
         return losses

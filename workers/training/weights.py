@@ -10,13 +10,18 @@ import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
-from workers.detection.network import Network
+from workers.detection.network import SEQUENCE_SHAPE, Network, SequenceNetwork
 from workers.model.errors import BadInput
-from workers.training.networks import Unit
+from workers.training.networks import Sequencer, Unit
 
 OPSET = 17
 NUMBERED = "convolution "  # quantising reorders the nodes, so their names keep the order
 EXPORT_TOLERANCE = 0.03
+
+
+def blank(network: nn.Module) -> Tensor:
+    """The least input that the network takes."""
+    return torch.zeros(2, *(SEQUENCE_SHAPE if isinstance(network, Sequencer) else (3, 64, 64)))
 
 
 def _layers_in_running_order(network: nn.Module) -> list[tuple[nn.Conv2d, nn.BatchNorm2d | None]]:
@@ -25,7 +30,7 @@ def _layers_in_running_order(network: nn.Module) -> list[tuple[nn.Conv2d, nn.Bat
     layers = [layer for layer in network.modules() if isinstance(layer, nn.Conv2d)]
     hooks = [layer.register_forward_pre_hook(lambda layer, _: order.append(layer)) for layer in layers]
     with torch.no_grad():
-        network.eval()(torch.zeros(1, 3, 32, 32))
+        network.eval()(blank(network))
     for hook in hooks:
         hook.remove()
     return [(layer, norms.get(layer)) for layer in order]
@@ -56,9 +61,7 @@ def load(network: nn.Module, path: Path, pictures: Tensor) -> None:
     """
     layers, stored = _layers_in_running_order(network), _convolutions(path)
     if [layer.weight.shape for layer, _ in layers] != [filters.shape for filters, _ in stored]:
-        raise BadInput(
-            f"{path} is not one of Evader's {type(network).__name__.lower()} networks, so it cannot be trained."
-        )
+        raise BadInput(f"{path} is not one of Evader's own networks for that job, so it cannot be trained.")
     hooks = []
     for (layer, norm), (filters, bias) in zip(layers, stored, strict=True):
         if norm is None:
@@ -82,15 +85,19 @@ def _unfold(norm: nn.BatchNorm2d, inputs: tuple[Tensor]) -> None:
 
 def export(network: nn.Module, path: Path) -> None:
     """Write the network as ONNX for any batch and picture size, with its filters stored as 16-bit floats."""
-    network, sample = deepcopy(network).cpu().eval(), torch.zeros(1, 3, 64, 64)
+    network, sample = deepcopy(network).cpu().eval(), blank(network)
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-        free = {0: "n", 2: "rows", 3: "columns"} if network(sample).dim() == 4 else {0: "n", 1: "anchors"}
-        axes = {"bgr": {0: "n", 2: "height", 3: "width"}, "out": free}
+        pictures = {0: "n", 2: "height", 3: "width"}
+        axes = {
+            1: {"grey": {0: "n"}, "out": {0: "n"}},
+            3: {"bgr": pictures, "out": {0: "n", 1: "anchors"}},
+            4: {"bgr": pictures, "out": {0: "n", 2: "rows", 3: "columns"}},
+        }[network(sample).dim()]
         torch.onnx.export(
             network,
             (sample,),
             path,
-            input_names=["bgr"],
+            input_names=list(axes)[:1],
             output_names=["out"],
             dynamic_axes=axes,
             opset_version=OPSET,
@@ -111,9 +118,10 @@ def check_export(network: nn.Module, path: Path, pictures: Tensor) -> float:
     """Return the largest difference between the scores of the file and of torch. Raise if it is more than rounding."""
     with torch.no_grad():
         expected = deepcopy(network).cpu().eval()(pictures)
-    given = torch.from_numpy(Network(path).run(pictures.contiguous().numpy()))
+    stored = SequenceNetwork(path) if isinstance(network, Sequencer) else Network(path)
+    given = torch.from_numpy(stored.run(pictures.contiguous().numpy()))
     difference = (given.sigmoid() - expected.sigmoid()).abs()
-    worst = float((difference[:, :2] if given.dim() == 4 else difference[..., :2]).max())
+    worst = float(difference[{1: np.s_[:], 3: np.s_[..., :2], 4: np.s_[:, :2]}[given.dim()]].max())  # not the boxes
     if not worst < EXPORT_TOLERANCE:
         raise BadInput(f"The exported model's scores differ from torch's by {worst:.3f}, so it was not kept.")
     return worst

@@ -5,6 +5,8 @@ from msgspec import Struct
 from workers.model.geometry import Box, Size
 from workers.model.stage import Message, Role
 
+SEQUENCE_FRAMES, SEQUENCE_SIDE_PX = 12, 16
+
 
 class Detection(Struct, frozen=True):
     box: Box
@@ -15,10 +17,11 @@ class Detection(Struct, frozen=True):
 class Look(Struct, frozen=True):
     """Run one network on one part of a frame."""
 
-    network: str  # "scan", "verify" or "paper"
+    network: str  # "scan", "verify", "paper" or "sequence"
     region: Box
     size: Size  # what the region is resized to
     floor: float = 0.1  # weaker detections are left out
+    patches: bytes = b""  # what "sequence" takes for the frame: recent grey squares round the object in `region`
 
 
 class LookRequest(Message, frozen=True):

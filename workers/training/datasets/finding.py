@@ -31,8 +31,8 @@ _FOR_MEASURING = re.compile(r"(val|valid|validation|dev|test)\d*", re.IGNORECASE
 class Reader:
     """What cannot be read is complained of and counted, and the rest is still read."""
 
-    def __init__(self, reporter: Reporter):
-        self._reporter = reporter
+    def __init__(self, reporter: Reporter, every_frame: bool = False):
+        self._reporter, self._every_frame = reporter, every_frame
         self._empty: set[Path] = set()
         self.problems = 0
 
@@ -125,9 +125,9 @@ class Reader:
         for number, (path, entries) in enumerate(sorted(files.items())):
             self._reporter.progress(f"Reading {source.name}", number / len(files))
             try:
-                for entry, picture in _pictures(path, entries, vouched):
+                for entry, picture, time_s in _pictures(path, entries, vouched, self._every_frame):
                     labels, aside = _in_pixels(entry, picture, kinds), _for_measuring(path, root)
-                    yield Example(picture, labels, str(whole), scenes[path], entry.model_labelled, aside)
+                    yield Example(picture, labels, str(whole), scenes[path], entry.model_labelled, aside, time_s)
             except BadInput as problem:
                 self._complain(problem)
 
@@ -177,18 +177,20 @@ def _scenes(labelled: list[Labelled]) -> dict[Path, str]:
     return series if stills and len(set(series.values())) >= ENOUGH_SCENES else stems
 
 
-def _pictures(path: Path, entries: list[Labelled], vouched: bool) -> Iterator[tuple[Labelled, np.ndarray]]:
+def _pictures(
+    path: Path, entries: list[Labelled], vouched: bool, every_frame: bool
+) -> Iterator[tuple[Labelled, np.ndarray, float | None]]:
     if entries[0].frame is None:
         merged = replace(entries[0], objects=list(dict.fromkeys(one for entry in entries for one in entry.objects)))
-        yield merged, read_picture(path)
+        yield merged, read_picture(path), None
         return
     entries = sorted(entries, key=lambda entry: entry.frame or 0)
-    dense = len(entries) > 3 * FRAME_STEP  # neighbouring frames teach nothing new
+    dense = len(entries) > 3 * FRAME_STEP and not every_frame  # neighbouring frames teach a detector nothing new
     wanted = {entry.frame: entry for entry in entries[:: max(FRAME_STEP, len(entries) // MOST_FRAMES) if dense else 1]}
     with Clip(path) as clip:
         for frame in clip:
             if frame.number in wanted:
-                yield wanted.pop(frame.number), frame.bgr()
+                yield wanted.pop(frame.number), frame.bgr(), frame.time_s
             if not wanted:
                 return
     if not vouched and len(wanted) > 1:  # tools disagree by a frame or two on where a clip ends
