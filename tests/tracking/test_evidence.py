@@ -18,11 +18,11 @@ def flier_seen(*stretches):
 def test_a_drone_known_from_close_up_is_dropped_on_clear_evidence_and_not_on_doubt(drone, other, dropped):
     evidence = flier_seen((0.8, 0.1, 60), *[(drone, other, 200)] * 4)
 
-    assert evidence.is_no_drone("normal") is dropped
+    assert evidence.is_no_drone("normal", 0) is dropped
 
 
 def test_doubt_is_enough_to_drop_what_was_only_ever_a_dot():
-    assert flier_seen((0.8, 0.1, 6), *[(0.3, 0.5, 200)] * 4).is_no_drone("normal")
+    assert flier_seen((0.8, 0.1, 6), *[(0.3, 0.5, 200)] * 4).is_no_drone("normal", 0)
 
 
 @pytest.mark.parametrize(("drone", "other", "in_doubt"), [(0.47, 0.57, True), (0.2, 0.7, False)])

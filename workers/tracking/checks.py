@@ -8,6 +8,7 @@ from workers.model.messages.detection import Detection, Look
 from workers.model.messages.tracking import Standing
 from workers.tracking.contact import NEARBY_S, Contact
 from workers.tracking.contacts import Contacts
+from workers.tracking.evidence import SURE_FLIER
 from workers.tracking.picture import Grey, centre_of, pair
 from workers.tracking.recall import Past
 from workers.tracking.sweep import Budget, look_at
@@ -50,7 +51,7 @@ class Checks:
 
 
 def _is_due_a_sequence(contact: Contact) -> bool:
-    flying = contact.evidence.afloat or contact.evidence.flight.moved
+    flying = contact.evidence.afloat or contact.evidence.flight.moved or contact.evidence.flier >= SURE_FLIER
     return contact.filmstrip.ready and flying and contact.standing is not Standing.IGNORED and not contact.chosen
 
 

@@ -135,8 +135,8 @@ class DefaultTracker(TrackingStage):
 
     def _judge(self, contact: Contact) -> list[tuple[int, int]]:
         """Confirm it, take that back, or recognise it as a lost track. Returns any change of number."""
-        evidence, number = contact.evidence, contact.number
-        if contact.standing is Standing.CONFIRMED and evidence.is_no_drone(self.site.sensitivity):
+        evidence, number, mates = contact.evidence, contact.number, flock_mates(contact)
+        if contact.standing is Standing.CONFIRMED and evidence.is_no_drone(self.site.sensitivity, mates):
             contact.standing = Standing.CANDIDATE
             self.announce(self._time_s, Tone.INFO, f"Track {number} is not a drone after all.", number)
             if contact is self._contacts.followed:
@@ -146,7 +146,7 @@ class DefaultTracker(TrackingStage):
         if contact.standing is not Standing.CANDIDATE or self._is_ignored(contact.place):
             return []
         looks_closer = self.forecast is not None and self.forecast.looks_closer
-        drone = evidence.is_drone(self._time_s, self.site.sensitivity, looks_closer, flock_mates(contact))
+        drone = evidence.is_drone(self._time_s, self.site.sensitivity, looks_closer, mates)
         if lost := self._contacts.lost_match(contact, drone):
             self._contacts.inherit(contact, lost)
             return [(number, lost.number)]
@@ -185,7 +185,9 @@ class DefaultTracker(TrackingStage):
         flier = evidence.flight.moved and (evidence.afloat or evidence.flier >= FIND)
         likely = evidence.drone >= FIND and (evidence.afloat or evidence.drone > 1.5 * FIND)
         steady = contact.seen_s - evidence.born_s >= STEADY_S
-        return contact.standing is not Standing.CANDIDATE or (steady and (flier or likely))
+        return contact.standing is not Standing.CANDIDATE or (
+            steady and (flier or likely or evidence.shaped_like_a_drone)
+        )
 
     def _describe(self, contact: Contact) -> Track:
         evidence, candidate = contact.evidence, contact.standing is Standing.CANDIDATE

@@ -12,6 +12,7 @@ DOT_PX = 5.0  # at this length a detector can hardly tell one flier from another
 PLAIN_PX = 12.0  # and at this one it can
 OUTLINED_PX = (4.8, 7.0)  # from a mere point of light to a thing with an outline
 AFLOAT_CLEARANCE = 4.0
+SURE_FLIER = 0.75
 MEMORY_LOOKS = 25.0
 DOUBT_LOOKS = 1.5  # the mean starts as if this many looks had shown nothing
 LEAST_AGE_S = (0.8, 0.3)  # of a dot, and of a thing in plain view
@@ -30,6 +31,10 @@ MANNER_RANGE = (-1.5, 3.0)
 NEVER_MOVED = (-2.5, -0.7)  # among other things, and in the clear
 
 
+def _flock_doubt(mates: int) -> float:
+    return FLOCK_DOUBT * min(mates, MOST_MATES)
+
+
 class Evidence:
     def __init__(self, born_s: float) -> None:
         self.born_s = born_s
@@ -41,11 +46,11 @@ class Evidence:
         self.sequences, self.outline = 0, 0.0  # how often the sequence network has judged it, and its mean log odds
         self._outline_weight = self._outline_px = 0.0
         self._clearance = 0.0
-        self._weight = self._plainness = self._best_px = self._first_px = 0.0
+        self._weight = self._plainness = self._best_px = self._first_px = self._last_px = 0.0
 
     def add_look(self, drone: float, other: float, length_px: float) -> None:
         """A close look outweighs many from afar, whether it comes after them or before."""
-        self._first_px = self._first_px or length_px
+        self._first_px, self._last_px = self._first_px or length_px, length_px
         self._best_px = max(length_px, self._best_px * (1 - 1 / (4 * MEMORY_LOOKS)))
         weight = clamp(length_px, DOT_PX, 4 * PLAIN_PX) ** 2
         self._weight = weight + self._weight * (1 - min(length_px / self._best_px, 1.0) ** 2 / MEMORY_LOOKS)
@@ -91,6 +96,16 @@ class Evidence:
         return self._plainness > 0.7
 
     @property
+    def _seen_px(self) -> float:
+        """The best view of it, unless that was far larger than it is now: a first box may take in a bush as well."""
+        return min(self._best_px, 2 * self._last_px)
+
+    @property
+    def shaped_like_a_drone(self) -> bool:
+        """The detector is sure of a flier, whichever kind it prefers, and the sequence network of a drone."""
+        return self.flier >= SURE_FLIER and self.drone >= 0.3 and self.outline > 1.0
+
+    @property
     def by_looks(self) -> float:
         as_dot = DOT_TRUST[self.drone > self.other and self.flight.flutter < 0.8]
         trust = (as_dot + (1 - as_dot) * self._plainness) * self.looks / (self.looks + DOUBT_LOOKS)
@@ -102,7 +117,7 @@ class Evidence:
     @property
     def by_outline(self) -> float:
         trust = np.interp(self._outline_px, OUTLINED_PX, (0, 1)) * self.sequences / (self.sequences + DOUBT_LOOKS)
-        trust *= np.interp(self._best_px, (2 * PLAIN_PX, 3 * PLAIN_PX), (1, 0))  # it has since been seen better
+        trust *= np.interp(self._seen_px, (2 * PLAIN_PX, 3 * PLAIN_PX), (1, 0))  # it has since been seen better
         return float(trust) * clamp(PER_OUTLINE * self.outline, OUTLINE_RANGE[0], OUTLINE_RANGE[1] * self.flight.moved)
 
     @property
@@ -119,18 +134,15 @@ class Evidence:
         if looks_closer:
             # What has never moved may be a gap in a tree, which seldom looks like a drone at two sizes.
             sure_px = 2 * PLAIN_PX if self.flight.moved else clamp(1.4 * self._first_px, 2 * PLAIN_PX, 3.5 * PLAIN_PX)
-            odds = min(odds, self.by_looks + self.by_outline) - SMALL_DOUBT * (2 - self._plainness) * (
-                self._best_px < sure_px
-            )
-        return (
-            time_s - self.born_s >= LEAST_AGE_S[self.plain]
-            and odds - FLOCK_DOUBT * min(flock_mates, MOST_MATES) >= BAR[sensitivity]
-        )
+            doubt = SMALL_DOUBT * (2 - self._plainness) if self._seen_px < sure_px else 0.0
+            odds = min(odds, self.by_looks + self.by_outline) - doubt
+        return time_s - self.born_s >= LEAST_AGE_S[self.plain] and odds - _flock_doubt(flock_mates) >= BAR[sensitivity]
 
-    def is_no_drone(self, sensitivity: str) -> bool:
+    def is_no_drone(self, sensitivity: str, flock_mates: int) -> bool:
         # Edge on, a multirotor has the outline of an aeroplane. Mere doubt does not undo what a close look showed.
         known = self._recognised_close and self.flight.moved and not self.is_other_flier
-        return (self.odds < BAR[sensitivity] - RETRACTION and not known) or self.flier < 0.25
+        slack = RETRACTION if self.flight.moved or self.afloat else RETRACTION / 2
+        return (self.odds - _flock_doubt(flock_mates) < BAR[sensitivity] - slack and not known) or self.flier < 0.25
 
     @property
     def promising(self) -> bool:
@@ -140,6 +152,8 @@ class Evidence:
     @property
     def birdlike(self) -> bool:
         """The detector's word goes before an unsteady outline, once it has had a plain view."""
+        if self.shaped_like_a_drone:
+            return False
         if self.plain and not self.in_doubt and self.other > self.drone:
             return True
         if self.plain and self.drone - self.other > 0.25:
@@ -151,7 +165,8 @@ class Evidence:
     @property
     def undecided(self) -> bool:
         """A closer look could still make a drone of it. A small one that banks is much like a bird."""
-        small = self._best_px < 2 * PLAIN_PX and self.afloat and self.other - self.drone < 0.45
+        possible = self.shaped_like_a_drone or (self.afloat and self.other - self.drone < 0.45)
+        small = self._best_px < 2 * PLAIN_PX and possible
         open_case = (self.afloat or self.drone >= 0.4) and (not self.plain or self.by_looks > -0.5)
         return (small or open_case or self.in_doubt) and self.by_outline + max(self.by_looks, 0.0) / 2 > -1.0
 
