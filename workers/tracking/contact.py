@@ -46,7 +46,7 @@ class Contact:
         self.filmstrip = Filmstrip()
         self.beside: WeakSet[Contact] = WeakSet()  # seen in the same frame as this one, and so not this one
         self.source = source
-        self.place = self.place_in_picture = centre_of(box)
+        self.place = self.place_in_picture = self._first_place = centre_of(box)
         self.width, self.height = box.w, box.h
         self.velocity = 0j  # pixels a second, against the scenery
         self.seen_s = self.sought_s = time_s
@@ -115,7 +115,7 @@ class Contact:
             self.velocity *= change
         else:  # far outside the picture, perspective stretches things without bound
             change = abs(stretch(warp, complex(*grey.size) / 2))
-        self.place = carry(warp, self.place)
+        self.place, self._first_place = carry(warp, self.place), carry(warp, self._first_place)
         self._fullest *= abs(change)
         self._resize(abs(change), grey)
 
@@ -232,8 +232,8 @@ class Contact:
             # A jump to the next window or letter is no flight, nor is the detector's changing its mind.
             smooth = abs(place - self.expected(time_s)) < 2 + 0.3 * self.extent + 0.5 * abs(self.velocity) * gap_s
             if smooth and source in ("contrast", "motion", "mosse"):
-                step = Step(time_s, gap_s, place - self.place, place - self.place_in_picture, source, self._anchored)
-                self.evidence.flight.add(step, self.extent)
+                moves = place - self.place, place - self.place_in_picture, abs(place - self._first_place)
+                self.evidence.flight.add(Step(time_s, gap_s, *moves, source, self._anchored), self.extent)
             gain = max(1 / self._sightings, 1 - math.exp(-gap_s / 0.07))
             self.velocity += gain * ((place - self.place) / gap_s - self.velocity)
             self._sightings, self._anchored = self._sightings + 1, True

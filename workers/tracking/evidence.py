@@ -62,7 +62,7 @@ class Evidence:
         self.recognised = self.drone > self.other and (
             self.recognised or (self.plain and self.looks >= 3 and self.drone >= 0.4)
         )
-        self._recognised_close |= self.recognised and length_px >= 2 * PLAIN_PX and self.by_looks > BAR["normal"]
+        self._recognised_close |= self.recognised and length_px >= 2 * PLAIN_PX and self.by_looks > BAR["low"]
 
     def add_sequence(self, drone: float, length_px: float) -> None:
         weight, odds = clamp(length_px, 4.0, PLAIN_PX) ** 2, 2 * math.atanh(clamp(2 * drone - 1, -0.97, 0.97))

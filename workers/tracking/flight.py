@@ -31,6 +31,7 @@ class Step(NamedTuple):
     gap_s: float
     in_world: complex  # pixels, against the scenery
     in_picture: complex  # and against the picture's edges
+    away_px: float  # from where it was first seen, against the scenery
     source: str  # what found it
     anchored: bool  # the scenery's motion was measured, not assumed
 
@@ -44,7 +45,6 @@ class Flight:
         self._shapes_seen = 0
         self._in_world = self._in_picture = 0j  # from where it was first seen
         self._doubt_px = self._creep_px_s = 0.0
-        self._hops_px = [0.0, 0.0]  # the longest steps, which may have been from one window or stone to the next
         self._anchored_s, self._anchored_px = 0.0, 0j
         self._path: deque[tuple[float, complex]] = deque(maxlen=SAMPLES)
         self._shapes: deque[tuple[float, float, float]] = deque(maxlen=SAMPLES)
@@ -61,13 +61,10 @@ class Flight:
         least_px = max(LEAST_TRAVEL_PX, (0.7 if step.source == "contrast" else 2.0) * length_px)
         self._creep_px_s = CREEP_PER_S * max(length_px - CREEPS_FROM_PX, 0.0)
         self._doubt_px += DRIFT * abs(step.in_picture - step.in_world) + self._creep_px_s * step.gap_s
-        self._hops_px = sorted([*self._hops_px, abs(step.in_world)])[1:]
         # Scenery is fixed to the world and burned-in text to the picture. Only a flier leaves both.
-        left = (
-            abs(self._in_world) > max(least_px, 1.5 * sum(self._hops_px)) + self._doubt_px
-            and abs(self._in_picture) > least_px
-        )
-        self.moved |= left and step.source != "mosse"
+        left = abs(self._in_world) > least_px + self._doubt_px and abs(self._in_picture) > least_px
+        # Where the detector and the filter pull a box to and fro, the steps of one add up and lead nowhere.
+        self.moved |= left and step.away_px > least_px and step.source != "mosse"
         if step.anchored and step.source == "contrast":
             self._extend_path(step)
 
