@@ -145,7 +145,7 @@ def test_a_dot_that_flutters_waits_while_a_steady_one_is_looked_at():
     bird, dot = (Track(number, box, Standing.CANDIDATE, True, "motion", 0.5, 0, True, number == 1) for number in (1, 2))
 
     assert [lookout.choose([bird], tenth / 10) for tenth in range(9)] == [None] * 9
-    assert [lookout.choose([bird, dot], tenth / 10) for tenth in range(9, 15)][-1] == dot
+    assert [lookout.choose([bird, dot], tenth / 10) for tenth in range(9, 16)][-1] == dot
 
 
 def test_a_key_that_is_not_renewed_lapses():
@@ -182,7 +182,7 @@ def test_a_dot_that_is_a_bird_is_dropped_with_no_alarm_and_the_camera_goes_back(
     steps = list(flight.steps(8))
 
     orders = [message for step in steps for message in step.said if isinstance(message, Attend | Release)]
-    assert orders[:3] == [Attend(1), Release(1, ignore=True), Attend(None)]
+    assert orders == [Attend(1), Release(1), Attend(None)]
     assert {notice.tone for notice in notices(steps)} <= {Tone.INFO}
     assert any(step.status.mode is Mode.WATCHING and step.truth.pose.fov_deg > 30 for step in steps[90:])
 

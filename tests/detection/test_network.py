@@ -37,15 +37,15 @@ def test_accelerators_come_first_and_the_cloud_is_never_used():
 
 
 def test_the_default_networks_weigh_under_ten_megabytes():
-    assert sum(resources.path(f"models/{role}.onnx").stat().st_size for role in ("scan", "verify")) < 10e6
+    assert sum(resources.path(f"models/{role}.onnx").stat().st_size for role in ("scan", "verify", "sequence")) < 10e6
 
 
-def test_one_file_takes_every_role_and_a_folder_only_those_it_holds(tmp_path):
+def test_one_file_does_all_the_detecting_and_a_folder_replaces_only_what_it_holds(tmp_path):
     shutil.copy(resources.path("models/paper.onnx"), tmp_path / "verify.onnx")
     blank = np.zeros((1, 3, 32, 32), np.float32)
 
     def with_anchors(model):
-        return [role for role, network in load_networks(model).items() if network.run(blank).ndim == 3]
+        return [role for role in DETECTORS if load_networks(model)[role].run(blank).ndim == 3]
 
     assert with_anchors(tmp_path) == ["verify", "paper"]
     assert with_anchors(tmp_path / "verify.onnx") == ["scan", "verify", "paper"]

@@ -28,13 +28,17 @@ class Clutter:
         self._pieces: deque[_Piece] = deque(maxlen=MOST_PIECES)
 
     def holds(self, place: complex, length: float) -> bool:
-        return any(abs(place - piece.place) < 0.5 * min(length, piece.length) + 3 for piece in self._pieces)
+        """A bush is no reason to overlook something much smaller in front of it."""
+        return any(
+            abs(place - piece.place) < 0.5 * min(length, piece.length) + 3 and piece.length < 3 * length
+            for piece in self._pieces
+        )
 
-    def carry(self, warp: np.ndarray, time_s: float) -> None:
+    def carry(self, warp: np.ndarray, zoom: float, time_s: float) -> None:
         self._pieces = deque((piece for piece in self._pieces if piece.until_s > time_s), MOST_PIECES)
         for piece in self._pieces:
             if not piece.printed:
-                piece.place = carry(warp, piece.place)
+                piece.place, piece.length = carry(warp, piece.place), piece.length * zoom
 
     def remember(self, contact: Contact, time_s: float) -> None:
         """Note a contact that is being dropped, unless it flew or may be a hovering drone."""

@@ -85,12 +85,12 @@ class Contact:
     @property
     def held_s(self) -> float:
         """When it was last surely seen. A drone that only the filter still sees may be a bush by now."""
-        return self.proved_s if self.evidence.recognised and self.denied_s > self.proved_s else self.seen_s
+        return self.proved_s if self.evidence.detectable and self.denied_s > self.proved_s else self.seen_s
 
     @property
     def _missed(self) -> bool:
         """The detector knows it, and has just failed to see it at a size that it could not have overlooked."""
-        return self.evidence.recognised and self.length >= 2 * MEASURABLE_PX and self.denied_s > self._sized_s
+        return self.evidence.detectable and self.length >= 2 * MEASURABLE_PX and self.denied_s > self._sized_s
 
     def is_crossed(self, time_s: float) -> bool:
         return time_s - self.crossed_s < CROSSED_S
@@ -138,9 +138,9 @@ class Contact:
                 self.proved_s = time_s
             return
         # After a gap, any hole in a cloud may pass for it. If the detector knows it well, that is left to the detector.
-        wary = self._missed or (self.evidence.recognised and time_s - self.seen_s > WARY_S and not just_detected)
+        wary = self._missed or (self.evidence.detectable and time_s - self.seen_s > WARY_S and not just_detected)
         # Among trees, each gap of sky stands out more than a large drone does.
-        hemmed_in = self.evidence.recognised and self.length >= 2 * MEASURABLE_PX and not self.evidence.afloat
+        hemmed_in = self.evidence.detectable and self.length >= 2 * MEASURABLE_PX and not self.evidence.afloat
         near_px = min(reach_px, 0.25 * self.extent) if hemmed_in else reach_px
         if not lost and self._find_by_contrast(grey, time_s, near_px, wary or hemmed_in, taken):
             return

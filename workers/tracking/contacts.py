@@ -13,7 +13,7 @@ from workers.tracking import identity
 from workers.tracking.clutter import Clutter, is_dormant, is_scenery
 from workers.tracking.contact import NEARBY_S, Contact
 from workers.tracking.evidence import PLAIN_PX
-from workers.tracking.picture import Grey
+from workers.tracking.picture import Grey, stretch
 from workers.tracking.recall import Recall
 
 MOST_CONTACTS = 50
@@ -80,7 +80,7 @@ class Contacts:
         for contact in self._all:
             contact.carry(warp, grey, measured)
         self._recall.carry(warp)
-        self.clutter.carry(warp, time_s)
+        self.clutter.carry(warp, abs(stretch(warp, complex(*grey.size) / 2)), time_s)
 
     def locate(self, grey: Grey, time_s: float, but: Contact | None = None) -> None:
         sought = [contact for contact in self._all if contact.chosen or time_s - contact.seen_s <= NEARBY_S]

@@ -185,9 +185,7 @@ class DefaultTracker(TrackingStage):
         flier = evidence.flight.moved and (evidence.afloat or evidence.flier >= FIND)
         likely = evidence.drone >= FIND and (evidence.afloat or evidence.drone > 1.5 * FIND)
         steady = contact.seen_s - evidence.born_s >= STEADY_S
-        return contact.standing is not Standing.CANDIDATE or (
-            steady and (flier or likely or evidence.shaped_like_a_drone)
-        )
+        return contact.standing is not Standing.CANDIDATE or (steady and (flier or likely or evidence.unlike_a_bird))
 
     def _describe(self, contact: Contact) -> Track:
         evidence, candidate = contact.evidence, contact.standing is Standing.CANDIDATE

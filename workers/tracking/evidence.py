@@ -101,9 +101,15 @@ class Evidence:
         return min(self._best_px, 2 * self._last_px)
 
     @property
-    def shaped_like_a_drone(self) -> bool:
-        """The detector is sure of a flier, whichever kind it prefers, and the sequence network of a drone."""
-        return self.flier >= SURE_FLIER and self.drone >= 0.3 and self.outline > 1.0
+    def unlike_a_bird(self) -> bool:
+        """The detector is sure of a flier, whichever kind it prefers, and this one hovers or has a drone's outline."""
+        hovers = self.flight.flutter <= 0.5 and not self.flight.moved and self.plain
+        return self.flier >= SURE_FLIER and self.drone >= 0.3 and (hovers or self.outline > 1.0)
+
+    @property
+    def detectable(self) -> bool:
+        """If the detector sees nothing where it should be, it is not there."""
+        return self.recognised or (self.plain and self.looks >= 3 and self.flier >= SURE_FLIER)
 
     @property
     def by_looks(self) -> float:
@@ -147,12 +153,13 @@ class Evidence:
     @property
     def promising(self) -> bool:
         """It goes before other candidates when there is not time for all."""
-        return self.drone >= 0.4 and (self.flight.moved or self._clearance > 1.0)
+        likely = self.drone >= 0.4 or (self.drone >= 0.3 and self.flier >= SURE_FLIER and self.plain)
+        return likely and (self.flight.moved or self._clearance > 1.0 or self.flier >= 0.95)
 
     @property
     def birdlike(self) -> bool:
         """The detector's word goes before an unsteady outline, once it has had a plain view."""
-        if self.shaped_like_a_drone:
+        if self.unlike_a_bird:
             return False
         if self.plain and not self.in_doubt and self.other > self.drone:
             return True
@@ -165,7 +172,7 @@ class Evidence:
     @property
     def undecided(self) -> bool:
         """A closer look could still make a drone of it. A small one that banks is much like a bird."""
-        possible = self.shaped_like_a_drone or (self.afloat and self.other - self.drone < 0.45)
+        possible = self.unlike_a_bird or (self.afloat and self.other - self.drone < 0.45)
         small = self._best_px < 2 * PLAIN_PX and possible
         open_case = (self.afloat or self.drone >= 0.4) and (not self.plain or self.by_looks > -0.5)
         return (small or open_case or self.in_doubt) and self.by_outline + max(self.by_looks, 0.0) / 2 > -1.0

@@ -49,7 +49,7 @@ def is_return_of(contact: Contact, lost: Contact, rivals: Iterable[Contact], is_
         speed_px_s = min(TOP_SPEED, TOP_ACCELERATION * gap_s / 2) * lost.length
     elif gap_s < COAST_S and evidence.resembles(known):
         speed_px_s = TOP_SPEED * lost.length / 3
-    elif evidence.shaped_like_a_drone and known.recognised:
+    elif evidence.unlike_a_bird and known.recognised:
         speed_px_s = 0.0  # only just where it was
     else:
         return False
