@@ -111,3 +111,12 @@ def test_an_ultralytics_export_gives_boxes_in_the_pictures_own_pixels(tmp_path, 
 def test_a_model_of_the_wrong_shape_is_refused_with_the_reason(tmp_path, options, words):
     with pytest.raises(BadInput, match=words):
         Network(constant_model(tmp_path / "other.onnx", **options))
+
+
+def test_a_detector_and_the_sequence_network_cannot_take_each_others_place(tmp_path):
+    shutil.copy(resources.path("models/scan.onnx"), tmp_path / "sequence.onnx")
+
+    with pytest.raises(BadInput, match="not a sequence network"):
+        load_networks(tmp_path)
+    with pytest.raises(BadInput, match="not a detector"):
+        load_networks(resources.path("models/sequence.onnx"))

@@ -43,7 +43,10 @@ def view(pan_px=0.0, horizon=190):
 
 def with_drone(picture, centre, width=28, grey=40):
     model = shapes.drone(np.random.default_rng(1), grey)
-    sprite = shapes.draw(model, shapes.attitude(0, -20) @ shapes.attitude(30), width, centre=centre)
+    return with_sprite(picture, shapes.draw(model, shapes.attitude(0, -20) @ shapes.attitude(30), width, centre=centre))
+
+
+def with_sprite(picture, sprite):
     layer = cv2.warpAffine(sprite.pixels, np.array([[1.0, 0, sprite.x], [0, 1, sprite.y]]), picture.shape[1::-1])
     return (picture * (1 - layer[..., 3:] / 255) + layer[..., :3]).clip(0, 255).astype(np.uint8)
 

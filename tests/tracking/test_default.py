@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.tracking.rig import FPS, Watch, is_on, view, with_dot, with_drone, with_text
+from tests.tracking.rig import FPS, Watch, is_on, view, with_dot, with_drone, with_sprite, with_text
 from workers.evaluation.tracking import SlowDetection
 from workers.model.geometry import Box
 from workers.model.messages.detection import LookRequest
@@ -12,6 +12,7 @@ from workers.model.messages.health import Tone
 from workers.model.messages.operator import GoHome, HandBack, Pick, Reject
 from workers.model.messages.tracking import Standing
 from workers.model.stage import Role
+from workers.simulation import shapes
 from workers.tracking.profiles import make_tracker
 
 
@@ -221,3 +222,17 @@ def test_with_detection_dead_the_drone_is_held_and_the_request_is_made_again():
     assert is_on(report.target, course(report.time_s))
     assert sum(isinstance(message, LookRequest) for message in watch.said) == 2
     assert report.searched_s <= 1
+
+
+def test_a_small_flapping_bird_raises_no_alarm_from_a_fixed_camera():
+    wingbeat, turn = shapes.bird(np.random.default_rng(2)), shapes.attitude(0, -10) @ shapes.attitude(170)
+
+    def circling(time_s):
+        centre = 160 + 30 * math.sin(1.5 * time_s), 80 + 12 * math.sin(0.9 * time_s)
+        return with_sprite(view(), shapes.draw(wingbeat[int(64 * time_s) % 16], turn, 6, centre, light=0.4))
+
+    watch = Watch()
+    report = watch.play(4, circling)[-1]
+
+    assert [track.observed for track in report.tracks] == [True]
+    assert not watch.notices(Tone.SIGHTING)

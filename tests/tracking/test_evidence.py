@@ -1,6 +1,7 @@
 import pytest
 
 from workers.tracking.evidence import Evidence
+from workers.tracking.flight import Flight, Step
 from workers.tracking.spots import Spot
 
 
@@ -42,3 +43,41 @@ def test_where_the_camera_can_zoom_a_dot_or_a_thing_that_never_moved_waits_for_a
 @pytest.mark.parametrize(("other", "length_px", "undecided"), [(0.62, 14, True), (0.85, 14, False), (0.62, 40, False)])
 def test_a_small_flier_that_is_only_probably_a_bird_is_still_worth_a_look(other, length_px, undecided):
     assert flier_seen((0.35, other, length_px)).undecided is undecided
+
+
+@pytest.mark.parametrize(("length_px", "drone"), [(9, False), (4, True)])
+def test_a_birds_outline_outweighs_a_drones_way_of_flying_unless_it_is_a_mere_point(length_px, drone):
+    evidence = flier_seen((0.5, 0.45, length_px))
+    evidence.flight.manner = 2.0
+    assert evidence.is_drone(2.0, "normal", looks_closer=False, flock_mates=0)
+
+    for _ in range(10):
+        evidence.add_sequence(0.03, length_px)
+
+    assert evidence.is_drone(2.0, "normal", looks_closer=False, flock_mates=0) is drone
+
+
+def test_a_drones_outline_counts_for_nothing_in_what_has_never_moved():
+    evidence = flier_seen((0.3, 0.2, 10))
+    evidence.flight.moved = False
+    before = evidence.odds
+
+    evidence.add_sequence(0.98, 10)
+
+    assert evidence.odds == before
+
+
+def test_no_way_of_flying_makes_a_drone_of_a_wisp_of_cloud():
+    evidence = flier_seen((0.24, 0.22, 12))
+    evidence.flight.manner = 3.5
+
+    assert not evidence.is_drone(2.0, "normal", looks_closer=False, flock_mates=0)
+
+
+def test_a_box_pulled_to_and_fro_on_one_spot_has_not_moved():
+    flight = Flight()
+
+    for number in range(30):
+        flight.add(Step(number / 30, 1 / 30, -4, -4, 2.0, "contrast", True), 20)
+
+    assert not flight.moved

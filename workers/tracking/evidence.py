@@ -26,6 +26,7 @@ SMALL_DOUBT = 1.0
 FLOCK_DOUBT, MOST_MATES = 0.5, 4  # among many birds, one will look like a drone for a moment
 WIDE_DOT = 0.6  # of dots that manoeuvre, drones are wider than high and birds are round
 PER_MARGIN = 6.0
+POINT_OUTLINE = -2.5  # the sequence network gives any point of light about this; less is a wingbeat
 PER_OUTLINE, OUTLINE_RANGE = 0.6, (-2.2, 1.0)  # an aeroplane can have a drone's outline, but a drone seldom a bird's
 MANNER_RANGE = (-1.5, 3.0)
 NEVER_MOVED = (-2.5, -0.7)  # among other things, and in the clear
@@ -122,9 +123,12 @@ class Evidence:
 
     @property
     def by_outline(self) -> float:
-        trust = np.interp(self._outline_px, OUTLINED_PX, (0, 1)) * self.sequences / (self.sequences + DOUBT_LOOKS)
-        trust *= np.interp(self._seen_px, (2 * PLAIN_PX, 3 * PLAIN_PX), (1, 0))  # it has since been seen better
-        return float(trust) * clamp(PER_OUTLINE * self.outline, OUTLINE_RANGE[0], OUTLINE_RANGE[1] * self.flight.moved)
+        outlined = clamp((self._outline_px - OUTLINED_PX[0]) / (OUTLINED_PX[1] - OUTLINED_PX[0]), 0, 1)
+        as_outline = clamp(PER_OUTLINE * self.outline, OUTLINE_RANGE[0], OUTLINE_RANGE[1] * self.flight.moved)
+        as_point = min(PER_OUTLINE * (self.outline - POINT_OUTLINE), 0.0)
+        unsurpassed = clamp(3 - self._seen_px / PLAIN_PX, 0, 1)  # by a view in which one picture says more
+        trust = unsurpassed * self.sequences / (self.sequences + DOUBT_LOOKS)
+        return trust * (outlined * as_outline + (1 - outlined) * as_point)
 
     @property
     def odds(self) -> float:
@@ -165,8 +169,7 @@ class Evidence:
             return True
         if self.plain and self.drone - self.other > 0.25:
             return False
-        # The sequence network takes any point of light for a bird, and so must be surer about one.
-        least = np.interp(self._outline_px, (4.0, 5.0), (-2.5, -0.5))
+        least = np.interp(self._outline_px, (4.0, 5.0), (POINT_OUTLINE, -0.5))
         return not self.sequences or bool(self.outline < np.interp(self.flight.flutter, (0.2, 0.8), (least, 1.0)))
 
     @property
