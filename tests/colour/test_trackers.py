@@ -54,6 +54,15 @@ def test_a_vanished_object_is_not_reported_and_is_found_wherever_it_returns(trac
     assert back.contains(sightings[-1].box.centre)
 
 
+def test_an_object_that_comes_back_as_it_once_looked_is_found_again():
+    leaving, back = [Box.around((100, 150), 40 + n, 28 + 2 * n) for n in range(50)], Box.around((330, 60), 40, 28)
+
+    sightings = follow(AdaptiveMeanShift, [*leaving, *[None] * 35, *[back] * 6])
+
+    assert sightings[50:85] == [None] * 35
+    assert back.overlap(sightings[-1].box) > 0.6
+
+
 def test_only_the_improved_kernel_follows_size_and_shape():
     boxes = [Box.around((100 + 2 * n, 150), 40 + n / 4, 28 + n) for n in range(60)]
     adapted, fixed = (follow(tracker, boxes)[-1].box for tracker in (AdaptiveMeanShift, MeanShift))

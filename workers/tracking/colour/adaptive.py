@@ -4,6 +4,8 @@ Each frame, the place is chosen by colour, layout, KLT and a prediction together
 mean-shift climbs from that place, the ellipse is refitted, and the models learn.
 """
 
+from collections import deque
+from copy import deepcopy
 from dataclasses import dataclass
 
 import cv2
@@ -36,9 +38,10 @@ CLEAR_ABOVE = 0.7
 TETHER = 0.01  # of the way back to the last sure size, at each fit
 WHOLE_ABOVE = 0.85  # of the box in the picture; a cut-off object says nothing of its size
 SLIVER_BELOW, SLIVER_LIKELIHOOD = 0.5, 0.4
-SWOLLEN_ABOVE = 1.15
+SWOLLEN_ABOVE, PURE_ABOVE = 1.15, 0.92
 COAST_S, FIT_S = 0.5, 0.12
 LEARN_EVERY_S = 0.09  # looks change slowly, and learning them costs as much as finding the object
+REMEMBER_EVERY_S, MEMORIES, RECALL_AFTER_S = 2.0, 4, 1.0
 
 _CELLS_SQUARED = offsets(SIDE) ** 2 + offsets(SIDE)[:, None] ** 2
 
@@ -49,6 +52,16 @@ class _Match:
     projection: np.ndarray
     place: complex
     score: float
+
+
+@dataclass(frozen=True, slots=True)
+class _Memory:
+    """How the object once looked. What was learned just before a loss is often what caused it."""
+
+    palette: Palette
+    layout: Layout
+    shape: Ellipse  # at the first frame's zoom
+    usual: float
 
 
 class AdaptiveMeanShift:
@@ -70,9 +83,13 @@ class AdaptiveMeanShift:
         # The operator's box may be looser than the colours that stand out in it.
         blob = mean_shift(match.window, match.projection, 0j, self._cells)
         self._looseness = clamp(self._cells.side / blob.shape.side, 0.95, 1.3) if blob else 1.0
+        self._zoom, self._remembered_s, self._recalls = 1.0, frame.time_s, 0
+        self._first, self._memories = self._memory(), deque[_Memory](maxlen=MEMORIES)
 
     def update(self, frame: Frame, warp: np.ndarray = STILL) -> Sighting | None:
         elapsed_s, carried = self._predict(frame, warp)
+        if frame.time_s - self._seen_s > RECALL_AFTER_S:
+            self._recall()
         sampler, source = Sampler(frame), "meanshift"
         window = sampler.window(self._centre, self._step_px, SIDE)
         drift = follow(self._last, window, self._corners) if self._last is not None else None
@@ -93,7 +110,7 @@ class AdaptiveMeanShift:
         self._settle(match, drift, learning)
         if self._seen and elapsed_s > 0:
             self._velocity += 0.6 * ((self._centre - carried) / elapsed_s - self._velocity)
-        self._seen, self._seen_s = True, frame.time_s
+        self._seen, self._seen_s, self._recalls = True, frame.time_s, 0
         if learning:
             self._learn(sampler.window(self._centre, self._step_px, SIDE), match.score)
         else:  # between lessons, KLT is worth its cost only where colour is unclear
@@ -110,8 +127,21 @@ class AdaptiveMeanShift:
         self._velocity *= zoom if frame.time_s - self._seen_s < COAST_S else 0.0
         self._move_to(carried + self._velocity * elapsed_s)
         self._resize(self._shape.scaled(zoom))
-        self._sure = self._sure.scaled(zoom)
+        self._sure, self._zoom = self._sure.scaled(zoom), self._zoom * zoom
         return elapsed_s, carried
+
+    def _memory(self) -> _Memory:
+        return _Memory(*deepcopy((self._palette, self._layout)), self._shape.scaled(1 / self._zoom), self._usual)
+
+    def _recall(self) -> None:
+        """Each frame of a long search is made with another of the object's past looks."""
+        if not self._recalls:
+            self._memories.append(self._memory())
+        memories = (self._first, *self._memories)
+        memory, self._recalls = memories[self._recalls % len(memories)], self._recalls + 1
+        (self._palette, self._layout), self._usual = deepcopy((memory.palette, memory.layout)), memory.usual
+        self._resize(memory.shape.scaled(self._zoom))
+        self._sure = self._shape
 
     def _leaving(self, window: Window) -> Sighting | None:
         """The last sliver of a fast object has no layout to match. It is where it should be, if its colours are."""
@@ -185,7 +215,7 @@ class AdaptiveMeanShift:
         if max(blob.shape.w / self._cells.w, blob.shape.h / self._cells.h) * self._looseness < SWOLLEN_ABOVE:
             return False
         likeness = self._palette.likeness
-        return likeness(window, blob.shape, blob.place) < likeness(window, self._cells, place) - 0.02
+        return likeness(window, blob.shape, blob.place) < min(likeness(window, self._cells, place) - 0.02, PURE_ABOVE)
 
     def _fit(self, blob: Blob, place: complex, shape: Ellipse) -> tuple[complex, Ellipse]:
         """Where colour cannot show the outline, nothing else holds the size, so it is tied to the last sure one."""
@@ -208,6 +238,9 @@ class AdaptiveMeanShift:
         self._layout.learn(window, self._cells, trust)
         self._last, self._corners, self._learned_s = window.grey, self._find_corners(window), self._time_s
         self._usual = max(self._usual + 0.1 * (score - self._usual), LEAST_USUAL)
+        if self._clear and self._time_s - self._remembered_s >= REMEMBER_EVERY_S:
+            self._memories.append(self._memory())
+            self._remembered_s = self._time_s
 
     def _find_corners(self, window: Window) -> np.ndarray:
         """Corners in the background's colours would hold on to the background."""
