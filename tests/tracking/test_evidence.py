@@ -45,7 +45,7 @@ def test_a_small_flier_that_is_only_probably_a_bird_is_still_worth_a_look(other,
     assert flier_seen((0.35, other, length_px)).undecided is undecided
 
 
-@pytest.mark.parametrize(("length_px", "drone"), [(9, False), (4, True)])
+@pytest.mark.parametrize(("length_px", "drone"), [(9, False), (3, True)])
 def test_a_birds_outline_outweighs_a_drones_way_of_flying_unless_it_is_a_mere_point(length_px, drone):
     evidence = flier_seen((0.5, 0.45, length_px))
     evidence.flight.manner = 2.0

@@ -14,10 +14,10 @@ JUDGED_PX, JUDGING_S = 26, 1.0  # at this size, for this long, the networks can 
 DISMISSED_PX, DISMISSED_CONFIDENCE, DISMISSING_S = 14, 0.1, 0.2  # and here they may have seen enough already
 POSSIBLE = 0.25  # with such confidence it gets all the time that a look may take
 UNWANTED_S = 0.3  # each moment more of zooming in is another of zooming out
-STEADY_S = 0.5
+LONE_STEADY_S, FLOCK_STEADY_S = 0.5, 0.9  # a bird may only be gliding
 LONE_BIRD_WAIT_S, FLOCK_WAIT_S = 1.0, 12.0
 REST_S = 12.0  # after a look that found nothing, before one at something birdlike
-UNSEEN_S = 1.0
+UNSEEN_S, FLOCK_UNSEEN_S = 1.0, 5.0
 
 
 class Look:
@@ -49,13 +49,17 @@ class Lookout:
     def __init__(self) -> None:
         self._dots: dict[int, tuple[float, float]] = {}  # when each was first and last worth a look
         self._looked_s: dict[int, float] = {}
+        self._flock_s = -math.inf  # when several birds were last seen at once
         self._rested_s = -math.inf
 
     def found_nothing(self, track: int, now_s: float) -> None:
         self._looked_s[track] = self._rested_s = now_s + REST_S
 
     def choose(self, tracks: Iterable[Track], now_s: float) -> Track | None:
-        dots = [track for track in tracks if track.worth_a_look and track.observed and track.box.usable]
+        tracks = [track for track in tracks if track.box.usable]
+        if sum(track.birdlike for track in tracks) > 1:
+            self._flock_s = now_s
+        dots = [track for track in tracks if track.worth_a_look and track.observed]
         self._dots = {number: span for number, span in self._dots.items() if now_s - span[1] < UNSEEN_S}
         self._looked_s = {number: until_s for number, until_s in self._looked_s.items() if until_s > now_s}
         for dot in dots:
@@ -65,8 +69,8 @@ class Lookout:
 
     def _has_waited(self, dot: Track, now_s: float) -> bool:
         first_s = self._dots[dot.number][0]
-        if not dot.birdlike and now_s - first_s >= STEADY_S:
-            return True
-        return now_s >= self._rested_s and now_s - first_s >= (
-            FLOCK_WAIT_S if len(self._dots) > 1 else LONE_BIRD_WAIT_S
-        )
+        among_birds = now_s - self._flock_s < FLOCK_UNSEEN_S
+        if not dot.birdlike:
+            return now_s - first_s >= (FLOCK_STEADY_S if among_birds else LONE_STEADY_S)
+        in_company = among_birds or len(self._dots) > 1
+        return now_s >= self._rested_s and now_s - first_s >= (FLOCK_WAIT_S if in_company else LONE_BIRD_WAIT_S)

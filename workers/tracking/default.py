@@ -200,5 +200,5 @@ class DefaultTracker(TrackingStage):
             1.0 if contact.chosen else 1 / (1 + math.exp(-evidence.odds)),
             contact.seen_s,
             worth_a_look,
-            birdlike=worth_a_look and evidence.birdlike,
+            birdlike=(worth_a_look or (candidate and contact.shown and evidence.flight.moved)) and evidence.birdlike,
         )

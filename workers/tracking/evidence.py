@@ -10,7 +10,8 @@ from workers.tracking.spots import Spot
 
 DOT_PX = 5.0  # at this length a detector can hardly tell one flier from another
 PLAIN_PX = 12.0  # and at this one it can
-OUTLINED_PX = (4.8, 7.0)  # from a mere point of light to a thing with an outline
+POINT_PX = 3.8  # the blur of the lens alone, which twinkles from pixel to pixel whatever it is
+OUTLINED_PX = (4.8, 7.0)  # from a speck to a thing with an outline
 AFLOAT_CLEARANCE = 4.0
 SURE_FLIER = 0.75
 MEMORY_LOOKS = 25.0
@@ -26,7 +27,7 @@ SMALL_DOUBT = 1.0
 FLOCK_DOUBT, MOST_MATES = 0.5, 4  # among many birds, one will look like a drone for a moment
 WIDE_DOT = 0.6  # of dots that manoeuvre, drones are wider than high and birds are round
 PER_MARGIN = 6.0
-POINT_OUTLINE = -2.5  # the sequence network gives any point of light about this; less is a wingbeat
+POINT_OUTLINE = -2.5  # the sequence network gives any speck about this; less is a wingbeat
 PER_OUTLINE, OUTLINE_RANGE = 0.6, (-2.2, 1.0)  # an aeroplane can have a drone's outline, but a drone seldom a bird's
 MANNER_RANGE = (-1.5, 3.0)
 NEVER_MOVED = (-2.5, -0.7)  # among other things, and in the clear
@@ -104,7 +105,7 @@ class Evidence:
     @property
     def unlike_a_bird(self) -> bool:
         """The detector is sure of a flier, whichever kind it prefers, and this one hovers or has a drone's outline."""
-        hovers = self.flight.flutter <= 0.5 and not self.flight.moved and self.plain
+        hovers = self.flight.flutter <= 0.5 and not self.flight.moved and self.plain and self._clearance > 1.0
         return self.flier >= SURE_FLIER and self.drone >= 0.3 and (hovers or self.outline > 1.0)
 
     @property
@@ -125,7 +126,9 @@ class Evidence:
     def by_outline(self) -> float:
         outlined = clamp((self._outline_px - OUTLINED_PX[0]) / (OUTLINED_PX[1] - OUTLINED_PX[0]), 0, 1)
         as_outline = clamp(PER_OUTLINE * self.outline, OUTLINE_RANGE[0], OUTLINE_RANGE[1] * self.flight.moved)
-        as_point = min(PER_OUTLINE * (self.outline - POINT_OUTLINE), 0.0)
+        as_point = min(PER_OUTLINE * (self.outline - POINT_OUTLINE), 0.0) * clamp(
+            2 * (self._outline_px - POINT_PX), 0, 1
+        )
         unsurpassed = clamp(3 - self._seen_px / PLAIN_PX, 0, 1)  # by a view in which one picture says more
         trust = unsurpassed * self.sequences / (self.sequences + DOUBT_LOOKS)
         return trust * (outlined * as_outline + (1 - outlined) * as_point)
@@ -169,8 +172,8 @@ class Evidence:
             return True
         if self.plain and self.drone - self.other > 0.25:
             return False
-        least = np.interp(self._outline_px, (4.0, 5.0), (POINT_OUTLINE, -0.5))
-        return not self.sequences or bool(self.outline < np.interp(self.flight.flutter, (0.2, 0.8), (least, 1.0)))
+        least = np.interp(self._outline_px, (POINT_PX, 5.0), (-1.8, -0.3))
+        return not self.sequences or bool(self.outline < np.interp(self.flight.flutter, (0.1, 0.6), (least, 0.8)))
 
     @property
     def undecided(self) -> bool:

@@ -25,7 +25,7 @@ class Track(Struct, frozen=True):
     confidence: float
     seen_s: float  # time of the last frame in which it was observed
     worth_a_look: bool = False  # a candidate that moves, but is too small to judge without zooming
-    birdlike: bool = False  # of those worth a look, one that can wait
+    birdlike: bool = False  # a candidate whose look, if it is worth one, can wait
 
 
 class TrackingReport(Message, frozen=True):
