@@ -52,7 +52,7 @@ def test_a_birds_outline_outweighs_a_drones_way_of_flying_unless_it_is_a_mere_po
     assert evidence.is_drone(2.0, "normal", looks_closer=False, flock_mates=0)
 
     for _ in range(10):
-        evidence.add_sequence(0.03, length_px)
+        evidence.outline.add(0.03, length_px)
 
     assert evidence.is_drone(2.0, "normal", looks_closer=False, flock_mates=0) is drone
 
@@ -62,7 +62,7 @@ def test_a_drones_outline_counts_for_nothing_in_what_has_never_moved():
     evidence.flight.moved = False
     before = evidence.odds
 
-    evidence.add_sequence(0.98, 10)
+    evidence.outline.add(0.98, 10)
 
     assert evidence.odds == before
 

@@ -87,7 +87,7 @@ class DefaultTracker(TrackingStage):
         for (contact, look), detections in zip(checked, found, strict=False):
             if look.patches:
                 for verdict in detections:
-                    contact.evidence.add_sequence(verdict.drone, contact.extent)
+                    contact.evidence.outline.add(verdict.drone, contact.extent)
             elif self._contacts.numbered(contact.number) is contact and contact.number in then.places:
                 own = take_check(contact, detections, then)
                 spare += [one for one in detections if one is not own and one.drone >= FIND]

@@ -1,24 +1,22 @@
 """What is known for and against one object being a drone. It builds up over time; no single frame decides."""
 
-import math
-
 import numpy as np
 
 from workers.model.geometry import clamp
 from workers.tracking.flight import Flight
+from workers.tracking.outline import Outline
 from workers.tracking.spots import Spot
 
 DOT_PX = 5.0  # at this length a detector can hardly tell one flier from another
 PLAIN_PX = 12.0  # and at this one it can
-POINT_PX = 3.8  # the blur of the lens alone, which twinkles from pixel to pixel whatever it is
-OUTLINED_PX = (4.8, 7.0)  # from a speck to a thing with an outline
 AFLOAT_CLEARANCE = 4.0
-SURE_FLIER = 0.75
+SURE_FLIER = 0.75  # of the detector's two scores together
 MEMORY_LOOKS = 25.0
 DOUBT_LOOKS = 1.5  # the mean starts as if this many looks had shown nothing
 LEAST_AGE_S = (0.8, 0.3)  # of a dot, and of a thing in plain view
-DOT_TRUST = (0.12, 0.6)  # what a look at a dot counts for, against and for: far drones are often taken for birds.
-# One that flutters gets no more trust either way, since a bird has a drone's shape at some point of its wingbeat.
+# What a look at a dot counts for, against and for: far drones are often taken for birds. One that flutters gets only the
+# first, since a bird has a drone's shape at some point of its wingbeat.
+DOT_TRUST = (0.12, 0.6)
 
 # Log odds.
 BAR = {"low": 2.2, "normal": 1.3, "high": 0.6}
@@ -27,8 +25,6 @@ SMALL_DOUBT = 1.0
 FLOCK_DOUBT, MOST_MATES = 0.5, 4  # among many birds, one will look like a drone for a moment
 WIDE_DOT = 0.6  # of dots that manoeuvre, drones are wider than high and birds are round
 PER_MARGIN = 6.0
-POINT_OUTLINE = -2.5  # the sequence network gives any speck about this; less is a wingbeat
-PER_OUTLINE, OUTLINE_RANGE = 0.6, (-2.2, 1.0)  # an aeroplane can have a drone's outline, but a drone seldom a bird's
 MANNER_RANGE = (-1.5, 3.0)
 NEVER_MOVED = (-2.5, -0.7)  # among other things, and in the clear
 
@@ -40,13 +36,11 @@ def _flock_doubt(mates: int) -> float:
 class Evidence:
     def __init__(self, born_s: float) -> None:
         self.born_s = born_s
-        self.flight = Flight()
+        self.flight, self.outline = Flight(), Outline()
         self.looks = 0
         self.recognised = False  # the detector has taken it for a drone, and can be relied on to do so again
         self._recognised_close = False  # ever, and at a size that left no doubt
         self.drone = self.other = 0.0  # the detector's mean scores
-        self.sequences, self.outline = 0, 0.0  # how often the sequence network has judged it, and its mean log odds
-        self._outline_weight = self._outline_px = 0.0
         self._clearance = 0.0
         self._weight = self._plainness = self._best_px = self._first_px = self._last_px = 0.0
 
@@ -65,13 +59,6 @@ class Evidence:
             self.recognised or (self.plain and self.looks >= 3 and self.drone >= 0.4)
         )
         self._recognised_close |= self.recognised and length_px >= 2 * PLAIN_PX and self.by_looks > BAR["low"]
-
-    def add_sequence(self, drone: float, length_px: float) -> None:
-        weight, odds = clamp(length_px, 4.0, PLAIN_PX) ** 2, 2 * math.atanh(clamp(2 * drone - 1, -0.97, 0.97))
-        self._outline_weight = weight + self._outline_weight * (1 - 1 / MEMORY_LOOKS)
-        self.outline += weight / self._outline_weight * (odds - self.outline)
-        self._outline_px += weight / self._outline_weight * (length_px - self._outline_px)
-        self.sequences += 1
 
     def add_spot(self, time_s: float, spot: Spot | None) -> None:
         """How it stood out in a frame in which it was seen. None if it did not."""
@@ -106,7 +93,7 @@ class Evidence:
     def unlike_a_bird(self) -> bool:
         """The detector is sure of a flier, whichever kind it prefers, and this one hovers or has a drone's outline."""
         hovers = self.flight.flutter <= 0.5 and not self.flight.moved and self.plain and self._clearance > 1.0
-        return self.flier >= SURE_FLIER and self.drone >= 0.3 and (hovers or self.outline > 1.0)
+        return self.flier >= SURE_FLIER and self.drone >= 0.3 and (hovers or self.outline.mean > 1.0)
 
     @property
     def detectable(self) -> bool:
@@ -124,14 +111,8 @@ class Evidence:
 
     @property
     def by_outline(self) -> float:
-        outlined = clamp((self._outline_px - OUTLINED_PX[0]) / (OUTLINED_PX[1] - OUTLINED_PX[0]), 0, 1)
-        as_outline = clamp(PER_OUTLINE * self.outline, OUTLINE_RANGE[0], OUTLINE_RANGE[1] * self.flight.moved)
-        as_point = min(PER_OUTLINE * (self.outline - POINT_OUTLINE), 0.0) * clamp(
-            2 * (self._outline_px - POINT_PX), 0, 1
-        )
         unsurpassed = clamp(3 - self._seen_px / PLAIN_PX, 0, 1)  # by a view in which one picture says more
-        trust = unsurpassed * self.sequences / (self.sequences + DOUBT_LOOKS)
-        return trust * (outlined * as_outline + (1 - outlined) * as_point)
+        return unsurpassed * self.outline.odds(self.flight.moved)
 
     @property
     def odds(self) -> float:
@@ -172,8 +153,7 @@ class Evidence:
             return True
         if self.plain and self.drone - self.other > 0.25:
             return False
-        least = np.interp(self._outline_px, (POINT_PX, 5.0), (-1.8, -0.3))
-        return not self.sequences or bool(self.outline < np.interp(self.flight.flutter, (0.1, 0.6), (least, 0.8)))
+        return self.outline.is_birdlike(self.flight.flutter)
 
     @property
     def undecided(self) -> bool:
