@@ -14,8 +14,8 @@ SURE_FLIER = 0.75  # of the detector's two scores together
 MEMORY_LOOKS = 25.0
 DOUBT_LOOKS = 1.5  # the mean starts as if this many looks had shown nothing
 LEAST_AGE_S = (0.8, 0.3)  # of a dot, and of a thing in plain view
-# What a look at a dot counts for, against and for: far drones are often taken for birds. One that flutters gets only the
-# first, since a bird has a drone's shape at some point of its wingbeat.
+# What a look at a dot counts for, against and for: far drones are often taken for birds. One that flutters gets only
+# the first, since a bird has a drone's shape at some point of its wingbeat.
 DOT_TRUST = (0.12, 0.6)
 
 # Log odds.
