@@ -7,8 +7,8 @@ from workers.evaluation import tracking
 SIZE = (640, 360)
 
 
-def test_following_resumes_after_a_thousand_broken_boxes():
-    assert tracking.recovery_from_bad_boxes_s(0, SIZE) <= 1
+def test_following_goes_on_through_a_thousand_broken_boxes():
+    assert tracking.recovery_from_bad_boxes_s(0, SIZE) == 0
 
 
 @pytest.mark.parametrize(("seed", "hidden_s"), [(0, 1), (1, 5)])

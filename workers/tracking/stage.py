@@ -115,9 +115,11 @@ class TrackingStage(ABC):
         if self._question is None or answer.frame != self._question.frame.number:
             return
         self._answers_are_instant &= now_s == self._question.asked_s
-        if answer.found is not None:
+        sound = [[one for one in found if _sound(one)] for found in answer.found or ()]
+        # An answer of nothing but nonsense does not say that the sky is empty.
+        if answer.found is not None and (any(sound) or not any(answer.found)):
             self.searched_s = self._question.frame.time_s
-            self.learn([[one for one in found if _sound(one)] for found in answer.found])
+            self.learn(sound)
         self._question = None
 
     def _act(self, frame: Frame, now_s: float) -> list[Message]:
