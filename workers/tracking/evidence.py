@@ -10,7 +10,7 @@ from workers.tracking.spots import Spot
 DOT_PX = 5.0  # at this length a detector can hardly tell one flier from another
 PLAIN_PX = 12.0  # and at this one it can
 AFLOAT_CLEARANCE = 4.0
-SURE_FLIER = 0.75  # of the detector's two scores together
+SURE_FLIER, CERTAIN_FLIER = 0.75, 0.95  # the detector's two scores together; a wisp of cloud can reach the first
 MEMORY_LOOKS = 25.0
 DOUBT_LOOKS = 1.5  # the mean starts as if this many looks had shown nothing
 LEAST_AGE_S = (0.8, 0.3)  # of a dot, and of a thing in plain view
@@ -93,7 +93,8 @@ class Evidence:
     def unlike_a_bird(self) -> bool:
         """The detector is sure of a flier, whichever kind it prefers, and this one hovers or has a drone's outline."""
         hovers = self.flight.flutter <= 0.5 and not self.flight.moved and self.plain and self._clearance > 1.0
-        return self.flier >= SURE_FLIER and self.drone >= 0.3 and (hovers or self.outline.mean > 1.0)
+        sure = self.flier >= (SURE_FLIER if self.flight.moved or self.afloat else CERTAIN_FLIER)
+        return sure and self.drone >= 0.3 and (hovers or self.outline.mean > 1.0)
 
     @property
     def detectable(self) -> bool:
@@ -142,7 +143,7 @@ class Evidence:
     def promising(self) -> bool:
         """It goes before other candidates when there is not time for all."""
         likely = self.drone >= 0.4 or (self.drone >= 0.3 and self.flier >= SURE_FLIER and self.plain)
-        return likely and (self.flight.moved or self._clearance > 1.0 or self.flier >= 0.95)
+        return likely and (self.flight.moved or self._clearance > 1.0 or self.flier >= CERTAIN_FLIER)
 
     @property
     def birdlike(self) -> bool:
