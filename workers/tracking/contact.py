@@ -85,7 +85,9 @@ class Contact:
     @property
     def held_s(self) -> float:
         """When it was last surely seen. A drone that only the filter still sees may be a bush by now."""
-        return self.proved_s if self.evidence.detectable and self.denied_s > self.proved_s else self.seen_s
+        # Among scenery a branch moves and stands out too, so there only the detector's word is proof.
+        sure_s = self.proved_s if self.evidence.afloat else self._sized_s
+        return sure_s if self.evidence.detectable and self.denied_s > sure_s > -math.inf else self.seen_s
 
     @property
     def _missed(self) -> bool:

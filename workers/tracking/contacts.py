@@ -12,7 +12,7 @@ from workers.model.messages.tracking import Standing
 from workers.tracking import identity
 from workers.tracking.clutter import Clutter, is_dormant, is_scenery
 from workers.tracking.contact import NEARBY_S, Contact
-from workers.tracking.evidence import PLAIN_PX
+from workers.tracking.evidence import PLAIN_PX, SURE_FLIER
 from workers.tracking.picture import Grey, stretch
 from workers.tracking.recall import Recall
 
@@ -101,7 +101,7 @@ class Contacts:
         """The camera's own target goes first, and then whichever has waited longest, with a start for the likely."""
         start = (
             contact.evidence.flight.moved
-            + 2 * contact.evidence.promising
+            + 2 * (contact.evidence.promising or contact.evidence.flier >= SURE_FLIER)
             + 3 * (contact.standing is Standing.CONFIRMED)
         )
         return contact not in (self.followed, self.attended), contact.sought_s - 0.05 * start

@@ -94,7 +94,7 @@ class Evidence:
         """The detector is sure of a flier, whichever kind it prefers, and this one hovers or has a drone's outline."""
         hovers = self.flight.flutter <= 0.5 and not self.flight.moved and self.plain and self._clearance > 1.0
         sure = self.flier >= (SURE_FLIER if self.flight.moved or self.afloat else CERTAIN_FLIER)
-        return sure and self.drone >= 0.3 and (hovers or self.outline.mean > 1.0)
+        return sure and self.drone >= 0.2 and (hovers or self.outline.mean > 1.0)
 
     @property
     def detectable(self) -> bool:
