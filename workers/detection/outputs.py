@@ -17,7 +17,7 @@ SAME_OBJECT_IOU = 0.2
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
-def _chance(logit: float) -> float:
+def chance_of(logit: float) -> float:
     return 0.5 + 0.5 * math.tanh(logit / 2)
 
 
@@ -38,8 +38,8 @@ def from_cells(output: np.ndarray, floor: float) -> list[Detection]:
         centre = (column + 0.5 + dx) * CELL_PX, (row + 0.5 + dy) * CELL_PX
         box = Box.around(centre, math.exp(min(log_w, 8)) * CELL_PX, math.exp(min(log_h, 8)) * CELL_PX)
         # Integer networks give neighbouring cells the very same score, and both then count as peaks.
-        if box.usable and not any(_tied(seen, box, _chance(max(drone, other))) for seen in found[-4:]):
-            found.append(Detection(box, _chance(drone), _chance(other)))
+        if box.usable and not any(_tied(seen, box, chance_of(max(drone, other))) for seen in found[-4:]):
+            found.append(Detection(box, chance_of(drone), chance_of(other)))
     return sorted(found, key=lambda detection: -detection.drone)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from workers.detection.network import SEQUENCE_SHAPE, Network
+from workers.detection.outputs import chance_of
 from workers.model.frame import Frame, Frames
 from workers.model.geometry import Box, Size
 from workers.model.messages.detection import Detection, Look, LookRequest, LookResult
@@ -47,7 +48,7 @@ class DetectionStage:
 
     def _judge(self, looks: Sequence[Look]) -> list[tuple[Detection, ...]]:
         sequences = np.frombuffer(b"".join(look.patches for look in looks), np.uint8).reshape(-1, *SEQUENCE_SHAPE)
-        drones = (0.5 + 0.5 * np.tanh(self._networks["sequence"].run(sequences) / 2)).tolist()
+        drones = map(chance_of, self._networks["sequence"].run(sequences).tolist())
         return [(Detection(look.region, drone, 1 - drone),) for look, drone in zip(looks, drones, strict=True)]
 
     def close(self) -> None:

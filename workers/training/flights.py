@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-import cv2
 import numpy as np
 
+from workers.model.frame import Frame
 from workers.model.geometry import Box
 from workers.simulation import shapes
 from workers.tracking.contact import CLEAR, SPOT_MARGIN
@@ -59,7 +59,7 @@ def cut_flights(examples: Iterable[Example]) -> Iterator[Example]:
 
 def _extend(runs: list[_Run], frame: Example, time_s: float) -> Iterator[_Run]:
     """Add each labelled flier to the run that was nearest, or to a new one."""
-    grey = Grey(cv2.cvtColor(frame.picture, cv2.COLOR_BGR2YUV_I420)[: len(frame.picture)])
+    grey = Grey(Frame.from_bgr(0, time_s, frame.picture).y)
     for kind, x, y, width, height in frame.of_kind(DRONE, OTHER).tolist():
         if (spot := _spot(grey, Box.around((x, y), width, height))) is None:
             continue

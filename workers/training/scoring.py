@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workers.detection.network import Network
+from workers.detection.outputs import chance_of
 from workers.detection.pictures import rescaled
 from workers.evaluation.footage import is_on
 from workers.model.geometry import Box
@@ -66,7 +67,7 @@ def score(network: Network, examples: Sequence[Example]) -> Score:
 def score_sequences(network: Network, batches: Sequence[tuple[np.ndarray, np.ndarray]]) -> Score:
     logits = np.concatenate([network.run(sequences.transpose(0, 3, 1, 2)) for sequences, _ in batches])
     drones = np.concatenate([drones for _, drones in batches])
-    return _summed_up(list(zip(1 / (1 + np.exp(-logits)), drones, strict=True)), int(drones.sum()))
+    return _summed_up(list(zip(map(chance_of, logits.tolist()), drones, strict=True)), int(drones.sum()))
 
 
 def _summed_up(verdicts: Sequence[tuple[float, bool]], drones: int) -> Score:
