@@ -1,7 +1,8 @@
 import pytest
 
 from tests.control.rig import START, drone, fly, is_at, notices, seconds_to, true_pose
-from workers.control.looks import Lookout
+from workers.control.looks import Look, Lookout
+from workers.control.mission import Mission
 from workers.control.stage import ControlStage
 from workers.model.geometry import Bearing, Box, Pose, Sector
 from workers.model.messages.control import Attend, CalibrationStatus, ControlStatus, Mode, PoseForecast, Release
@@ -146,6 +147,16 @@ def test_a_dot_that_flutters_waits_while_a_steady_one_is_looked_at():
 
     assert [lookout.choose([bird], tenth / 10) for tenth in range(9)] == [None] * 9
     assert [lookout.choose([bird, dot], tenth / 10) for tenth in range(9, 16)][-1] == dot
+
+
+def test_a_look_that_shows_a_bird_close_up_has_it_ignored_from_then_on():
+    bird, mission = Track(1, Box(5, 5, 30, 12), Standing.CANDIDATE, True, "contrast", 0.02, 0), Mission()
+    mission.look = Look(bird, 0.0)
+
+    mission.look.see(bird, 0.25)
+    mission.tick(0.25, cut_off=False)
+
+    assert mission.said == [Release(1, ignore=True), Attend(None)]
 
 
 def test_a_key_that_is_not_renewed_lapses():
