@@ -24,9 +24,10 @@ def index_of(frame):
 def write_video(path, count=60, size=(160, 120), codec="libx264", pixels="yuv420p", times_ms=None, **settings):
     with av.open(str(path), "w", format=settings.get("format"), options=settings.get("container", {})) as container:
         stream = container.add_stream(codec, rate=30, options={"g": "10", **settings.get("options", {})})
-        stream.width, stream.height, stream.pix_fmt = *size, pixels
+        coder = stream.codec_context
+        coder.width, coder.height, coder.pix_fmt = *size, pixels
         if times_ms:
-            stream.codec_context.time_base = Fraction(1, 1000)
+            coder.time_base = Fraction(1, 1000)
         for index in range(count):
             frame = av.VideoFrame.from_ndarray(picture(index, size), "bgr24")
             frame.pts = times_ms[index] if times_ms else index

@@ -54,7 +54,7 @@ class Clip:
             raise BadInput(f"{self.path} is empty.")
         try:
             # A playlist must not be able to send Evader to the network.
-            return av.open(f"file:{self.path}", options={"protocol_whitelist": "file"}, metadata_errors="replace")
+            return av.open(f"file:{self.path}", options={"protocol_whitelist": "file"})
         except av.FFmpegError:
             raise BadInput(f"{self.path} is not a video, or was cut off before its index was written.") from None
 
@@ -112,7 +112,7 @@ class Clip:
             raise BadInput(f"{self.path} is damaged: {self._undecodable} of its frames cannot be decoded.")
 
     def __iter__(self) -> Iterator[Frame]:
-        self.video.thread_type = "AUTO"  # decodes ahead while the caller works; too much delay for live video
+        self.video.codec_context.thread_type = "AUTO"  # decodes ahead; too much delay for live video
         tick_s = float(self.video.time_base or 0)
         time_s, origin_s = -1 / self.fps, None
         for number, picture in enumerate(self._pictures()):

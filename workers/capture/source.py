@@ -56,7 +56,7 @@ def open_live(source: str) -> AbstractContextManager[InputContainer]:
         options |= {"rtsp_transport": "tcp", "allowed_media_types": "video"}
     elif address.scheme == "udp":
         options = _udp_options(address.host)
-    return av.open(url, options=options, timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S), metadata_errors="replace")
+    return av.open(url, options=options, timeout=(OPEN_TIMEOUT_S, READ_TIMEOUT_S))
 
 
 def _udp_options(host: str) -> dict[str, str]:

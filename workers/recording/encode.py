@@ -79,9 +79,10 @@ class Mp4Writer:
 
     def write(self, picture: np.ndarray, time_s: float) -> None:
         """`picture` is BGR, and `time_s` counts from 0."""
+        codec = self._stream.codec_context
         if not self.frame_count:
-            self._stream.width, self._stream.height = picture.shape[1] & ~1, picture.shape[0] & ~1
-        packed = cv2.cvtColor(letterbox(picture, (self._stream.width, self._stream.height)), cv2.COLOR_BGR2YUV_I420)
+            codec.width, codec.height = picture.shape[1] & ~1, picture.shape[0] & ~1
+        packed = cv2.cvtColor(letterbox(picture, (codec.width, codec.height)), cv2.COLOR_BGR2YUV_I420)
         frame = av.VideoFrame.from_numpy_buffer(np.asarray(packed, np.uint8), "yuv420p")
         t_ms = max(round(time_s * 1000), self._last_ms + 1)
         if self.frame_count:

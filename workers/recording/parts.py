@@ -39,7 +39,7 @@ def read_part(path: Path) -> list[Packet]:
     with (
         suppress(av.FFmpegError, OSError, IndexError),
         path.open("rb") as file,
-        av.open(file, "r", "matroska", _NO_PROBING, metadata_errors="replace", buffer_size=1 << 18) as container,
+        av.open(file, "r", "matroska", _NO_PROBING, buffer_size=1 << 18) as container,
     ):
         stream = container.streams.video[0]
         if (codec := stream.codec_context) is None or stream.time_base != MILLISECOND:
