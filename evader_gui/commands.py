@@ -30,9 +30,9 @@ def window(
             raise BadInput(f"Options go after the command: evader {command} --OPTION.")
         return
     from evader_gui import launch
-    from evader_gui.models.start import Wishes
+    from evader_gui.models.launch_options import LaunchOptions
 
-    launch.watch(Wishes(*given), from_desktop=desktop or sys.stderr is None)
+    launch.watch(LaunchOptions(*given), from_desktop=desktop or sys.stderr is None)
 
 
 def play(session: Annotated[Path, typer.Argument(help="A session's folder.")]) -> None:

@@ -4,9 +4,9 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QComboBox, QLineEdit, QMenuBar, QWidget
 
-from evader_gui.models.actions import action_for
-from evader_gui.models.desk import Desk
-from evader_gui.models.hands import REPEATING
+from evader_gui.models.app_state import AppState
+from evader_gui.models.input.actions import action_for
+from evader_gui.models.input.dispatcher import REPEATING
 
 _KEY_EVENTS = {QEvent.Type.KeyPress, QEvent.Type.KeyRelease}
 _VERTICAL = {"Up", "Down", "PgUp", "PgDown"}
@@ -32,9 +32,9 @@ class Keyboard(QObject):
     released = Signal(str)
     escaped = Signal()
 
-    def __init__(self, desk: Desk, video: QWidget) -> None:
+    def __init__(self, state: AppState, video: QWidget) -> None:
         super().__init__(video)
-        self._desk, self._video = desk, video
+        self._state, self._video = state, video
         self._down: dict[str, str] = {}  # key to action
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -66,7 +66,7 @@ class Keyboard(QObject):
             self.escaped.emit()
         elif key == "Return" and isinstance(focus, QAbstractButton):
             focus.animateClick()
-        elif (action := action_for(key, self._desk.screen)) is None:
+        elif (action := action_for(key, self._state.screen)) is None:
             return False
         elif not event.isAutoRepeat() or action.name in REPEATING:
             self._down[key] = action.name

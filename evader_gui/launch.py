@@ -9,43 +9,43 @@ from pathlib import Path
 from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
-from evader_gui.models.desk import Desk
-from evader_gui.models.live import plan_for
-from evader_gui.models.start import Wishes, choose_place
+from evader_gui.models.app_state import AppState
+from evader_gui.models.launch_options import LaunchOptions, choose_place
+from evader_gui.models.station.client import plan_for
 from evader_gui.theme import look
-from evader_gui.window import Window
+from evader_gui.window import MainWindow
 from workers.cli.common import BAD_INPUT, complain
+from workers.config.settings import Settings, load_settings
 from workers.model.errors import BadInput
-from workers.model.settings import Settings, load_settings
 from workers.runtime.sources import resolve
 
-Opened = Callable[[Window], object]
+Opened = Callable[[MainWindow], object]
 NO_SCREEN = (
     "The window cannot open: there is no display, or Qt's system libraries are missing (the README lists them). "
     "`evader run` needs neither."
 )
 
 
-def watch(wishes: Wishes, from_desktop: bool, opened: Opened = lambda window: None) -> None:
+def watch(options: LaunchOptions, from_desktop: bool, opened: Opened = lambda window: None) -> None:
     """What was typed is refused before any window opens. A fault in what was saved is shown in the window."""
     if not from_desktop:  # where nobody reads standard error
-        place = choose_place(wishes, load_settings())
-        if wishes != Wishes():
+        place = choose_place(options, load_settings())
+        if options != LaunchOptions():
             resolve(plan_for(place))
-    app, desk = application(), Desk(Settings())
+    app, state = application(), AppState(Settings())
     try:
-        desk.begin(wishes)
+        state.begin(options)
     except BadInput as problem:
-        if wishes != Wishes() and not from_desktop:
+        if options != LaunchOptions() and not from_desktop:
             raise
-        desk.warn(str(problem))
-    show(app, desk, opened)
+        state.warn(str(problem))
+    show(app, state, opened)
 
 
 def play(session: Path) -> None:
-    desk = Desk(load_settings())
-    desk.review(session)
-    show(application(), desk)
+    state = AppState(load_settings())
+    state.review(session)
+    show(application(), state)
 
 
 def application() -> QApplication:
@@ -66,12 +66,12 @@ def application() -> QApplication:
     return app
 
 
-def show(app: QApplication, desk: Desk, opened: Opened = lambda window: None) -> None:
+def show(app: QApplication, state: AppState, opened: Opened = lambda window: None) -> None:
     try:
-        window = Window(app, desk)
+        window = MainWindow(app, state)
         window.setGeometry(app.primaryScreen().availableGeometry())
         window.showMaximized()
         opened(window)
         app.exec()
     finally:
-        desk.close()
+        state.close()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenuBar
 
-from evader_gui.models.actions import ACTIONS
+from evader_gui.models.input.actions import ACTIONS
 
 MENUS = {  # each item is a command of the window: its words, its name, and any shortcut beside its one key
     "&File": (

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QScreen
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
-from evader_gui.models.health import Level
+from evader_gui.models.station.health import Level
 from workers.model.geometry import clamp
 from workers.model.messages.control import Mode
 
@@ -120,7 +120,7 @@ QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 """
 
 
-class Look:
+class Theme:
     """The theme and scale in force. Widgets read it as they paint."""
 
     def __init__(self) -> None:
@@ -152,7 +152,7 @@ class Look:
         app.setStyleSheet(_STYLE.format(c=colours, **{name: px(size) for name, size in sizes.items()}))
 
 
-look = Look()
+look = Theme()
 
 
 def px(size: float) -> int:

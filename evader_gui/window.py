@@ -15,9 +15,9 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QMainWindow
 from evader_gui.console import Console
 from evader_gui.keyboard import Keyboard
 from evader_gui.menus import menu_bar
-from evader_gui.models.checklist import Laptop
-from evader_gui.models.desk import Desk
-from evader_gui.models.hands import Hands
+from evader_gui.models.app_state import AppState
+from evader_gui.models.input.dispatcher import InputDispatcher
+from evader_gui.models.station.checklist import Laptop
 from evader_gui.panels.about import AboutPage
 from evader_gui.panels.browser import BrowserPage, Request
 from evader_gui.panels.camera import CameraPage
@@ -33,26 +33,26 @@ from evader_gui.panels.site import SitePage
 from evader_gui.theme import app_icon, look
 from workers.model.errors import BadInput
 from workers.model.geometry import Box, Point
-from workers.recording.timeline import Span
+from workers.recording.read.timeline import Span
 
 if TYPE_CHECKING:
-    from evader_gui.devices.kit import Kit
+    from evader_gui.devices.devices import Devices
 
 TICK_MS = 8
 REFRESH_S = 0.1
 PAD_S = 0.02
 
 
-class Window(QMainWindow):
-    def __init__(self, app: QApplication, desk: Desk) -> None:
+class MainWindow(QMainWindow):
+    def __init__(self, app: QApplication, state: AppState) -> None:
         super().__init__()
-        look.apply(app, desk.settings.theme)
-        self._app, self.desk, self.hands = app, desk, Hands(desk)
-        self.kit: Kit | None = None
+        look.apply(app, state.settings.theme)
+        self._app, self.state, self.hands = app, state, InputDispatcher(state)
+        self.kit: Devices | None = None
         self.drawer = Drawer(self._pages())
-        self.console = Console(desk, menu_bar(self.press), self.drawer)
+        self.console = Console(state, menu_bar(self.press), self.drawer)
         self.video = self.console.video
-        self._keyboard = Keyboard(desk, self.video)
+        self._keyboard = Keyboard(state, self.video)
         self._commands = self._own_commands()
         self._refreshed_s = self._pad_s = -math.inf
         self._in_front = True
@@ -62,7 +62,7 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self._connect()
         self.video.setFocus()
-        self.drawer.open("carry_on" if desk.unfinished else "tripod" if desk.tripod_in_doubt else "")
+        self.drawer.open("carry_on" if state.unfinished else "tripod" if state.tripod_in_doubt else "")
         self._refresh(time.monotonic())
         self._timer.start()
 
@@ -78,22 +78,24 @@ class Window(QMainWindow):
             "tripod": TripodPage,
             "carry_on": CarryOnPage,
         }
-        return {name: partial(kind, self.desk) for name, kind in simple.items()} | {
-            "checklist": lambda: ChecklistPage(self.desk, self._laptop, lambda: self._load_kit().test_sound()),
-            "sightings": lambda: SightingsPage(self.desk, self._offer_export),
+        return {name: partial(kind, self.state) for name, kind in simple.items()} | {
+            "checklist": lambda: ChecklistPage(self.state, self._laptop, lambda: self._load_devices().test_sound()),
+            "sightings": lambda: SightingsPage(self.state, self._offer_export),
         }
 
     def _own_commands(self) -> dict[str, Callable[[], object]]:
-        desk = self.desk
+        state = self.state
         return {name: partial(self._toggle_page, name) for name in ("keys", "sightings", "go_to", "about")} | {
             "set_up": self._toggle_set_up,
             "camera": lambda: self.drawer.open("camera"),
-            "open": lambda: self.drawer.browse(Request("A video, or a session's folder", Path.home(), desk.open_path)),
-            "sessions": lambda: self.drawer.browse(Request("A session", desk.settings.sessions_folder, desk.open_path)),
-            "folder": lambda: self.drawer.browse(Request("Record into", Path.home(), desk.record_into, files=False)),
+            "open": lambda: self.drawer.browse(Request("A video, or a session's folder", Path.home(), state.open_path)),
+            "sessions": lambda: self.drawer.browse(
+                Request("A session", state.settings.sessions_folder, state.open_path)
+            ),
+            "folder": lambda: self.drawer.browse(Request("Record into", Path.home(), state.record_into, files=False)),
             "export": self._export_replay,
-            "live": lambda: setattr(desk, "replay", None),
-            "graphs": lambda: desk.change_settings(partial(replace, graphs=not desk.settings.graphs)),
+            "live": lambda: setattr(state, "replay", None),
+            "graphs": lambda: state.change_settings(partial(replace, graphs=not state.settings.graphs)),
             "night": self._toggle_theme,
             "full_screen": lambda: self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen),
             "move_focus": self._move_focus,
@@ -101,13 +103,13 @@ class Window(QMainWindow):
         }
 
     def _connect(self) -> None:
-        for deck in self.console.decks.values():
-            deck.pressed.connect(self.press)
-            deck.released.connect(self.release)
+        for button_panel in self.console.button_panels.values():
+            button_panel.pressed.connect(self.press)
+            button_panel.released.connect(self.release)
         self._keyboard.pressed.connect(self.press)
         self._keyboard.released.connect(self.release)
         self._keyboard.escaped.connect(lambda: self.drawer.open(""))
-        self.console.banner.pressed.connect(self.desk.alarms.acknowledge)
+        self.console.banner.pressed.connect(self.state.alarms.acknowledge)
         self.console.timeline.sought.connect(self._seek)
         self.drawer.keys_freed.connect(self.video.setFocus)
         self.video.clicked.connect(self._click)
@@ -126,7 +128,7 @@ class Window(QMainWindow):
             else:
                 self.hands.press(name, time.monotonic())
         except (BadInput, OSError) as problem:
-            self.desk.say(str(problem))
+            self.state.say(str(problem))
         self._refreshed_s = -math.inf
 
     def release(self, name: str) -> None:
@@ -136,14 +138,14 @@ class Window(QMainWindow):
         self.drawer.open("" if self.drawer.current == name else name)
 
     def _toggle_set_up(self) -> None:
-        real = self.desk.live is not None and not self.desk.live.simulated
+        real = self.state.live is not None and not self.state.live.simulated
         self.drawer.open("" if self.drawer.current in SET_UP else "checklist" if real else "camera")
 
     def _toggle_theme(self) -> None:
         try:
-            self.desk.change_settings(partial(replace, theme="night" if self.desk.settings.theme == "day" else "day"))
+            self.state.change_settings(partial(replace, theme="night" if self.state.settings.theme == "day" else "day"))
         finally:
-            look.apply(self._app, self.desk.settings.theme)
+            look.apply(self._app, self.state.settings.theme)
             if self.console.graphs:
                 self.console.graphs.restyle()
 
@@ -151,12 +153,12 @@ class Window(QMainWindow):
         if self.focusWidget() is self.video and self.drawer.current:
             self.drawer.take_focus()
         elif self.focusWidget() is self.video or self.drawer.holds_focus():
-            self.console.deck.buttons["stop"].setFocus(Qt.FocusReason.TabFocusReason)
+            self.console.button_panel.buttons["stop"].setFocus(Qt.FocusReason.TabFocusReason)
         else:
             self.video.setFocus()
 
     def _export_replay(self) -> None:
-        if replay := self.desk.replay:
+        if replay := self.state.replay:
             self._offer_export(replay.session.folder, replay.span)
 
     def _offer_export(self, session: Path, span: Span | None) -> None:
@@ -166,57 +168,57 @@ class Window(QMainWindow):
         self.drawer.open("export")
 
     def _seek(self, time_s: float) -> None:
-        if self.desk.replay:
-            self.desk.replay.player.scrub(time_s)
+        if self.state.replay:
+            self.state.replay.player.scrub(time_s)
             self._refreshed_s = -math.inf
 
     def _click(self, point: Point, reach_px: float) -> None:
-        if self.desk.live and not self._drawing_on():
-            self.desk.live.click(point, reach_px)
+        if self.state.live and not self._drawing_on():
+            self.state.live.click(point, reach_px)
 
     def _box(self, box: Box) -> None:
         if page := self._drawing_on():
             page.attempt(partial(page.ignore, box))
-        elif self.desk.live:
-            self.desk.live.pick(box)
+        elif self.state.live:
+            self.state.live.pick(box)
 
     def _drawing_on(self) -> SitePage | None:
         page = self.drawer.pages.get(self.drawer.current)
         return page if isinstance(page, SitePage) and page.draw.isChecked() else None
 
     def _tick(self) -> None:
-        desk, now_s = self.desk, time.monotonic()
-        fresh = desk.live is not None and desk.live.poll(now_s)
-        if desk.replay:
-            fresh = desk.replay.player.advance(now_s)
+        state, now_s = self.state, time.monotonic()
+        fresh = state.live is not None and state.live.poll(now_s)
+        if state.replay:
+            fresh = state.replay.player.advance(now_s)
         if self.kit and now_s - self._pad_s >= PAD_S:
             self._pad_s = now_s
             self._read_gamepads(self.kit, now_s)
         self.hands.keep_up(now_s)
         if fresh:
-            self.video.show_scene(desk.scene(now_s))
+            self.video.show_scene(state.scene(now_s))
         # Straight after a frame is when slow work is least likely to hold the next one up.
         if now_s - self._refreshed_s >= (0.8 * REFRESH_S if fresh else 1.3 * REFRESH_S):
             self._refresh(now_s)
 
     def _refresh(self, now_s: float) -> None:
         self._refreshed_s = now_s
-        self.desk.check(self._laptop().battery, now_s)
-        self.video.show_scene(self.desk.scene(now_s))
+        self.state.check(self._laptop().battery, now_s)
+        self.video.show_scene(self.state.scene(now_s))
         self.console.refresh(now_s)
         self.drawer.refresh(now_s)
         self.setWindowTitle(" - ".join(filter(None, (self.console.subject, "Evader"))))
         if self.kit:
-            if tone := self.desk.alarms.sound_due(now_s):
+            if tone := self.state.alarms.sound_due(now_s):
                 self.kit.speaker.play(tone)
         elif self.video.painted:  # the slow imports wait for the first paint, and pass while the workers start
-            self._load_kit()
+            self._load_devices()
 
-    def _load_kit(self) -> "Kit":
+    def _load_devices(self) -> "Devices":
         if self.kit is None:
-            from evader_gui.devices.kit import Kit
+            from evader_gui.devices.devices import Devices
 
-            self.kit = Kit()
+            self.kit = Devices()
             self.hands.on_let_go = self.kit.gamepads.distrust
             self.console.load_graphs()
         return self.kit
@@ -224,18 +226,18 @@ class Window(QMainWindow):
     def _laptop(self) -> Laptop:
         return self.kit.laptop if self.kit else Laptop()
 
-    def _read_gamepads(self, kit: "Kit", now_s: float) -> None:
+    def _read_gamepads(self, kit: "Devices", now_s: float) -> None:
         pads = kit.gamepads.poll(now_s)
-        if not self._in_front or self.desk.replay:
+        if not self._in_front or self.state.replay:
             kit.gamepads.distrust()
         self.hands.steer("gamepad", pads.axes, now_s)
         for name in pads.actions:
             if name == "stop" or self._in_front:
                 self.press(name)
         for name in pads.plugged:
-            self.desk.say(f"{name} is connected.")
+            self.state.say(f"{name} is connected.")
         for name in pads.unplugged:
-            self.desk.warn(f"{name} was unplugged.")
+            self.state.warn(f"{name} was unplugged.")
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() is QEvent.Type.ActivationChange:
@@ -249,14 +251,14 @@ class Window(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         try:
-            self.desk.open_path(Path(next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())))
+            self.state.open_path(Path(next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())))
         except (BadInput, OSError) as problem:
-            self.desk.say(str(problem))
+            self.state.say(str(problem))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self._timer.stop()
         self._app.removeEventFilter(self._keyboard)
-        self.desk.close()
+        self.state.close()
         for page in self.drawer.pages.values():
             page.finish()
         if self.kit:

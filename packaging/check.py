@@ -14,7 +14,7 @@ from pathlib import Path
 PATIENCE_S = 120
 FOLLOWED_FRAMES = 90
 LEAST_ZOOM = 5
-KEPT = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "TEMP", "USERPROFILE")
+RETAINED = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "TEMP", "USERPROFILE")
 
 
 def followed_frames(home: Path) -> int:
@@ -26,7 +26,7 @@ def followed_frames(home: Path) -> int:
 
 def check(build: Path) -> str | None:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
-        environment = {name: os.environ[name] for name in KEPT if name in os.environ}
+        environment = {name: os.environ[name] for name in RETAINED if name in os.environ}
         environment |= {"PATH": home, "HOME": home, "EVADER_HOME": home}
         if sys.platform == "linux" and "DISPLAY" not in environment:
             environment["QT_QPA_PLATFORM"] = "offscreen"

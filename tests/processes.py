@@ -6,7 +6,7 @@ import time
 import psutil
 import pytest
 
-from workers.evaluation.launching import EVADER
+from workers.evaluation.station.launching import EVADER
 
 PATIENCE_S = 60
 

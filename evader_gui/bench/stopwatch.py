@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication
 
-from evader_gui.window import Window
+from evader_gui.window import MainWindow
 
 SETTLE_S = 1.0
 PATIENCE_S = 60.0
@@ -18,10 +18,10 @@ PATIENCE_S = 60.0
 class Stopwatch(QObject):
     """Usable means that a key has been answered with the graphs loaded and video on the screen."""
 
-    def __init__(self, window: Window, seconds: float, launched_s: float) -> None:
+    def __init__(self, window: MainWindow, seconds: float, launched_s: float) -> None:
         super().__init__(window)
         self._window, self._seconds, self._launched_s = window, seconds, launched_s
-        self._button = window.console.deck.buttons["mute"]
+        self._button = window.console.button_panel.buttons["mute"]
         self._button.installEventFilter(self)
         self._random = random.Random(0)
         self._times: dict[str, float] = {}

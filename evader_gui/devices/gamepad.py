@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import pygame
 from pygame._sdl2 import controller
 
-from evader_gui.models.actions import Axes
-from evader_gui.models.steering import Stick
+from evader_gui.models.input.actions import Axes
+from evader_gui.models.input.steering import Stick
 
 BUTTONS = ("follow", "stop", "next", "mark")  # A, B, X and Y, or a joystick's first four
 _STICKS = pygame.CONTROLLER_AXIS_LEFTX, pygame.CONTROLLER_AXIS_LEFTY, pygame.CONTROLLER_AXIS_RIGHTY

@@ -5,7 +5,7 @@ import threading
 import psutil
 from wakepy import keep
 
-from evader_gui.models.health import Battery
+from evader_gui.models.station.health import Battery
 
 READ_EVERY_S = 2.0
 

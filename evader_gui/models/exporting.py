@@ -3,11 +3,11 @@
 import threading
 from pathlib import Path
 
-from evader_gui.models.desk import new_name
+from evader_gui.models.app_state import new_name
 from workers.model.errors import BadInput
 from workers.model.overlay import span_text
+from workers.recording.read.timeline import Sighting, Span
 from workers.recording.reader import Session
-from workers.recording.timeline import Sighting, Span
 
 
 def describe(session: Path, span: Span | None) -> str:
@@ -36,7 +36,7 @@ class Exporting:
         self._thread.join()
 
     def _run(self, session: Path, span: Span | None) -> None:
-        from workers.recording.export import export
+        from workers.recording.export.evidence import export
 
         try:
             export(Session(session), self.out, span, self._advance)

@@ -6,9 +6,9 @@ from pathlib import Path
 from evader_gui.models.replay import story
 from workers.model.errors import BadInput
 from workers.model.overlay import span_text, utc_text
-from workers.recording.folder import MANIFEST
+from workers.recording.format.folder import MANIFEST
+from workers.recording.read.timeline import Sighting
 from workers.recording.reader import Session
-from workers.recording.timeline import Sighting
 
 MOST_LISTED = 200
 

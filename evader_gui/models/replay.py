@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from evader_gui.models.history import SPAN_S, History
-from evader_gui.models.scene import Scene
+from evader_gui.models.graph_history import SPAN_S, GraphHistory
+from evader_gui.models.view_state import ViewState
 from workers.model.overlay import Overlay, span_text
-from workers.recording.player import Player
+from workers.recording.read.player import Player
+from workers.recording.read.timeline import Entry, Span, Timeline
 from workers.recording.reader import Session
-from workers.recording.timeline import Entry, Span, Timeline
 
 SKIP_S = 5.0
 TOLD_S = 4.0  # how long the words for an event stay up
@@ -31,12 +31,12 @@ class Replay:
         self.span: Span | None = None  # chosen for export
         self.story = story(self.session.timeline)
 
-    def scene(self) -> Scene:
+    def scene(self) -> ViewState:
         moment, gap = self.player.moment, self.player.gap
         state = f"REPLAY {self.player.speed:g}x" if self.player.playing else "REPLAY paused"
         notice = ("No video here", gap.text) if gap else () if moment else ("This session holds no video",)
         overlay = moment.overlay if moment else Overlay()
-        return Scene(
+        return ViewState(
             frame=moment.frame if moment else None,
             overlay=overlay,
             selected=overlay.followed.number if overlay.followed else None,
@@ -51,8 +51,8 @@ class Replay:
         # Why it was lost matters more than the announcements that follow.
         return max(reversed(recent), key=lambda entry: entry.kind == "loss").text if recent else ""
 
-    def history(self) -> History:
-        return History(self.session.history.statuses(self.player.position_s - SPAN_S, self.player.position_s))
+    def history(self) -> GraphHistory:
+        return GraphHistory(self.session.history.statuses(self.player.position_s - SPAN_S, self.player.position_s))
 
     @property
     def position_text(self) -> str:

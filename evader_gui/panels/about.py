@@ -2,9 +2,9 @@
 
 from importlib.metadata import version
 
-from evader_gui.models.desk import Desk
+from evader_gui.models.app_state import AppState
 from evader_gui.panels.page import Page, label
-from workers.model.settings import settings_path
+from workers.config.settings import settings_path
 
 LICENCE = (
     "Free software under the GNU General Public License, version 3 or later, with no warranty. "
@@ -15,8 +15,8 @@ LICENCE = (
 class AboutPage(Page):
     TITLE = "About Evader"
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
         self._sessions = label()
         self.add(label(f"Version {version('evader')}", "heading"), label(LICENCE))
         self.add(
@@ -25,4 +25,4 @@ class AboutPage(Page):
         self.column.addStretch()
 
     def enter(self) -> None:
-        self._sessions.setText(str(self.desk.settings.sessions_folder))
+        self._sessions.setText(str(self.state.settings.sessions_folder))

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QDir, QStorageInfo, Qt
 from PySide6.QtWidgets import QFileIconProvider, QListWidgetItem
 
-from evader_gui.models.desk import Desk
+from evader_gui.models.app_state import AppState
 from evader_gui.panels.page import List, Page, entry, label, row
 from workers.model.errors import BadInput
 
@@ -37,8 +37,8 @@ class Request:
 class BrowserPage(Page):
     TITLE = "Choose"
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
         self.request: Request  # set before each opening
         self._question, self.path, self.entries = label(kind="heading"), entry("Path"), List("Files and folders")
         self.path.returnPressed.connect(lambda: self.attempt(self._take_typed))

@@ -7,17 +7,17 @@ from pathlib import Path
 from msgspec.structs import replace
 from PySide6.QtWidgets import QLineEdit, QVBoxLayout, QWidget
 
-from evader_gui.models.checklist import Verdict, control_verdict, video_verdict
-from evader_gui.models.desk import Desk
-from evader_gui.models.health import Level
+from evader_gui.models.app_state import AppState
+from evader_gui.models.launch_options import PRACTICE
 from evader_gui.models.login import Login
-from evader_gui.models.start import PRACTICE
+from evader_gui.models.station.checklist import Verdict, control_verdict, video_verdict
+from evader_gui.models.station.health import Level
 from evader_gui.panels.browser import Request
 from evader_gui.panels.page import Page, drop_down, entry, in_background, label, row
 from evader_gui.theme import px
+from workers.config.settings import Place, data_folder
 from workers.model.address import redact
 from workers.model.errors import BadInput
-from workers.model.settings import Place, data_folder
 from workers.model.site import PROFILES, Site
 
 LEVELS = {"ok": Level.GOOD, "note": Level.WARN, "fault": Level.BAD}
@@ -25,7 +25,7 @@ LEVELS = {"ok": Level.GOOD, "note": Level.WARN, "fault": Level.BAD}
 
 def examine(source: str | None, ptz: str | None) -> Verdict:
     """The camera is not moved: nothing would stop it if the window closed meanwhile."""
-    from workers.runtime import doctor
+    from workers.runtime.diagnosis import doctor
 
     try:
         first, *others = doctor.examine(source, ptz, move=False)
@@ -78,8 +78,8 @@ class AddressBox(QWidget):
 
 
 class CameraPage(Page):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
         self.sites, self.profile = drop_down("Site"), drop_down("Tracking profile")
         self.sites.activated.connect(lambda: self._fill(self.sites.currentData()))
         self.profile.addItems(PROFILES)
@@ -102,10 +102,10 @@ class CameraPage(Page):
         if self._browsing:
             self._browsing = False
             return
-        current = self.desk.live.place if self.desk.live else self.desk.settings.place(self.desk.settings.last_site)
+        current = self.state.live.place if self.state.live else self.state.settings.place(self.state.settings.last_site)
         self.sites.clear()
         self.sites.addItem("New site", None)
-        for place in self.desk.settings.places:
+        for place in self.state.settings.places:
             self.sites.addItem(place.site.name, place)
         self.sites.setCurrentIndex(max(0, self.sites.findText(current.site.name)) if current else 0)
         self._fill(current)
@@ -125,28 +125,28 @@ class CameraPage(Page):
 
     def _connect(self) -> None:
         source, ptz, saved = self._typed_source(), self.ptz.whole or None, self.sites.currentData()
-        now = self.desk.live.place if self.desk.live else Place("")
+        now = self.state.live.place if self.state.live else Place("")
         same = (now.source, now.ptz, now.site.name) == (source, ptz, "")
         site = saved.site if saved else now.site if same else Site()
         site = replace(site, profile=self.profile.currentText(), model=self.model.text().strip() or None)
-        self.desk.open(Place(source, ptz, self.camera.text().strip() or None, site), still=bool(ptz or saved))
-        self.desk.tripod_in_doubt &= not same
-        self.wants_page.emit("tripod" if self.desk.tripod_in_doubt else "checklist")
-        self.desk.remember_site()
+        self.state.open(Place(source, ptz, self.camera.text().strip() or None, site), still=bool(ptz or saved))
+        self.state.tripod_in_doubt &= not same
+        self.wants_page.emit("tripod" if self.state.tripod_in_doubt else "checklist")
+        self.state.remember_site()
 
     def _practise(self) -> None:
-        self.desk.open(PRACTICE)
+        self.state.open(PRACTICE)
         self.wants_page.emit("")
 
     def _test_video(self) -> None:
-        source, live = self._typed_source(), self.desk.live
+        source, live = self._typed_source(), self.state.live
         if live and live.place.source == source:  # a second reader could shut the first out
             self._show(video_verdict(live, time.monotonic()))
         else:
             self._start_test(source, None)
 
     def _test_control(self) -> None:
-        ptz, live = self.ptz.whole, self.desk.live
+        ptz, live = self.ptz.whole, self.state.live
         if live and (live.place.ptz or "") == ptz and (ptz or live.simulated):
             self._show(control_verdict(live, time.monotonic()))
         elif ptz:
@@ -160,7 +160,7 @@ class CameraPage(Page):
         self._show((Level.PLAIN, "Testing…"))
 
     def _show(self, verdict: Verdict) -> None:
-        self.said.emit(verdict[1], verdict[0])
+        self.answered.emit(verdict[1], verdict[0])
 
     def refresh(self, now_s: float) -> None:
         if self._test and self._test.done():

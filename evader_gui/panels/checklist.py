@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QProgressBar
 
-from evader_gui.models.checklist import TITLES, Laptop, checklist
-from evader_gui.models.desk import Desk
-from evader_gui.models.health import Level
+from evader_gui.models.app_state import AppState
+from evader_gui.models.station.checklist import TITLES, Laptop, checklist
+from evader_gui.models.station.health import Level
 from evader_gui.panels.page import Page, label, row, show_level
 from evader_gui.theme import px
 from workers.model.messages.control import Mode
@@ -19,8 +19,8 @@ WORDS = {Level.GOOD: "OK", Level.WARN: "CHECK", Level.BAD: "FAIL", Level.PLAIN: 
 
 
 class ChecklistPage(Page):
-    def __init__(self, desk: Desk, laptop: Callable[[], Laptop], test_sound: Callable[[], None]) -> None:
-        super().__init__(desk)
+    def __init__(self, state: AppState, laptop: Callable[[], Laptop], test_sound: Callable[[], None]) -> None:
+        super().__init__(state)
         self._laptop = laptop
         self.lines = {title: (label(), label(kind="hint")) for title in TITLES}
         grid = QGridLayout()
@@ -46,18 +46,18 @@ class ChecklistPage(Page):
         self.refresh(time.monotonic())
 
     def refresh(self, now_s: float) -> None:
-        for title, (level, text) in checklist(self.desk, self._laptop(), now_s, time.time()).items():
+        for title, (level, text) in checklist(self.state, self._laptop(), now_s, time.time()).items():
             show_level(self.lines[title][0], WORDS[level], level)
             self.lines[title][1].setText(text)
-        watch = self.desk.live.watch if self.desk.live else None
+        watch = self.state.live.watch if self.state.live else None
         self._progress.setVisible(bool(watch and watch.control and watch.control.mode is Mode.CALIBRATING))
         self._progress.setValue(round(100 * watch.calibration.progress) if watch and watch.calibration else 0)
 
     def _calibrate(self) -> None:
-        live = self.desk.running()
+        live = self.state.running()
         live.need_camera()
         live.station.send(Calibrate())
-        self.desk.say("The camera moves by itself while it is calibrated. Space stops it.")
+        self.state.say("The camera moves by itself while it is calibrated. Space stops it.")
 
     def _confirm_clock(self) -> None:
-        self.desk.use_site(replace(self.desk.running().place.site, clock_checked=True))
+        self.state.use_site(replace(self.state.running().place.site, clock_checked=True))

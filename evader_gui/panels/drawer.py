@@ -6,7 +6,7 @@ from itertools import pairwise
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
-from evader_gui.models.health import Level
+from evader_gui.models.station.health import Level
 from evader_gui.panels.browser import BrowserPage, Request
 from evader_gui.panels.page import Choice, Page, label, push_button, show_level
 from evader_gui.theme import BUTTON_PX, px
@@ -48,7 +48,7 @@ class Drawer(QWidget):
     def page(self, name: str) -> Page:
         if name not in self.pages:
             page = self.pages[name] = self._makers[name]()
-            page.said.connect(self.say)
+            page.answered.connect(self.say)
             page.wants_page.connect(self.open)
             page.wants_path.connect(self.browse)
             page.done_typing.connect(self.keys_freed)

@@ -6,20 +6,20 @@ from pathlib import Path
 from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QProgressBar, QVBoxLayout, QWidget
 
-from evader_gui.models.desk import Desk
+from evader_gui.models.app_state import AppState
 from evader_gui.models.exporting import Exporting, describe
-from evader_gui.models.health import Level
+from evader_gui.models.station.health import Level
 from evader_gui.panels.browser import Request, drives
 from evader_gui.panels.page import Page, label, show_level
 from workers.model.errors import BadInput
-from workers.recording.timeline import Span
+from workers.recording.read.timeline import Span
 
 
 class ExportPage(Page):
     TITLE = "Export"
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
         self.job: Exporting | None = None
         self._session = Path()
         self._span: Span | None = None
@@ -76,7 +76,7 @@ class ExportPage(Page):
             self.job = None
             text = job.problem or f"Done, and read back: {job.out}"
             show_level(self.outcome, text, Level.BAD if job.problem else Level.GOOD)
-            (self.desk.warn if job.problem and not self.isVisible() else self.desk.say)(text)
+            (self.state.warn if job.problem and not self.isVisible() else self.state.say)(text)
 
     def finish(self) -> None:
         if self.job:

@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout
 
-from evader_gui.models.actions import ACTIONS, Screen
-from evader_gui.models.desk import Desk
+from evader_gui.models.app_state import AppState
+from evader_gui.models.input.actions import ACTIONS, Screen
 from evader_gui.panels.page import Page, label
 from evader_gui.theme import px
 
@@ -23,8 +23,8 @@ OTHERS = {
 class KeysPage(Page):
     TITLE = "Keys"
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
         for screen, heading in GROUPS.items():
             self.add(label(heading, "heading"))
             keys = [(action.key_text, action.description) for action in ACTIONS.values() if action.screen == screen]

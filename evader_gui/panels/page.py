@@ -20,8 +20,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from evader_gui.models.desk import Desk
-from evader_gui.models.health import Level
+from evader_gui.models.app_state import AppState
+from evader_gui.models.station.health import Level
 from evader_gui.theme import BUTTON_PX, px
 from workers.model.errors import BadInput
 
@@ -155,14 +155,14 @@ class Page(QWidget):
     TITLE = ""
     WIDTH_PX = 392
 
-    said = Signal(str, Level)  # an answer to the last thing pressed
+    answered = Signal(str, Level)  # an answer to the last thing pressed
     wants_page = Signal(str)  # or, with "", to close
     wants_path = Signal(object)  # a browser.Request
     done_typing = Signal()
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, state: AppState) -> None:
         super().__init__()
-        self.desk = desk
+        self.state = state
         self.column = QVBoxLayout(self)
         self.column.setContentsMargins(0, 0, px(4), 0)
         self.column.setSpacing(px(5))
@@ -179,15 +179,15 @@ class Page(QWidget):
 
     def attempt(self, act: Callable[[], object]) -> None:
         """Do it, and show the words that it returns or its complaint."""
-        self.said.emit("", Level.PLAIN)
+        self.answered.emit("", Level.PLAIN)
         typing = self.window().focusWidget()
         try:
             answer = act()
         except (BadInput, OSError) as problem:
-            self.said.emit(str(problem), Level.BAD)
+            self.answered.emit(str(problem), Level.BAD)
             return
         if isinstance(answer, str):
-            self.said.emit(answer, Level.GOOD)
+            self.answered.emit(answer, Level.GOOD)
         if isinstance(typing, QLineEdit) and typing is self.window().focusWidget():
             self.done_typing.emit()
 

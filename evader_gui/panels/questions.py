@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from evader_gui.models.desk import Desk
+from evader_gui.models.app_state import AppState
 from evader_gui.models.survey import after_moving
 from evader_gui.panels.page import Page, label
 
@@ -11,46 +11,46 @@ class CarryOnPage(Page):
     TITLE = "Carry on?"
     WIDTH_PX = 320
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
         self._text = label()
         self.add(self._text, self.button("Carry on that session", self._carry_on, main=True))
         self.add(self.button("Keep to the new one", self._decline))
         self.column.addStretch()
 
     def enter(self) -> None:
-        if run := self.desk.unfinished:
+        if run := self.state.unfinished:
             self._text.setText(
                 f"Evader did not close properly while it was recording {Path(run.session).name}. "
                 "It can go on with that session, its camera and its calibration."
             )
 
     def _carry_on(self) -> None:
-        self.desk.carry_on()
+        self.state.carry_on()
         self.wants_page.emit("")
 
     def _decline(self) -> None:
-        self.desk.unfinished = None
-        self.wants_page.emit("tripod" if self.desk.tripod_in_doubt else "")
+        self.state.unfinished = None
+        self.wants_page.emit("tripod" if self.state.tripod_in_doubt else "")
 
 
 class TripodPage(Page):
     TITLE = "Has the tripod moved?"
     WIDTH_PX = 320
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
         self.add(label("North, the watch position, limits and ignored areas hold only if it stands as it did."))
         self.add(self.button("It has not moved", self._same, main=True))
         self.add(self.button("It has moved: set them again", self._moved))
         self.column.addStretch()
 
     def _same(self) -> None:
-        self.desk.tripod_in_doubt = False
-        self.desk.say("H goes to the watch position and watches.")
+        self.state.tripod_in_doubt = False
+        self.state.say("H goes to the watch position and watches.")
         self.wants_page.emit("")
 
     def _moved(self) -> None:
-        self.desk.tripod_in_doubt = False
-        self.desk.use_site(after_moving(self.desk.running().place.site))
+        self.state.tripod_in_doubt = False
+        self.state.use_site(after_moving(self.state.running().place.site))
         self.wants_page.emit("site")

@@ -9,14 +9,14 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QListWidgetItem
 
-from evader_gui.models.desk import Desk
+from evader_gui.models.app_state import AppState
 from evader_gui.models.handover import Handover, read_handover, recent_sessions
-from evader_gui.models.health import Level
+from evader_gui.models.station.health import Level
 from evader_gui.panels.page import List, Page, drop_down, entry, in_background, label, row, show_level
 from evader_gui.theme import px
 from workers.model.errors import BadInput
+from workers.recording.read.timeline import Sighting
 from workers.recording.reader import Session
-from workers.recording.timeline import Sighting
 
 READ_EVERY_S = 2.0
 LEAD_IN_S = 1.0
@@ -25,15 +25,17 @@ LEAD_IN_S = 1.0
 class SightingsPage(Page):
     TITLE = "Sightings"
 
-    def __init__(self, desk: Desk, offer_export: Callable[[Path, Sighting | None], None]) -> None:
-        super().__init__(desk)
+    def __init__(self, state: AppState, offer_export: Callable[[Path, Sighting | None], None]) -> None:
+        super().__init__(state)
         self.sessions, self.sightings, self.log = drop_down("Session"), List("Sightings"), List("Events and notes")
         self.sessions.activated.connect(self._start_over)
         self.sightings.setIconSize(QSize(px(80), px(60)))
         self.sightings.setMinimumHeight(px(140))
         self._faults, self._empty, self.note = label(), label(kind="hint"), entry("Add a note (Enter)")
         self.note.returnPressed.connect(lambda: self.attempt(self._add_note))
-        self.log.chosen.connect(lambda time_s: self.attempt(lambda: self.desk.review(self._folder, time_s - LEAD_IN_S)))
+        self.log.chosen.connect(
+            lambda time_s: self.attempt(lambda: self.state.review(self._folder, time_s - LEAD_IN_S))
+        )
         self._reading: Future[Handover] | None = None
         self._read_s = 0.0
         self.shown: Handover | None = None
@@ -57,10 +59,10 @@ class SightingsPage(Page):
         return self.sightings.value
 
     def enter(self) -> None:
-        watched = self.desk.live.session if self.desk.live else None
-        reviewed = self.desk.replay.session.folder if self.desk.replay else None
+        watched = self.state.live.session if self.state.live else None
+        reviewed = self.state.replay.session.folder if self.state.replay else None
         self.sessions.clear()
-        for folder in dict.fromkeys((reviewed, watched, *recent_sessions(self.desk.settings.sessions_folder))):
+        for folder in dict.fromkeys((reviewed, watched, *recent_sessions(self.state.settings.sessions_folder))):
             if folder:
                 self.sessions.addItem(f"This watch: {folder.name}" if folder == watched else folder.name, folder)
         self._start_over()
@@ -74,7 +76,7 @@ class SightingsPage(Page):
         self.refresh(time.monotonic())
 
     def refresh(self, now_s: float) -> None:
-        show_level(self._faults, "\n".join(self.desk.alarms.faults.values()), Level.BAD)
+        show_level(self._faults, "\n".join(self.state.alarms.faults.values()), Level.BAD)
         if self._reading and self._reading.done():
             reading, self._reading, self._read_s = self._reading, None, now_s
             self._show(reading.result())
@@ -104,11 +106,11 @@ class SightingsPage(Page):
 
     def _review(self) -> None:
         sighting = self.sightings.value
-        self.desk.review(self._folder, sighting and sighting.start_s - LEAD_IN_S, sighting)
+        self.state.review(self._folder, sighting and sighting.start_s - LEAD_IN_S, sighting)
 
     def _add_note(self) -> None:
         if text := self.note.text().strip():
-            replay = self.desk.replay
+            replay = self.state.replay
             at_s = replay.player.position_s if replay and replay.session.folder == self._folder else None
             Session(self._folder).add_note(text, time.time(), at_s)
             self.note.clear()

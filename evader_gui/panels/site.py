@@ -6,7 +6,7 @@ from typing import Any, get_args
 from msgspec.structs import replace
 
 from evader_gui.models import survey
-from evader_gui.models.desk import Desk
+from evader_gui.models.app_state import AppState
 from evader_gui.panels.page import Choice, Page, entry, label, row
 from workers.model.geometry import Box, Pose
 from workers.model.overlay import bearing_text, elevation_text
@@ -14,8 +14,8 @@ from workers.model.site import Site
 
 
 class SitePage(Page):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, state: AppState) -> None:
+        super().__init__(state)
         self._hints = {name: label(kind="hint") for name in ("north", "watch", "limits", "ignored", "sun")}
         self.name = entry("Site name")
         self.add(label("Name", "heading"), row(self.name, self.button("Save site", self._save, main=True)))
@@ -64,14 +64,14 @@ class SitePage(Page):
 
     @property
     def _site(self) -> Site:
-        return self.desk.running().place.site
+        return self.state.running().place.site
 
     @property
     def _pose(self) -> Pose:
-        return self.desk.running().known_pose()
+        return self.state.running().known_pose()
 
     def _change(self, **fields: Any) -> None:
-        self.desk.use_site(replace(self._site, **fields))
+        self.state.use_site(replace(self._site, **fields))
 
     def enter(self) -> None:
         self.draw.setChecked(False)
@@ -81,7 +81,7 @@ class SitePage(Page):
             box.setText("" if degrees is None else f"{degrees:.5f}")
 
     def refresh(self, now_s: float) -> None:
-        site = self.desk.live.place.site if self.desk.live else Site()
+        site = self.state.live.place.site if self.state.live else Site()
         for name, text in _hints(site).items():
             self._hints[name].setText(text)
         self._sensitivity.show_value(site.sensitivity)
@@ -90,29 +90,29 @@ class SitePage(Page):
         self._kept.show_value("sightings" if site.sightings_only else "all")
 
     def _save(self) -> str:
-        self.desk.save_site(self.name.text())
+        self.state.save_site(self.name.text())
         return f"Saved {self._site.name}. Later changes are saved as you make them."
 
     def _set_north(self) -> str:
-        self.desk.use_site(survey.with_north(self._site, self._pose, survey.read_compass(self.landmark.text())))
+        self.state.use_site(survey.with_north(self._site, self._pose, survey.read_compass(self.landmark.text())))
         self.landmark.clear()
         return "North is set."
 
     def _set_limit(self, edge: survey.Edge) -> None:
-        self.desk.use_site(survey.with_limit(self._site, edge, self._pose))
+        self.state.use_site(survey.with_limit(self._site, edge, self._pose))
 
     def _set_patrol(self, value: str) -> None:
-        self.desk.use_site(survey.with_patrol(self._site, value == "sweep"))
+        self.state.use_site(survey.with_patrol(self._site, value == "sweep"))
 
     def _explain_drawing(self) -> str:
         return "Drag a box on the video round what to ignore." if self.draw.isChecked() else ""
 
     def _ignore_view(self) -> None:
-        self.ignore(Box(0, 0, *self.desk.running().picture_size()))
+        self.ignore(Box(0, 0, *self.state.running().picture_size()))
 
     def ignore(self, box: Box) -> None:
         self.draw.setChecked(False)
-        self.desk.use_site(survey.with_ignored(self._site, self._pose, box, self.desk.running().picture_size()))
+        self.state.use_site(survey.with_ignored(self._site, self._pose, box, self.state.running().picture_size()))
 
     def _set_position(self) -> None:
         latitude_deg = survey.read_number(self.latitude.text(), "latitude", -90, 90)

@@ -5,7 +5,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from evader_gui.models.history import SPAN_S, round_range
+from evader_gui.models.graph_history import SPAN_S, round_range
 from evader_gui.theme import font, look, px
 
 ERROR_RANGES_DEG = (0.2, 0.5, 1, 2, 5, 10, 30)

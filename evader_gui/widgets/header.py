@@ -6,9 +6,9 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from evader_gui.models.alarms import Alarms
-from evader_gui.models.health import NOTHING, Readout
-from evader_gui.models.scene import Scene
+from evader_gui.models.station.alarms import Alarms
+from evader_gui.models.station.health import NOTHING, Readout
+from evader_gui.models.view_state import ViewState
 from evader_gui.theme import draw_card, draw_text, look, px
 from workers.model.messages.health import Tone
 from workers.model.overlay import UNKNOWN, bearing_text
@@ -69,7 +69,7 @@ class Header(QWidget):
             row.addWidget(self.health[name], share)
         row.addWidget(self.utc, 116)
 
-    def refresh(self, scene: Scene, readouts: Mapping[str, Readout]) -> None:
+    def refresh(self, scene: ViewState, readouts: Mapping[str, Readout]) -> None:
         overlay, colours = scene.overlay, look.colours
         if scene.replay:
             self.state.show_value("REPLAY", overlay.mode_text, colours.replay)

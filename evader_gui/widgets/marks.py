@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
-from evader_gui.models.scene import Scene
 from evader_gui.models.survey import sector_outline
+from evader_gui.models.view_state import ViewState
 from evader_gui.theme import draw_text, font, look, px
 from workers.model.geometry import Size
 from workers.model.messages.control import Mode
-from workers.model.messages.tracking import Standing
+from workers.model.messages.tracking import TrackStatus
 from workers.model.overlay import Outline
 
 WHITE, BLACK, GREY = QColor("white"), QColor("black"), QColor("#b8b8b8")
@@ -50,7 +50,7 @@ def chip(
     return area
 
 
-def draw_world(painter: QPainter, scene: Scene, size: Size, to_screen: QTransform) -> None:
+def draw_world(painter: QPainter, scene: ViewState, size: Size, to_screen: QTransform) -> None:
     """All that belongs to the picture itself: ignored areas, the centre and the objects."""
     picture = to_screen.mapRect(QRectF(0, 0, *size))
     for sector in scene.ignored:
@@ -70,7 +70,7 @@ def draw_world(painter: QPainter, scene: Scene, size: Size, to_screen: QTransfor
         selected = outline.number == scene.selected
         if picture.contains(area.center()):
             _draw_outline(painter, outline, area, picture, selected)
-        elif outline.standing is not Standing.IGNORED:
+        elif outline.status is not TrackStatus.IGNORED:
             _draw_edge_arrow(painter, outline, area.center(), picture, selected)
 
 
@@ -93,7 +93,7 @@ def _draw_cross(painter: QPainter, centre: QPointF) -> None:
 
 
 def _draw_outline(painter: QPainter, outline: Outline, area: QRectF, picture: QRectF, selected: bool) -> None:
-    colour = YELLOW if selected else GREY if outline.standing is Standing.IGNORED else WHITE
+    colour = YELLOW if selected else GREY if outline.status is TrackStatus.IGNORED else WHITE
     stroke_box(painter, area, colour, 3 if outline.followed else 1, not outline.seen)
     above = area.top() - px(24) >= picture.top()
     at = QPointF(area.left() - px(2), area.top() - px(24) if above else area.bottom() + px(3))
@@ -113,7 +113,7 @@ def _draw_edge_arrow(painter: QPainter, outline: Outline, place: QPointF, pictur
     chip(painter, f"{outline.number}: {age}", at, picture, ink=YELLOW if selected else WHITE)
 
 
-def draw_words(painter: QPainter, scene: Scene, view: QRectF) -> None:
+def draw_words(painter: QPainter, scene: ViewState, view: QRectF) -> None:
     inside = view.adjusted(px(8), px(8), -px(8), -px(8))
     at = inside.topLeft()
     for badge in scene.badges:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from evader_gui.models.replay import Replay
 from evader_gui.theme import draw_card, draw_text, look, px
 from workers.model.geometry import clamp
-from workers.recording.timeline import Span
+from workers.recording.read.timeline import Span
 
 LANES = ("STEERING", "SIGHTINGS", "EVENTS")
 LANE_PX, CAPTION_PX, CLOCK_PX = 17, 76, 136

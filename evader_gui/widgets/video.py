@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QRegion, QTransform, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from evader_gui.models.scene import Scene
+from evader_gui.models.view_state import ViewState
 from evader_gui.theme import look, px
 from evader_gui.widgets import marks
 from workers.model.frame import Frame
@@ -32,7 +32,7 @@ class VideoView(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.scene = Scene()
+        self.scene = ViewState()
         self.painted = False
         self.frames_painted = 0
         self._converted: tuple[Frame, Size, QImage] | None = None
@@ -43,7 +43,7 @@ class VideoView(QWidget):
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setMinimumSize(px(320), px(180))
 
-    def show_scene(self, scene: Scene) -> None:
+    def show_scene(self, scene: ViewState) -> None:
         self.scene = scene
         self.update()
 

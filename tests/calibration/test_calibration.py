@@ -7,20 +7,20 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from workers.calibration.footage import Shot
+from workers.calibration.scenery_tracker import Shot
 from workers.calibration.turns import Optics, fit_optics
 from workers.control.drivers.registry import preset_for
 from workers.evaluation.pointing.calibration import ANY_VISCA, fov_error, run_to_its_end
+from workers.evaluation.simulation_run import SimulationRun
+from workers.evaluation.stand_in import SensorFaults
 from workers.model.frame import Frame
 from workers.model.geometry import Pose
 from workers.model.messages.control import CalibrationStatus, Mode
 from workers.model.messages.operator import Calibrate, Steer, Stop
-from workers.runtime.flight import Flight
 from workers.simulation.camera import SimulatedCamera
-from workers.simulation.hardware import CAPABILITIES, random_profile
+from workers.simulation.hardware import CAPABILITIES, random_calibration
 from workers.simulation.scenarios import make_scene
 from workers.simulation.scene import Scene
-from workers.simulation.sensor import SensorFaults
 
 SIZE = (480, 270)
 
@@ -41,20 +41,20 @@ class Blank(SimulatedCamera):
 
 
 def outcomes(steps):
-    return [said for step in steps for said in step.said if isinstance(said, CalibrationStatus) and said.finished]
+    return [said for step in steps for said in step.messages if isinstance(said, CalibrationStatus) and said.finished]
 
 
 @pytest.mark.parametrize(
     ("seed", "delay_s", "feedback", "kind"), [(2, 0.45, True, Captioned), (3, 0.08, False, SimulatedCamera)]
 )
 def test_a_hidden_camera_is_measured_in_under_a_minute_and_left_where_it_was(seed, delay_s, feedback, kind):
-    truth = random_profile(seed, delay_s)
+    truth = random_calibration(seed, delay_s)
     scene = dataclasses.replace(make_scene("empty", seed), start=Pose(5, 10, 25))
     camera = kind(scene, truth, SIZE, seed=seed, capabilities=replace(CAPABILITIES, feedback=feedback))
 
     status, seconds = run_to_its_end(camera)
 
-    found = status.profile
+    found = status.calibration
     assert found, status.text
     assert seconds < 60
     assert (found.delay_s, found.lag_s) == pytest.approx((truth.delay_s, truth.lag_s), abs=0.025)
@@ -68,7 +68,7 @@ def test_a_hidden_camera_is_measured_in_under_a_minute_and_left_where_it_was(see
 def test_blank_sky_gets_a_request_for_a_better_view():
     status, seconds = run_to_its_end(Blank(Scene(), size=SIZE))
 
-    assert status.profile is None
+    assert status.calibration is None
     assert "Aim at buildings" in status.text
     assert seconds < 10
 
@@ -85,7 +85,7 @@ def test_a_camera_that_ignores_commands_is_reported_as_that():
 @pytest.mark.parametrize("interruption", [Stop(), Steer(tilt=1), None])
 def test_calibration_ends_at_a_key_or_when_the_video_does(interruption):
     camera = SimulatedCamera(make_scene("empty"), size=SIZE)
-    with Flight(camera, belief=preset_for(ANY_VISCA)) as flight:
+    with SimulationRun(camera, assumed=preset_for(ANY_VISCA)) as flight:
         flight.send(Calibrate())
         flight.run(1.7)
         assert flight.status.mode is Mode.CALIBRATING
@@ -94,13 +94,13 @@ def test_calibration_ends_at_a_key_or_when_the_video_does(interruption):
         flight.send(*filter(None, [interruption]))
         (outcome,) = outcomes(flight.step(video=bool(interruption)) for _ in range(24))
 
-        assert outcome.profile is None
+        assert outcome.calibration is None
         assert not camera.head.drive.moving
         assert flight.status.mode is (Mode.MANUAL if interruption else Mode.WATCHING)
 
 
 def test_with_no_video_nothing_moves_and_the_operator_is_told():
-    with Flight(SimulatedCamera(Scene()), sensor=SensorFaults()) as flight:
+    with SimulationRun(SimulatedCamera(Scene()), sensor=SensorFaults()) as flight:
         flight.send(Calibrate())
 
         (outcome,) = outcomes(flight.step(video=False) for _ in range(330))

@@ -12,7 +12,7 @@ import pytest
 from tests.videos import MjpegCamera, index_of, write_video
 from workers.capture.feeds import follow_live, play_file
 from workers.capture.source import check_source
-from workers.evaluation.streaming import free_port, streamed
+from workers.evaluation.station.streaming import free_port, streamed
 from workers.model.errors import BadInput
 from workers.model.frame import Frame
 from workers.model.messages.video import FrameReady, VideoPacket, VideoStatus

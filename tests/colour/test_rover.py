@@ -4,15 +4,15 @@ import cv2
 import pytest
 
 from tests.processes import evader
-from workers.evaluation.meanshift import COLOUR, THESIS, chase, held_crossing
+from workers.evaluation.meanshift.experiments import COLOUR, THESIS, chase, held_crossing
 from workers.model.geometry import Box
-from workers.simulation.rover.arena import LIGHTINGS, Arena, Place
+from workers.simulation.rover.arena import LIGHTINGS, Arena, FloorPose
 from workers.simulation.rover.live import RoverCamera
 from workers.simulation.rover.steering import TURN_DPS_PER_PX, PdTurn, RangeSteering, ThesisSteering
 
 
 def seen_at(range_m):
-    return Arena(LIGHTINGS["standard"]).view(Place(0, 0), Place(0, range_m, 90), 0, 0.0)
+    return Arena(LIGHTINGS["standard"]).view(FloorPose(0, 0), FloorPose(0, range_m, 90), 0, 0.0)
 
 
 def test_the_turn_is_the_error_plus_five_times_its_slope_over_three_frames():

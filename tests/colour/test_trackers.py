@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 import pytest
 
-from workers.evaluation.meanshift import held_crossing
+from workers.evaluation.meanshift.experiments import held_crossing
+from workers.evaluation.simulation_run import SimulationRun
 from workers.model.frame import Frame
 from workers.model.geometry import Box
 from workers.model.site import Site
-from workers.runtime.flight import Flight
 from workers.simulation.scenarios import make_camera
 from workers.simulation.texture import fractal
 from workers.tracking.colour.adaptive import AdaptiveMeanShift
@@ -133,7 +133,7 @@ def test_any_box_on_any_picture_gives_finite_boxes_that_never_outgrow_it(tracker
 
 
 def test_the_camera_follows_and_zooms_on_what_the_operator_boxes():
-    with Flight(make_camera("jink", 2, size=(960, 540)), Site(profile="colour")) as flight:
+    with SimulationRun(make_camera("jink", 2, size=(960, 540)), Site(profile="colour")) as flight:
         flight.pick_target()
         flight.run(4)
         flight.restart_score()

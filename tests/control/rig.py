@@ -3,14 +3,14 @@
 from msgspec.structs import replace
 
 from workers.evaluation.field.trial import seconds_until
+from workers.evaluation.simulation_run import SimulationRun
+from workers.evaluation.stand_in import SensorFaults
 from workers.model.geometry import Bearing, Pose
 from workers.model.messages.health import Notice
-from workers.runtime.flight import Flight
 from workers.simulation.camera import SimulatedCamera
 from workers.simulation.hardware import CAPABILITIES, STANDARD
 from workers.simulation.paths import sweep
 from workers.simulation.scene import Flier, Scene
-from workers.simulation.sensor import SensorFaults
 
 START = Pose(10.0, 15.0)
 
@@ -19,11 +19,11 @@ def drone(pan_dps=0.0, **options):
     return Flier(sweep(Bearing(4, 19), 45, pan_dps), **options)
 
 
-def fly(scene, site=None, *, profile=STANDARD, belief="true", blank=0.3, **abilities):
+def fly(scene, site=None, *, calibration=STANDARD, assumed="true", blank=0.3, **abilities):
     """`scene` may be just its fliers. `blank` is the share of the time in which the background gives no hold."""
     scene = scene if isinstance(scene, Scene) else Scene(tuple(scene), START)
-    camera = SimulatedCamera(scene, profile, capabilities=replace(CAPABILITIES, **abilities))
-    return Flight(camera, site, belief=belief, sensor=SensorFaults(no_motion=blank))
+    camera = SimulatedCamera(scene, calibration, capabilities=replace(CAPABILITIES, **abilities))
+    return SimulationRun(camera, site, assumed=assumed, sensor=SensorFaults(no_motion=blank))
 
 
 def seconds_to(flight, mode, most_s=5):
@@ -31,7 +31,7 @@ def seconds_to(flight, mode, most_s=5):
 
 
 def notices(steps):
-    return [message for step in steps for message in step.said if isinstance(message, Notice)]
+    return [message for step in steps for message in step.messages if isinstance(message, Notice)]
 
 
 def true_pose(flight):

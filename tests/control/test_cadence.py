@@ -1,6 +1,6 @@
 import pytest
 
-from workers.control.picture import Cadence
+from workers.control.safety.video_monitor import Cadence
 
 
 def due_ms(*late_ms):

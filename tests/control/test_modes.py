@@ -1,14 +1,14 @@
 import pytest
 
 from tests.control.rig import START, drone, fly, is_at, notices, seconds_to, true_pose
-from workers.control.looks import Look, Lookout
-from workers.control.mission import Mission
+from workers.control.inspection import Inspection, InspectionScheduler
+from workers.control.mode_machine import ModeMachine
 from workers.control.stage import ControlStage
 from workers.model.geometry import Bearing, Box, Pose, Sector
 from workers.model.messages.control import Attend, CalibrationStatus, ControlStatus, Mode, PoseForecast, Release
 from workers.model.messages.health import Tone
 from workers.model.messages.operator import Calibrate, GoHome, GoTo, GoWide, HandBack, Reject, Steer, Stop, UseSite
-from workers.model.messages.tracking import Standing, Track, TrackingReport
+from workers.model.messages.tracking import Track, TrackingReport, TrackStatus
 from workers.model.site import Site
 from workers.simulation.paths import sweep
 from workers.simulation.scene import Flier
@@ -136,27 +136,29 @@ def test_tracking_is_told_from_the_start_whether_it_can_have_a_closer_look(auto,
     flight = fly([], Site(auto=auto))
     flight.send(*commands)
 
-    said = [message for step in flight.steps(1) for message in step.said]
+    said = [message for step in flight.steps(1) for message in step.messages]
 
     assert {message.looks_closer for message in said if isinstance(message, PoseForecast)} == {told}
 
 
 def test_a_dot_that_flutters_waits_while_a_steady_one_is_looked_at():
-    lookout, box = Lookout(), Box(5, 5, 4, 4)
-    bird, dot = (Track(number, box, Standing.CANDIDATE, True, "motion", 0.5, 0, True, number == 1) for number in (1, 2))
+    inspections, box = InspectionScheduler(), Box(5, 5, 4, 4)
+    bird, dot = (
+        Track(number, box, TrackStatus.CANDIDATE, True, "motion", 0.5, 0, True, number == 1) for number in (1, 2)
+    )
 
-    assert [lookout.choose([bird], tenth / 10) for tenth in range(9)] == [None] * 9
-    assert [lookout.choose([bird, dot], tenth / 10) for tenth in range(9, 16)][-1] == dot
+    assert [inspections.choose([bird], tenth / 10) for tenth in range(9)] == [None] * 9
+    assert [inspections.choose([bird, dot], tenth / 10) for tenth in range(9, 16)][-1] == dot
 
 
 def test_a_look_that_shows_a_bird_close_up_has_it_ignored_from_then_on():
-    bird, mission = Track(1, Box(5, 5, 30, 12), Standing.CANDIDATE, True, "contrast", 0.02, 0), Mission()
-    mission.look = Look(bird, 0.0)
+    bird, mission = Track(1, Box(5, 5, 30, 12), TrackStatus.CANDIDATE, True, "contrast", 0.02, 0), ModeMachine()
+    mission.look = Inspection(bird, 0.0)
 
     mission.look.see(bird, 0.25)
     mission.tick(0.25, cut_off=False)
 
-    assert mission.said == [Release(1, ignore=True), Attend(None)]
+    assert mission.outbox == [Release(1, ignore=True), Attend(None)]
 
 
 def test_a_key_that_is_not_renewed_lapses():
@@ -192,7 +194,7 @@ def test_a_dot_that_is_a_bird_is_dropped_with_no_alarm_and_the_camera_goes_back(
 
     steps = list(flight.steps(8))
 
-    orders = [message for step in steps for message in step.said if isinstance(message, Attend | Release)]
+    orders = [message for step in steps for message in step.messages if isinstance(message, Attend | Release)]
     assert orders == [Attend(1), Release(1), Attend(None)]
     assert {notice.tone for notice in notices(steps)} <= {Tone.INFO}
     assert any(step.status.mode is Mode.WATCHING and step.truth.pose.fov_deg > 30 for step in steps[90:])
@@ -208,7 +210,7 @@ def test_with_no_camera_the_mode_still_follows_the_tracks():
     stage, modes = ControlStage(None, None, Site()), []
     for frame in range(90):
         time_s, seen = frame / 30, frame < 10
-        track = Track(1, Box(5, 5, 9, 9), Standing.CONFIRMED, seen, "verify", 0.8, min(time_s, 0.3))
+        track = Track(1, Box(5, 5, 9, 9), TrackStatus.CONFIRMED, seen, "verify", 0.8, min(time_s, 0.3))
         (status,) = stage.step(time_s, [TrackingReport(frame, time_s, (640, 360), (track,), 1)])
         assert isinstance(status, ControlStatus)
         assert (status.frame, status.pose, status.link_up) == (frame, None, None)

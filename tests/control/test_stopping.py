@@ -170,7 +170,7 @@ def test_the_guard_hears_ten_times_a_second_and_before_the_camera_moves():
     flight = fly([drone()])
     heard = []
     for step in flight.steps(1):
-        heard += [message for message in step.said if isinstance(message, ControlAlive)]
+        heard += [message for message in step.messages if isinstance(message, ControlAlive)]
         assert heard[-1].moving or not flight.camera.head.drive.moving
 
     assert max(after.time_s - before.time_s for before, after in pairwise(heard)) <= 0.1

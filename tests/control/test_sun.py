@@ -3,13 +3,13 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.control.rig import fly
-from workers.control.sun import sun_bearing
+from workers.control.safety.sun import sun_bearing
+from workers.evaluation.simulation_run import SimulationRun
+from workers.evaluation.stand_in import SensorFaults
 from workers.model.geometry import Pose
 from workers.model.site import Site
-from workers.runtime.flight import Flight
 from workers.simulation.camera import SimulatedCamera
 from workers.simulation.scene import Scene
-from workers.simulation.sensor import SensorFaults
 
 GOLDEN = Site(latitude_deg=39.742476, longitude_deg=-105.1786, north_deg=180.0)
 
@@ -25,7 +25,7 @@ def test_a_camera_left_watching_near_the_sun_moves_aside():
     sun = sun_bearing(GOLDEN, noon_s)
     camera = SimulatedCamera(Scene(start=Pose(sun.pan_deg + 10, sun.tilt_deg)))
 
-    Flight(camera, GOLDEN, sensor=SensorFaults(), utc_offset_s=noon_s).run(13)
+    SimulationRun(camera, GOLDEN, sensor=SensorFaults(), utc_offset_s=noon_s).run(13)
 
     assert 15 < camera.pose(13).bearing.apart_deg(sun) < 19
 

@@ -13,7 +13,7 @@ from workers.model.driver import Drive, LinkState
 from workers.model.geometry import Pose
 from workers.simulation.driver import SimulatedDriver
 from workers.simulation.emulators.base import Faults
-from workers.simulation.emulators.heads import true_profile
+from workers.simulation.emulators.heads import true_calibration
 from workers.simulation.emulators.registry import PROTOCOLS, make_emulator, target_for
 from workers.simulation.hardware import STANDARD
 from workers.simulation.head import Head
@@ -42,11 +42,11 @@ class Rig:
             self.head = Head()
             return
         target = target_for(scheme, options)
-        profile = true_profile(target, STANDARD)
+        calibration = true_calibration(target, STANDARD)
         if endless:
-            profile = replace(profile, pan=replace(profile.pan, limits_deg=None))
+            calibration = replace(calibration, pan=replace(calibration.pan, limits_deg=None))
         capabilities = replace(target.capabilities, command_interval_s=0.0)
-        self.head = Head(profile, capabilities, start or Pose(), mount=mount)
+        self.head = Head(calibration, capabilities, start or Pose(), mount=mount)
         self.switch_on()
 
     def __enter__(self):

@@ -50,7 +50,7 @@ def test_an_option_overrides_the_preset():
 def test_every_preset_loads_and_names_only_steps_that_its_driver_has(protocol, model):
     target = target_for(protocol, f"model={model}")
 
-    assert not target.profile.calibrated
-    assert target.profile.pan.speeds[-1][0] <= target.capabilities.pan_steps
-    assert target.profile.tilt.speeds[-1][0] <= target.capabilities.tilt_steps
-    assert target.profile.zoom_speeds[-1][0] <= target.capabilities.zoom_steps
+    assert not target.calibration.calibrated
+    assert target.calibration.pan.speeds[-1][0] <= target.capabilities.pan_steps
+    assert target.calibration.tilt.speeds[-1][0] <= target.capabilities.tilt_steps
+    assert target.calibration.zoom_speeds[-1][0] <= target.capabilities.zoom_steps

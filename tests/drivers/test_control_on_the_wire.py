@@ -7,25 +7,25 @@ from msgspec.structs import replace
 
 from tests.drivers.rig import FIVE, STILL, settle
 from workers.control.drivers.registry import open_driver
+from workers.evaluation.simulation_run import SimulationRun
+from workers.evaluation.stand_in import SensorFaults
 from workers.model.geometry import Bearing, Pose, wrap_deg
 from workers.model.messages.control import Mode
 from workers.model.messages.health import Notice, Tone
 from workers.model.messages.operator import GoTo, Steer
-from workers.runtime.flight import Flight
 from workers.simulation.camera import SimulatedCamera
-from workers.simulation.emulators.heads import true_profile
+from workers.simulation.emulators.heads import true_calibration
 from workers.simulation.emulators.registry import make_emulator, target_for
 from workers.simulation.hardware import STANDARD
 from workers.simulation.scenarios import make_scene
 from workers.simulation.scene import Scene
-from workers.simulation.sensor import SensorFaults
 
 
 @contextlib.contextmanager
 def flying(protocol, scene, model=STANDARD, calibrated=False):
     """Control has only the protocol's preset, unless `calibrated`."""
     target = target_for(protocol)
-    camera = SimulatedCamera(scene, true_profile(target, model), capabilities=target.capabilities)
+    camera = SimulatedCamera(scene, true_calibration(target, model), capabilities=target.capabilities)
     with contextlib.closing(make_emulator(protocol, camera.head)) as emulator:
         driver = open_driver(emulator.address)
         poll = driver.poll
@@ -38,7 +38,9 @@ def flying(protocol, scene, model=STANDARD, calibrated=False):
             return events
 
         driver.poll = poll_both
-        flight = Flight(camera, belief="true" if calibrated else target.profile, sensor=SensorFaults(), driver=driver)
+        flight = SimulationRun(
+            camera, assumed="true" if calibrated else target.calibration, sensor=SensorFaults(), driver=driver
+        )
         try:
             yield flight, camera.head, emulator
         finally:
@@ -53,7 +55,7 @@ def seconds_until(flight, condition, video=True):
 
 
 def notices(step):
-    return [message for message in step.said if isinstance(message, Notice)]
+    return [message for message in step.messages if isinstance(message, Notice)]
 
 
 def slewing(flight):

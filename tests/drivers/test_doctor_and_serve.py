@@ -9,10 +9,10 @@ import pytest
 from tests.drivers.rig import STILL
 from tests.processes import evader
 from workers.capture.source import open_live
-from workers.evaluation.launching import EVADER
+from workers.evaluation.serve import Served
+from workers.evaluation.station.launching import EVADER
 from workers.model.errors import BadInput
-from workers.runtime import doctor
-from workers.runtime.serve import Served
+from workers.runtime.diagnosis import doctor
 
 SMALL = (320, 180)
 

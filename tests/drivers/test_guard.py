@@ -6,7 +6,7 @@ import pytest
 
 from tests.drivers.rig import FIVE, STILL, WIRED, Rig, settle
 from workers.control.drivers.registry import check_address
-from workers.evaluation.cameras import time_to_stop
+from workers.evaluation.station.cameras import time_to_stop
 from workers.model.messages.control import ControlAlive
 from workers.runtime.guard import GuardStage
 

@@ -4,9 +4,9 @@ import pytest
 from pymavlink.dialects.v20 import common as mav
 
 from tests.drivers.rig import STILL, Rig
-from workers.control.drivers import mavlink_wire as wire
 from workers.control.drivers.links import UdpLink
-from workers.control.drivers.mavlink_telemetry import Telemetry
+from workers.control.drivers.mavlink import wire
+from workers.control.drivers.mavlink.telemetry import Telemetry
 from workers.model.address import Address
 from workers.model.driver import Carrier, Drive
 

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from pymavlink.dialects.v20 import common as mav
 
 from tests.drivers.rig import WIRED, Rig
-from workers.control.drivers import mavlink_wire, pelco, siyi, visca_codec
-from workers.control.drivers.mavlink_telemetry import Telemetry
-from workers.control.drivers.onvif import reading_of
-from workers.control.drivers.onvif_soap import envelope, parse
+from workers.control.drivers import pelco, siyi, visca_codec
+from workers.control.drivers.mavlink import wire
+from workers.control.drivers.mavlink.telemetry import Telemetry
+from workers.control.drivers.onvif.protocol import reading_of
+from workers.control.drivers.onvif.soap import envelope, parse
 from workers.model.driver import Reading
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
@@ -19,7 +20,7 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=1
 VISCA = bytes.fromhex("90 50 0F 0D 07 00 00 01 04 04 FF")
 PELCO = bytes.fromhex("FF 01 00 59 23 28 A5")
 SIYI = siyi.frame(siyi.ASK_ATTITUDE, bytes(range(12)), 7, siyi.REPLY)
-MAVLINK = mavlink_wire.Codec((1, 1)).pack(mav.MAVLink_attitude_message(1, 2, 3, 4, 5, 6, 7))
+MAVLINK = wire.Codec((1, 1)).pack(mav.MAVLink_attitude_message(1, 2, 3, 4, 5, 6, 7))
 STATUS = envelope('<tt:Position><tt:PanTilt x="0.5" y="0"/><tt:Zoom x="1"/></tt:Position>')
 
 
@@ -37,13 +38,13 @@ def fed(splitter, data, size):
 @seeded
 @given(noise(VISCA), st.integers(1, 20))
 def test_visca_reads_the_very_next_reply(junk, size):
-    assert fed(visca_codec.Splitter(), junk + VISCA, size)[-1] == VISCA
+    assert fed(visca_codec.ViscaSplitter(), junk + VISCA, size)[-1] == VISCA
 
 
 @seeded
 @given(noise(PELCO), st.integers(1, 20))
 def test_pelco_loses_at_most_one_reply(junk, size):
-    assert fed(pelco.Splitter(1), junk + PELCO * 2, size)[-1] == (0x59, 9000)
+    assert fed(pelco.PelcoSplitter(1), junk + PELCO * 2, size)[-1] == (0x59, 9000)
 
 
 @seeded
@@ -55,9 +56,9 @@ def test_siyi_reads_the_very_next_reply(junk):
 @seeded
 @given(noise(MAVLINK), st.integers(1, 100))
 def test_mavlink_recovers_within_the_length_of_its_longest_frame(junk, size):
-    last = mavlink_wire.Codec((1, 1)).pack(mavlink_wire.heartbeat())
+    last = wire.Codec((1, 1)).pack(wire.heartbeat())
 
-    assert fed(mavlink_wire.Codec((2, 2)), junk + MAVLINK * 8 + last, size)[-1].get_type() == "HEARTBEAT"
+    assert fed(wire.Codec((2, 2)), junk + MAVLINK * 8 + last, size)[-1].get_type() == "HEARTBEAT"
 
 
 @seeded

@@ -5,11 +5,11 @@ import time
 import pytest
 
 from tests.drivers.rig import STILL, Rig
-from workers.control.drivers.onvif import reading_of
-from workers.control.drivers.onvif_soap import parse, password_digest
+from workers.control.drivers.onvif.protocol import reading_of
+from workers.control.drivers.onvif.soap import parse, password_digest
 from workers.control.drivers.registry import open_driver
 from workers.model.driver import Drive
-from workers.simulation.emulators.onvif_login import Login
+from workers.simulation.emulators.onvif_login import OnvifLogin
 
 PASSWORD, WRITTEN = "s3cr@t/<é>", "s3cr%40t%2F%3C%C3%A9%3E"
 
@@ -27,7 +27,7 @@ def test_the_token_digest_matches_the_golden_one():
 @pytest.mark.parametrize("kind", ["token", "digest"])
 def test_either_login_works_with_the_cameras_clock_a_day_out_and_the_password_stays_home(kind):
     with Rig("onvif") as rig:
-        rig.emulator.login, rig.emulator.skew_s = Login("a&b", PASSWORD, kind), -86_400
+        rig.emulator.login, rig.emulator.skew_s = OnvifLogin("a&b", PASSWORD, kind), -86_400
 
         rig.connect(logged_in(rig)).slew()
 
@@ -38,7 +38,7 @@ def test_either_login_works_with_the_cameras_clock_a_day_out_and_the_password_st
 @pytest.mark.parametrize("kind", ["token", "digest"])
 def test_a_wrong_password_is_named_as_the_cause_and_not_tried_until_the_account_locks(kind):
     with Rig("onvif") as rig:
-        rig.emulator.login = Login("a&b", PASSWORD, kind)
+        rig.emulator.login = OnvifLogin("a&b", PASSWORD, kind)
         rig.open(logged_in(rig, "mistaken")).run(0.1)
         rig.emulator.received.clear()
 

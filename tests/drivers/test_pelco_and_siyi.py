@@ -18,14 +18,14 @@ def test_the_pelco_driver_sends_and_reads_the_golden_bytes():
 
     for frame in ("FF 01 00 02 20 00 23", "FF 01 00 08 00 3F 48", "FF 01 00 00 00 00 01", "FF 01 00 51 00 00 52"):
         assert golden(frame) in sent
-    assert pelco.Splitter(1).feed(golden("FF 01 00 59 23 28 A5")) == [(0x59, 9000)]
+    assert pelco.PelcoSplitter(1).feed(golden("FF 01 00 59 23 28 A5")) == [(0x59, 9000)]
     assert pelco.frame(1, 0x4B, 9000) + pelco.frame(1, 0x4D, 35000) == golden("FF01004B232897 FF01004D88B88E")
 
 
 def test_pelco_frames_are_found_by_checksum_when_their_data_is_ff():
     frames = pelco.frame(1, 0x5D, 0xFF01) * 2
 
-    assert pelco.Splitter(1).feed(frames[4:]) == [(0x5D, 0xFF01)]
+    assert pelco.PelcoSplitter(1).feed(frames[4:]) == [(0x5D, 0xFF01)]
 
 
 def test_an_adapter_that_echoes_is_not_taken_for_a_pelco_camera():
@@ -38,7 +38,7 @@ def test_an_adapter_that_echoes_is_not_taken_for_a_pelco_camera():
 def test_pelco_options_choose_the_camera_and_leave_out_inquiries():
     with Rig("pelco", "address=7&ask=false") as rig:
         rig.connect().slew()
-        frames = pelco.Splitter(7).feed(b"".join(rig.emulator.received))
+        frames = pelco.PelcoSplitter(7).feed(b"".join(rig.emulator.received))
 
     assert frames
     assert all(command % 2 == 0 for command, _ in frames)

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from workers.ipc.link import BACKLOG, Link
+from workers.ipc.link import BACKLOG, PipeLink
 from workers.ipc.ring import PREFIX, SHARED_MEMORY_FOLDER, SLOTS, FrameRing
 from workers.model.frame import Frame, planes_of
 
@@ -65,7 +65,7 @@ def test_the_ring_of_a_dead_station_is_swept_and_a_live_one_kept(ring):
 
 
 def test_a_stalled_reader_holds_nobody_up_and_gets_the_newest_when_it_wakes():
-    near, far = map(Link, multiprocessing.Pipe())
+    near, far = map(PipeLink, multiprocessing.Pipe())
     for number in range(5 * BACKLOG):
         near.send([(number, bytes(1000))])
     near.close()

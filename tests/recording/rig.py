@@ -12,7 +12,7 @@ from workers.model.frame import Frame, RecentFrames
 from workers.model.geometry import Bearing, Box, Pose
 from workers.model.messages.control import ControlStatus, Mode
 from workers.model.messages.recording import RecordingStatus
-from workers.model.messages.tracking import Standing, Track, TrackingReport
+from workers.model.messages.tracking import Track, TrackingReport, TrackStatus
 from workers.model.messages.video import FrameReady, StreamFormat, VideoPacket
 from workers.model.site import Site
 from workers.recording.stage import RecordingStage
@@ -73,9 +73,9 @@ def encoded(kind, count, first=0, size=SIZE, group=30, header=False):
     return [(packet.pts, bytes(packet), packet.is_keyframe) for packet in packets], described
 
 
-def drone(label, now_s, box=None, seen=True, number=7, standing=Standing.CONFIRMED):
+def drone(label, now_s, box=None, seen=True, number=7, status=TrackStatus.CONFIRMED):
     box = box or Box(40.0 + label % 80, 60.0, 16.0, 10.0)
-    return Track(number, box, standing, seen, "verify", 0.75, now_s)
+    return Track(number, box, status, seen, "verify", 0.75, now_s)
 
 
 def following(ready, label, mode=Mode.FOLLOWING, tracks=None, **status):

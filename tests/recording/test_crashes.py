@@ -14,8 +14,8 @@ from workers.model.errors import BadInput
 from workers.model.geometry import Box
 from workers.model.messages.operator import Mark, SetRecording, Steer
 from workers.model.site import Site
-from workers.recording import parts
-from workers.recording.export import export
+from workers.recording.export.evidence import export
+from workers.recording.format import segments
 from workers.recording.reader import Session, can_carry_on
 from workers.recording.stage import check_folder
 
@@ -35,7 +35,7 @@ def rig(tmp_path):
 
 @pytest.mark.parametrize(("kind", "fps"), [("h264", 30), ("hevc", 30), ("h264", 5)])
 def test_a_kill_at_any_moment_loses_under_a_second(rig, monkeypatch, kind, fps):
-    monkeypatch.setattr(parts, "PART_MS", 1500)
+    monkeypatch.setattr(segments, "PART_MS", 1500)
     moments = random.Random(0).sample(range(10, 100), 17)
 
     for index in rig.streaming(encoded(kind, 100), fps=fps):

@@ -18,11 +18,11 @@ from workers.model.messages.control import Mode
 from workers.model.messages.operator import Mark
 from workers.model.overlay import Overlay
 from workers.model.site import Site
-from workers.recording.caption import caption_lines, with_band
-from workers.recording.export import export
+from workers.recording.export.caption import caption_lines, with_band
+from workers.recording.export.evidence import export
+from workers.recording.export.table import as_text
+from workers.recording.read.timeline import Span
 from workers.recording.reader import Session
-from workers.recording.table import as_text
-from workers.recording.timeline import Span
 
 SITE = '=cmd|"/c x"!A1 <script>alert(1)</script> Zürich'
 NOTE = "+1 <img src=x onerror=alert(1)>"

@@ -15,10 +15,10 @@ from workers.model.driver import Drive
 from workers.model.errors import BadInput
 from workers.model.geometry import Bearing, Box, Motion, Pose
 from workers.model.messages.control import Mode
-from workers.model.messages.tracking import Standing
-from workers.recording import records
-from workers.recording.export import export
-from workers.recording.player import Player
+from workers.model.messages.tracking import TrackStatus
+from workers.recording.export.evidence import export
+from workers.recording.format import records
+from workers.recording.read.player import Player
 from workers.recording.reader import Session
 from workers.recording.stage import check_folder
 
@@ -41,10 +41,10 @@ def test_the_version_1_sample_means_what_it_always_meant(tmp_path):
     assert (label_of(moment.frame.y), moment.overlay.utc_text) == (3, "2027-01-15 08:00:00.600 UTC")
     assert (moment.site.name, moment.site.north_deg, moment.site.clock_checked) == ("North gate", 40.0, True)
     assert (moment.report.target.box, moment.report.motion) == (Box(43, 60, 16, 10), Motion(-2, 0.5, 1.01, 0.1))
-    assert [track.standing for track in moment.report.tracks] == [
-        Standing.CONFIRMED,
-        Standing.CANDIDATE,
-        Standing.IGNORED,
+    assert [track.status for track in moment.report.tracks] == [
+        TrackStatus.CONFIRMED,
+        TrackStatus.CANDIDATE,
+        TrackStatus.IGNORED,
     ]
     assert (moment.status.pose, moment.status.target) == (Pose(0.3, 12, 20), Bearing(1.3, 12.5))
     assert (moment.status.drive, moment.status.zoom, moment.status.error_deg) == (Drive(2, -1, 0), 3, (1, 0.5))

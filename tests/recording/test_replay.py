@@ -9,10 +9,10 @@ from tests.recording.rig import SIZE, START_UTC_S, Rig, contents, drone, encoded
 from workers.model.geometry import Box
 from workers.model.messages.control import Mode
 from workers.model.messages.operator import Mark, Reject, UseSite
-from workers.model.messages.tracking import Standing
+from workers.model.messages.tracking import TrackStatus
 from workers.model.site import Site
-from workers.recording import parts
-from workers.recording.player import Player
+from workers.recording.format import segments
+from workers.recording.read.player import Player
 from workers.recording.reader import Session
 
 
@@ -24,7 +24,7 @@ def showing(player):
 def folder(request, tmp_path_factory):
     """Frames 0 to 199 in short parts, with a gap of 3 s after frame 99, and marks at frames 20 and 150."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(parts, "PART_MS", 1500)
+        patch.setattr(segments, "PART_MS", 1500)
         rig = Rig(tmp_path_factory.mktemp("replay"))
         rig.script = lambda ready, label: [*following(ready, label), *[Mark(ready.frame)] * (label in (20, 150))]
         rig.stream(encoded(request.param, 100))
@@ -168,7 +168,7 @@ def test_a_sighting_outlasts_a_dropout_and_ends_when_dismissed(tmp_path):
     rig.wait(4)
     rig.raw(range(10, 20), fps=10)
     rig.send(Reject(7), Reject(8), Reject(8, undo=True))
-    rig.script = lambda ready, n: following(ready, n, tracks=(drone(n, ready.time_s, standing=Standing.IGNORED),))
+    rig.script = lambda ready, n: following(ready, n, tracks=(drone(n, ready.time_s, status=TrackStatus.IGNORED),))
     rig.raw(range(20, 40), fps=10)
     timeline = Session(rig.close()).timeline
 
@@ -209,7 +209,7 @@ def test_what_was_recorded_before_a_new_site_was_named_bears_that_name(tmp_path)
 
 
 def test_scrubbing_answers_at_once_and_settles_on_the_exact_frame(folder, monkeypatch):
-    monkeypatch.setattr("workers.recording.player.PIXELS_PER_ADVANCE", 4 * SIZE[0] * SIZE[1])
+    monkeypatch.setattr("workers.recording.read.player.PIXELS_PER_ADVANCE", 4 * SIZE[0] * SIZE[1])
     player = Player(Session(folder))
 
     player.scrub(85.5 / 30)

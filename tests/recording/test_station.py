@@ -5,13 +5,13 @@ import time
 import psutil
 import pytest
 
-from workers.evaluation.sessions import crash, write_clip
-from workers.evaluation.sessions_long import measure_opening
+from workers.evaluation.station.sessions import crash, write_clip
+from workers.evaluation.station.sessions_long import measure_opening
 from workers.model.messages.recording import RecordingStatus
 from workers.model.stage import Role
 from workers.recording.reader import Session
-from workers.runtime.plan import Plan
 from workers.runtime.station import Station
+from workers.runtime.station_config import StationConfig
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +34,7 @@ def test_a_killed_recorder_is_replaced_and_writes_on_in_the_same_session(clip, t
                 return
         pytest.fail("nothing was written")
 
-    with Station(Plan(str(clip), session=tmp_path)) as station:
+    with Station(StationConfig(str(clip), session=tmp_path)) as station:
         await_write(station, time.monotonic())
         psutil.Process(station.pids[Role.RECORDING]).kill()
         await_write(station, time.monotonic() + 0.1)

@@ -6,8 +6,8 @@ import pytest
 
 from tests.recording.rig import ENCODERS, Rig, decoded, encoded, following, label_of, labels
 from workers.model.messages.video import VideoStatus
-from workers.recording import parts
-from workers.recording.export import export
+from workers.recording.export.evidence import export
+from workers.recording.format import segments
 from workers.recording.reader import Session
 
 LARGER = (288, 160)
@@ -19,7 +19,7 @@ def psnr(a, b):
 
 @pytest.mark.parametrize("kind", [*ENCODERS, "raw"])
 def test_every_frame_is_stored_and_exported_across_parts(tmp_path, monkeypatch, kind):
-    monkeypatch.setattr(parts, "PART_MS", 900)
+    monkeypatch.setattr(segments, "PART_MS", 900)
     rig = Rig(tmp_path / "s")
     rig.script = following
     if kind == "raw":

@@ -8,7 +8,7 @@ import pytest
 
 from tests.processes import evader, survivors
 from tests.videos import MjpegCamera, write_video
-from workers.evaluation.launching import EVADER
+from workers.evaluation.station.launching import EVADER
 from workers.ipc.ring import SHARED_MEMORY_FOLDER
 
 

@@ -11,14 +11,14 @@ from workers.model.messages.recording import RecordingStatus
 from workers.model.messages.tracking import TrackingReport
 from workers.model.stage import Role
 from workers.recording.reader import Session
-from workers.runtime.plan import Plan
 from workers.runtime.processes import PROCESSES
 from workers.runtime.station import Station
+from workers.runtime.station_config import StationConfig
 
 
 @pytest.fixture(scope="module")
 def station(tmp_path_factory):
-    with Station(Plan("sim://hover", session=tmp_path_factory.mktemp("station") / "session")) as station:
+    with Station(StationConfig("sim://hover", session=tmp_path_factory.mktemp("station") / "session")) as station:
         yield station
         workers = [psutil.Process(pid) for pid in station.pids.values()]
     assert not survivors(workers)

@@ -3,20 +3,20 @@ import json
 import pytest
 
 from tests.processes import evader
+from workers.evaluation.simulation_run import PointingScorer, SimulationRun
+from workers.evaluation.stand_in import SensorFaults
 from workers.model.geometry import Pose
 from workers.model.messages.operator import Stop
-from workers.runtime.flight import Flight, Scorer
 from workers.simulation.camera import SimulatedCamera
 from workers.simulation.paths import place, waypoints
 from workers.simulation.scenarios import make_camera
 from workers.simulation.scene import Flier, Scene
-from workers.simulation.sensor import SensorFaults
 
 
 def test_frames_count_from_the_drones_entry_and_not_while_it_is_hidden():
     outside, centre = place(90, 0, 60), place(0, 0, 60)
     path = waypoints((1, outside), (2, centre), (7, centre), (8, outside))
-    camera, scorer = SimulatedCamera(Scene((Flier(path, hidden_s=((4, 6),)),), Pose())), Scorer()
+    camera, scorer = SimulatedCamera(Scene((Flier(path, hidden_s=((4, 6),)),), Pose())), PointingScorer()
     for second in range(10):
         scorer.add(camera.truth(second), following=second >= 3)
 
@@ -29,7 +29,7 @@ def test_frames_count_from_the_drones_entry_and_not_while_it_is_hidden():
 
 def test_a_flight_is_repeatable_and_a_stopped_camera_scores_worse():
     def fly(*messages):
-        with Flight(make_camera("crossing", 1), sensor=SensorFaults()) as flight:
+        with SimulationRun(make_camera("crossing", 1), sensor=SensorFaults()) as flight:
             flight.run(2)
             flight.send(*messages)
             return flight.run(6)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from workers.model.camera import Axis
 from workers.model.driver import Carrier, Drive
 from workers.model.geometry import Pose
-from workers.simulation.hardware import STANDARD, random_profile
+from workers.simulation.hardware import STANDARD, random_calibration
 from workers.simulation.head import Head, Quirks
 
 
@@ -96,8 +96,12 @@ def test_a_carrier_that_rolls_tips_a_camera_that_looks_sideways():
 
 
 def test_random_cameras_are_repeatable_and_unlike_each_other():
-    profiles = [random_profile(seed) for seed in range(50)]
+    calibrations = [random_calibration(seed) for seed in range(50)]
 
-    assert profiles[7] == random_profile(7)
-    assert len({profile.pan.speeds for profile in profiles}) == len({profile.fov for profile in profiles}) == 50
-    assert random_profile(7, delay_s=0.4) == replace(profiles[7], delay_s=0.4)
+    assert calibrations[7] == random_calibration(7)
+    assert (
+        len({calibration.pan.speeds for calibration in calibrations})
+        == len({calibration.fov for calibration in calibrations})
+        == 50
+    )
+    assert random_calibration(7, delay_s=0.4) == replace(calibrations[7], delay_s=0.4)

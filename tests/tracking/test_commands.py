@@ -8,7 +8,7 @@ import pytest
 from tests.processes import evader
 from tests.tracking.rig import FPS, SIZE, view, with_drone
 from workers.capture.clip import Clip
-from workers.evaluation.footage import judge
+from workers.evaluation.footage.trials import judge
 from workers.model.geometry import Box
 
 FRAMES = 45

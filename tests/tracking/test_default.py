@@ -7,10 +7,10 @@ import pytest
 from tests.tracking.rig import FPS, Watch, is_on, view, with_dot, with_drone, with_sprite, with_text
 from workers.evaluation.tracking import SlowDetection
 from workers.model.geometry import Box
-from workers.model.messages.detection import LookRequest
+from workers.model.messages.detection import DetectionRequest
 from workers.model.messages.health import Tone
 from workers.model.messages.operator import GoHome, HandBack, Pick, Reject
-from workers.model.messages.tracking import Standing
+from workers.model.messages.tracking import TrackStatus
 from workers.model.stage import Role
 from workers.simulation import shapes
 from workers.tracking.profiles import make_tracker
@@ -103,7 +103,7 @@ def test_a_second_larger_drone_gets_its_own_number_and_does_not_take_over():
     report = watch.play(2, pair_of_drones)[-1]
 
     assert report.followed == first.followed
-    assert sum(track.standing is Standing.CONFIRMED for track in report.tracks) == 2
+    assert sum(track.status is TrackStatus.CONFIRMED for track in report.tracks) == 2
 
 
 def test_a_hidden_drone_gets_its_number_back():
@@ -131,7 +131,7 @@ def test_a_rejected_drone_is_ignored_until_that_is_undone():
     watch.show(flying(1), Reject(first.followed))
     report = watch.play(0.5, flying)[-1]
     assert report.followed is None
-    assert [track.standing for track in report.tracks] == [Standing.IGNORED]
+    assert [track.status for track in report.tracks] == [TrackStatus.IGNORED]
 
     assert watch.show(flying(watch.number / FPS), Reject(first.followed, undo=True)).followed == first.followed
 
@@ -220,7 +220,7 @@ def test_with_detection_dead_the_drone_is_held_and_the_request_is_made_again():
     report = watch.play(3, flying)[-1]
 
     assert is_on(report.target, course(report.time_s))
-    assert sum(isinstance(message, LookRequest) for message in watch.said) == 2
+    assert sum(isinstance(message, DetectionRequest) for message in watch.said) == 2
     assert report.searched_s <= 1
 
 

@@ -3,14 +3,14 @@ import numpy as np
 
 from tests.tracking.rig import Watch, frame_of, is_on, view, with_drone
 from workers.model.geometry import Box
-from workers.model.messages.detection import LookRequest
+from workers.model.messages.detection import DetectionRequest
 from workers.model.messages.operator import Pick
 from workers.tracking.paper import blobs_of, moving_points
 from workers.tracking.picture import Grey
 
 
 def looks(watch):
-    return [max(look.size) for message in watch.said if isinstance(message, LookRequest) for look in message.looks]
+    return [max(look.size) for message in watch.said if isinstance(message, DetectionRequest) for look in message.jobs]
 
 
 def with_board(picture, x, y=100):

@@ -9,8 +9,8 @@ from tests.recording.rig import Rig, drone, following, label_of
 from tests.training.drawings import save, sky
 from workers.model.geometry import Box
 from workers.model.messages.operator import Reject
-from workers.model.messages.tracking import Standing
-from workers.recording.encode import Mp4Writer
+from workers.model.messages.tracking import TrackStatus
+from workers.recording.write.encode import Mp4Writer
 from workers.training.course import Reporter
 from workers.training.datasets.finding import Reader
 from workers.training.examples import DRONE, OTHER, REJECTED, UNSURE, Example, set_aside
@@ -146,7 +146,7 @@ def test_a_track_file_labels_its_clip_and_is_marked_as_a_models_work(tmp_path):
 def test_a_session_gives_drones_where_confirmed_and_negatives_only_where_the_operator_rejected(tmp_path):
     def script(ready, label):
         lamp = drone(label, ready.time_s, Box(10, 90, 12, 12), number=8)
-        in_ignored_area = drone(label, ready.time_s, Box(150, 90, 12, 12), number=9, standing=Standing.IGNORED)
+        in_ignored_area = drone(label, ready.time_s, Box(150, 90, 12, 12), number=9, status=TrackStatus.IGNORED)
         return following(ready, label, tracks=(drone(label, ready.time_s), lamp, in_ignored_area))
 
     rig = Rig(tmp_path / "session")
@@ -168,8 +168,8 @@ def test_a_session_gives_drones_where_confirmed_and_negatives_only_where_the_ope
 
 def test_a_rejection_does_not_condemn_the_drone_that_the_track_was_on_long_before(tmp_path):
     def script(ready, label):
-        standing = Standing.IGNORED if label >= 60 else Standing.CONFIRMED
-        return following(ready, label, tracks=(drone(label, ready.time_s, standing=standing),))
+        status = TrackStatus.IGNORED if label >= 60 else TrackStatus.CONFIRMED
+        return following(ready, label, tracks=(drone(label, ready.time_s, status=status),))
 
     rig = Rig(tmp_path / "session")
     rig.script = script

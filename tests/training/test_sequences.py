@@ -10,7 +10,7 @@ from tests.processes import evader
 from tests.training.drawings import add_drone, save, sky
 from workers.detection.network import SequenceNetwork, load_networks
 from workers.model.errors import BadInput
-from workers.recording.encode import Mp4Writer
+from workers.recording.write.encode import Mp4Writer
 from workers.training import weights
 from workers.training.course import Course, Reporter
 from workers.training.examples import DRONE, Example, label_rows

@@ -1,23 +1,23 @@
 import pytest
 
-from evader_gui.models.desk import Desk
-from evader_gui.window import Window
+from evader_gui.models.app_state import AppState
+from evader_gui.window import MainWindow
 from tests.window.rig import Operator
-from workers.model.settings import load_settings
-from workers.runtime.serve import Served
+from workers.config.settings import load_settings
+from workers.evaluation.serve import Served
 
 
 @pytest.fixture
 def open_window(qapp, qtbot):
     """Opens it on a place, on what the command line wishes, or on nothing."""
 
-    def opener(place=None, wishes=None):
-        desk = Desk(load_settings())
+    def opener(place=None, options=None):
+        state = AppState(load_settings())
         if place:
-            desk.open(place)
-        elif wishes:
-            desk.begin(wishes)
-        window = Window(qapp, desk)
+            state.open(place)
+        elif options:
+            state.begin(options)
+        window = MainWindow(qapp, state)
         qtbot.addWidget(window)
         window.resize(1366, 768)
         with qtbot.waitActive(window, timeout=60_000):

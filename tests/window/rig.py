@@ -18,7 +18,7 @@ def key_of(name):
 
 class Operator:
     def __init__(self, window):
-        self.window, self.desk, self.header = window, window.desk, window.console.header
+        self.window, self.state, self.header = window, window.state, window.console.header
 
     def tap(self, *names):
         for name in names:
@@ -71,13 +71,11 @@ class Operator:
     def until(self, holds):
         deadline_s = time.monotonic() + PATIENCE_S
         while not holds():
-            assert time.monotonic() < deadline_s, (
-                f"state {self.state}; {self.banner}; {self.window.drawer.answer.text()}"
-            )
+            assert time.monotonic() < deadline_s, f"mode {self.mode}; {self.banner}; {self.window.drawer.answer.text()}"
             self.wait(0.01)
 
-    def until_state(self, *words):
-        self.until(lambda: self.state in words)
+    def until_mode(self, *words):
+        self.until(lambda: self.mode in words)
 
     def until_ready(self):
         self.until(lambda: self.window.video.scene.frame and self.readout("link") in ("OK", "NONE") and self.window.kit)
@@ -86,7 +84,7 @@ class Operator:
         return self.header.health[name].text
 
     @property
-    def state(self):
+    def mode(self):
         return self.header.state.text
 
     @property
@@ -96,14 +94,14 @@ class Operator:
     def acknowledge_all(self):
         """Returns what each alarm said."""
         texts = []
-        while alarm := self.desk.alarms.current:
+        while alarm := self.state.alarms.current:
             texts.append(alarm.text)
             self.tap("A")
         return texts
 
     def listen(self):
         """A list that grows with every command that the window sends to its station, which still gets them."""
-        sent, station = [], self.desk.live.station
+        sent, station = [], self.state.live.station
         send = station.send
         station.send = lambda message: (sent.append(message), send(message))
         return sent

@@ -9,11 +9,11 @@ import time
 import psutil
 import pytest
 
-from evader_gui.models.start import Wishes
+from evader_gui.models.launch_options import LaunchOptions
 from tests.processes import PATIENCE_S, evader, survivors
 from tests.videos import MjpegCamera
-from workers.evaluation.launching import EVADER, family
-from workers.model.settings import settings_path
+from workers.config.settings import settings_path
+from workers.evaluation.station.launching import EVADER, family
 from workers.recording.reader import Session
 
 
@@ -83,7 +83,7 @@ def test_after_a_crash_the_session_can_be_carried_on(open_window, evader_home):
         assert not survivors(everyone)
         assert not any(b"hunter2" in path.read_bytes() for path in evader_home.rglob("*") if path.is_file())
 
-        operator = open_window(wishes=Wishes(source))
+        operator = open_window(options=LaunchOptions(source))
         operator.press("Carry on that session")
         operator.until(lambda: operator.readout("recording") == "RECORDING")
         operator.window.close()

@@ -4,10 +4,10 @@ import hashlib
 
 import pytest
 
-from evader_gui.models.start import Wishes
+from evader_gui.models.launch_options import LaunchOptions
+from workers.config.settings import load_settings
+from workers.evaluation.serve import Served
 from workers.model.geometry import wrap_deg
-from workers.model.settings import load_settings
-from workers.runtime.serve import Served
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def set_up(operator, field):
     operator.until(lambda: "The camera answers" in operator.window.drawer.answer.text())
     operator.press("Connect")
     operator.until_ready()
-    assert operator.state == "MANUAL"
+    assert operator.mode == "MANUAL"
     assert is_still(field)
     operator.until(lambda: operator.readout("recording") == "RECORDING")
 
@@ -43,16 +43,16 @@ def calibrate(operator):
     word, text = operator.window.drawer.page("checklist").lines["Calibration"]
     for _ in range(3):  # a stall of a busy machine can spoil a measurement, and the operator tries again
         operator.press("Calibrate")
-        operator.until(lambda: operator.state == "CALIBRATING" and word.text() == "CHECK")
-        operator.until(lambda: operator.state != "CALIBRATING" and word.text() != "CHECK")
+        operator.until(lambda: operator.mode == "CALIBRATING" and word.text() == "CHECK")
+        operator.until(lambda: operator.mode != "CALIBRATING" and word.text() != "CHECK")
         if word.text() == "OK":
             break
     assert "Delay" in text.text()
-    operator.until(lambda: operator.desk.live.place.camera)
+    operator.until(lambda: operator.state.live.place.camera)
 
 
 def wait_for_a_steady_bearing(operator):
-    """A new profile changes the scale of the camera's readings, and the bearing follows with the next of them."""
+    """A new calibration changes the scale of the camera's readings, and the bearing follows with the next of them."""
     bearing = None
     while bearing != (bearing := operator.header.bearing.text):
         operator.wait(1.0)
@@ -78,30 +78,30 @@ def acquire(operator, field):
     operator.type("Elevation", f"{now.target.bearing.tilt_deg:.0f}")
     operator.tap("Return")
     operator.until(lambda: truth(field).target.error_deg < 5 and is_still(field))
-    assert operator.state == "MANUAL"
+    assert operator.mode == "MANUAL"
     operator.tap("Return")
-    operator.until(lambda: operator.state == "FOLLOWING" and truth(field).target.error_deg < 1)
+    operator.until(lambda: operator.mode == "FOLLOWING" and truth(field).target.error_deg < 1)
     assert any("Drone sighted" in text for text in operator.acknowledge_all())
 
 
 def take_over_and_hand_back(operator, field):
     pan_deg = truth(field).pose.pan_deg
     operator.hold("Right")
-    operator.until(lambda: operator.state == "MANUAL" and wrap_deg(truth(field).pose.pan_deg - pan_deg) > 0.3)
+    operator.until(lambda: operator.mode == "MANUAL" and wrap_deg(truth(field).pose.pan_deg - pan_deg) > 0.3)
     operator.let_go("Right")
     operator.tap("W")
     operator.until(lambda: is_still(field) and operator.window.video.scene.prompt.startswith("Enter follows"))
-    assert operator.state == "MANUAL"
+    assert operator.mode == "MANUAL"
     operator.tap("Return")
-    operator.until(lambda: operator.state == "FOLLOWING" and truth(field).target.error_deg < 1)
+    operator.until(lambda: operator.mode == "FOLLOWING" and truth(field).target.error_deg < 1)
 
 
 def lose_the_link_and_recover(operator, field):
     field.frozen = field.emulator.faults.cut = True
     operator.until(lambda: operator.readout("link") == "DOWN" and operator.window.video.scene.notice)
-    operator.until(lambda: len(operator.desk.alarms.faults) >= 2)
+    operator.until(lambda: len(operator.state.alarms.faults) >= 2)
     field.frozen = field.emulator.faults.cut = False
-    operator.until(lambda: operator.readout("link") == "OK" and operator.state == "FOLLOWING")
+    operator.until(lambda: operator.readout("link") == "OK" and operator.mode == "FOLLOWING")
     operator.until(lambda: operator.readout("recording") == "RECORDING")
 
 
@@ -111,7 +111,7 @@ def mark_and_replay(operator):
     operator.until(lambda: page.sightings.count() and any("Mark" in text for _, text in page.shown.log))
     operator.press("Review")
     operator.until(lambda: operator.header.state.caption == "REPLAY")
-    sent, player = operator.listen(), operator.desk.replay.player
+    sent, player = operator.listen(), operator.state.replay.player
     operator.tap("K", "Up", "Return", "H")
     assert not player.playing
     assert sent == []
@@ -120,7 +120,7 @@ def mark_and_replay(operator):
     assert player.moment.time_s > before_s
     operator.tap(",")
     assert player.moment.time_s == before_s
-    assert operator.desk.replay.session.timeline.gaps
+    assert operator.state.replay.session.timeline.gaps
 
 
 def export(operator, stick):
@@ -152,13 +152,13 @@ def test_a_whole_day_needs_no_terminal(open_window, field, tmp_path):
     operator.window.close()
     operator.until(lambda: is_still(field))
 
-    next_day = open_window(wishes=Wishes())
+    next_day = open_window(options=LaunchOptions())
     pose = truth(field).pose
     next_day.until_ready()
     next_day.wait(0.5)
     assert next_day.window.drawer.current == "tripod"
-    assert next_day.state == "MANUAL"
+    assert next_day.mode == "MANUAL"
     assert truth(field).pose.bearing.apart_deg(pose.bearing) < 0.01
-    assert next_day.desk.live.camera.calibrated
+    assert next_day.state.live.camera.calibrated
     next_day.press("It has moved: set them again")
     assert load_settings().place("North gate").site.north_deg is None

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from evader_gui.devices.gamepad import Gamepads, pygame
-from evader_gui.models.steering import REST_S
+from evader_gui.models.input.steering import REST_S
 from tests.window.rig import steers
+from workers.config.settings import Place
 from workers.model.messages.operator import Steer, Stop
-from workers.model.settings import Place
 
 JOYSTICK, GAME_CONTROLLER = 0, 1
 AXES = 6

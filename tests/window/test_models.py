@@ -2,34 +2,35 @@
 
 import pytest
 
-from evader_gui.models import health, survey
-from evader_gui.models.alarms import MUTE_S, REPEAT_S, Alarms
-from evader_gui.models.desk import Desk
-from evader_gui.models.pace import Pace
-from evader_gui.models.scene import next_selection, prompt_for, selection
-from evader_gui.models.watch import Watch
+from evader_gui.models import survey
+from evader_gui.models.app_state import AppState
+from evader_gui.models.station import health
+from evader_gui.models.station.alarms import MUTE_S, REPEAT_S, Alarms
+from evader_gui.models.station.pace import Pace
+from evader_gui.models.station.status import StationStatus
+from evader_gui.models.view_state import next_selection, prompt_for, selection
+from workers.config.settings import Settings
 from workers.model.errors import BadInput
 from workers.model.geometry import Box, Pose
 from workers.model.messages.control import ControlStatus, Mode
 from workers.model.messages.health import Tone
 from workers.model.messages.recording import RecordingStatus
-from workers.model.messages.tracking import Standing, Track, TrackingReport
+from workers.model.messages.tracking import Track, TrackingReport, TrackStatus
 from workers.model.messages.video import FrameReady
 from workers.model.overlay import Overlay
-from workers.model.settings import Settings
 from workers.model.site import Site
 
 SIZE = 1000, 600
 
 
 def watching(until_s, *messages):
-    watch = Watch(0.0)
+    watch = StationStatus(0.0)
     watch.take([*(FrameReady(n, n / 10, *SIZE) for n in range(round(until_s * 10) + 1)), *messages])
     return watch
 
 
 def sky(mode, followed, *places):
-    tracks = tuple(Track(n, Box(x, 300, 10, 10), standing, True, "scan", 0.9, 0.0) for n, x, standing in places)
+    tracks = tuple(Track(n, Box(x, 300, 10, 10), status, True, "scan", 0.9, 0.0) for n, x, status in places)
     return Overlay.of(TrackingReport(0, 0.0, SIZE, tracks, followed), ControlStatus(0.0, mode), Site())
 
 
@@ -96,18 +97,18 @@ def test_the_disk_is_shown_as_time_left():
 
 
 def test_the_battery_warns_when_mains_is_lost_and_at_thirty_and_ten_minutes():
-    desk, heard = Desk(Settings()), []
+    state, heard = AppState(Settings()), []
     for percent, plugged, minutes in ((90, True, 0), (90, False, 90), (30, False, 29), (29, False, 28), (9, False, 9)):
-        desk.check(health.Battery(percent, plugged, minutes * 60), 0.0)
-        while alarm := desk.alarms.current:
+        state.check(health.Battery(percent, plugged, minutes * 60), 0.0)
+        while alarm := state.alarms.current:
             heard.append(alarm.text.split(":")[0].split(" of ")[0])
-            desk.alarms.acknowledge()
+            state.alarms.acknowledge()
 
     assert heard == ["Mains power lost", "Under 30 minutes", "Under 10 minutes"]
 
 
 def test_a_frame_waits_a_moment_for_its_own_boxes():
-    watch = Watch(0.0)
+    watch = StationStatus(0.0)
     watch.take([FrameReady(7, 1.0, *SIZE)])
     assert watch.frame_due(1.01) is None
     watch.take([TrackingReport(7, 1.0, SIZE), FrameReady(8, 1.03, *SIZE)])
@@ -126,14 +127,16 @@ def test_a_laptop_that_shows_half_its_frames_is_called_slow_until_it_recovers():
 
 
 def test_tab_goes_round_the_candidates_and_skips_the_ignored():
-    overlay = sky(Mode.FOLLOWING, 2, (2, 500, Standing.CONFIRMED), (4, 9, Standing.IGNORED), (7, 9, Standing.CANDIDATE))
+    overlay = sky(
+        Mode.FOLLOWING, 2, (2, 500, TrackStatus.CONFIRMED), (4, 9, TrackStatus.IGNORED), (7, 9, TrackStatus.CANDIDATE)
+    )
 
     assert [next_selection(overlay, number) for number in (None, 2, 7)] == [2, 7, 2]
     assert prompt_for(overlay, selection(overlay, 7), False) == "Enter follows 7"
 
 
 def test_handing_back_offers_what_the_operator_has_turned_to():
-    places = (1, 50, Standing.CONFIRMED), (2, 480, Standing.CONFIRMED)
+    places = (1, 50, TrackStatus.CONFIRMED), (2, 480, TrackStatus.CONFIRMED)
 
     assert selection(sky(Mode.FOLLOWING, 1, *places), None) == 1
     assert selection(sky(Mode.MANUAL, 1, *places), None) == 2

@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from evader_gui.models.desk import Desk
+from evader_gui.models.app_state import AppState
+from evader_gui.models.launch_options import PRACTICE, LaunchOptions, choose_place
 from evader_gui.models.login import Login
-from evader_gui.models.start import PRACTICE, Wishes, choose_place
+from workers.config.settings import Place, Settings, load_settings, save_settings, settings_path
 from workers.model.errors import BadInput
 from workers.model.geometry import Pose, Sector
-from workers.model.settings import Place, Settings, load_settings, save_settings, settings_path
 from workers.model.site import Site
 
 SAMPLE = Path(__file__).with_name("settings-1.toml").read_text(encoding="utf-8")
@@ -70,27 +70,27 @@ def test_settings_from_another_laptop_ask_for_the_password(evader_home):
     (evader_home / "logins.toml").unlink()
 
     with pytest.raises(BadInput, match="password"):
-        Desk(Settings()).begin(Wishes())
+        AppState(Settings()).begin(LaunchOptions())
 
 
 def test_a_file_that_was_broken_meanwhile_is_not_overwritten():
-    desk = Desk(Settings())
+    state = AppState(Settings())
     settings_path().write_text("theme = ")
 
     with pytest.raises(BadInput):
-        desk.change_settings(lambda settings: replace(settings, graphs=False))
+        state.change_settings(lambda settings: replace(settings, graphs=False))
 
     assert settings_path().read_text() == "theme = "
-    assert not desk.settings.graphs
+    assert not state.settings.graphs
 
 
 def test_the_start_is_the_named_source_else_the_last_site_else_the_simulator():
     settings = Settings().with_place(GATE)
 
-    assert choose_place(Wishes(), Settings()) == PRACTICE
-    assert choose_place(Wishes(), settings) == GATE
-    assert choose_place(Wishes(GATE.source), settings).site.limits == GATE.site.limits
-    assert choose_place(Wishes("clip.mp4"), settings) == Place("clip.mp4")
+    assert choose_place(LaunchOptions(), Settings()) == PRACTICE
+    assert choose_place(LaunchOptions(), settings) == GATE
+    assert choose_place(LaunchOptions(GATE.source), settings).site.limits == GATE.site.limits
+    assert choose_place(LaunchOptions("clip.mp4"), settings) == Place("clip.mp4")
 
 
 @pytest.mark.parametrize("whole", [GATE.source, GATE.ptz, "sim://jink?seed=3", "C:\\me@work\\clip.mp4", "0"])

@@ -3,18 +3,18 @@
 import pytest
 from msgspec.structs import replace
 
-from evader_gui.models.actions import ACTIONS
-from evader_gui.models.steering import STILL, Steering
+from evader_gui.models.input.actions import ACTIONS
+from evader_gui.models.input.steering import STILL, SteeringInput
+from workers.evaluation.simulation_run import SimulationRun
+from workers.evaluation.stand_in import SensorFaults
 from workers.model.geometry import Pose
 from workers.model.messages.control import Mode
 from workers.model.messages.operator import STEER_LIFE_S, HandBack, Steer
 from workers.model.site import Site
-from workers.runtime.flight import Flight
 from workers.simulation.camera import SimulatedCamera
 from workers.simulation.hardware import STANDARD
 from workers.simulation.scenarios import make_camera
 from workers.simulation.scene import Scene
-from workers.simulation.sensor import SensorFaults
 
 COARSE = replace(
     STANDARD, pan=replace(STANDARD.pan, speeds=tuple((s, max(1.75, dps)) for s, dps in STANDARD.pan.speeds))
@@ -22,7 +22,7 @@ COARSE = replace(
 
 
 def hold(flight, name, seconds):
-    steering = Steering()
+    steering = SteeringInput()
     steering.hold(name, ACTIONS[name].axes)
     for _ in range(round(seconds * flight.camera.fps)):
         flight.send(*filter(None, [steering.due(flight.now_s)]))
@@ -32,10 +32,10 @@ def hold(flight, name, seconds):
 
 
 @pytest.mark.parametrize("fov_deg", [60, 13.2, 3.3], ids=["1x", "5x", "20x"])
-@pytest.mark.parametrize("profile", [STANDARD, COARSE], ids=["usual", "no slower than 1.75 dps"])
-def test_a_tap_moves_the_view_by_a_few_hundredths_of_its_width(profile, fov_deg):
-    camera = SimulatedCamera(Scene((), start=Pose(0, 0, fov_deg)), profile, (640, 360))
-    with Flight(camera, Site(auto=False), sensor=SensorFaults()) as flight:
+@pytest.mark.parametrize("calibration", [STANDARD, COARSE], ids=["usual", "no slower than 1.75 dps"])
+def test_a_tap_moves_the_view_by_a_few_hundredths_of_its_width(calibration, fov_deg):
+    camera = SimulatedCamera(Scene((), start=Pose(0, 0, fov_deg)), calibration, (640, 360))
+    with SimulationRun(camera, Site(auto=False), sensor=SensorFaults()) as flight:
         flight.run(1.0)
         list(hold(flight, "right", 0.1))
         flight.run(1.5)
@@ -46,7 +46,7 @@ def test_a_tap_moves_the_view_by_a_few_hundredths_of_its_width(profile, fov_deg)
 
 def test_steering_away_ends_following_at_once_and_for_good():
     camera = make_camera("hover")
-    with Flight(camera, sensor=SensorFaults()) as flight:
+    with SimulationRun(camera, sensor=SensorFaults()) as flight:
         flight.run(3.0)
         assert flight.status.mode is Mode.FOLLOWING
 
@@ -63,7 +63,7 @@ def test_steering_away_ends_following_at_once_and_for_good():
 
 
 def test_a_held_key_is_renewed_before_it_lapses_and_ended_once():
-    steering = Steering()
+    steering = SteeringInput()
     steering.hold("up", (0, 1, 0))
     steering.hold("right", (1, 0, 0))
     sent_s = [tick / 100 for tick in range(100) if steering.due(tick / 100) == Steer(1, 1, 0)]
@@ -75,7 +75,7 @@ def test_a_held_key_is_renewed_before_it_lapses_and_ended_once():
 
 
 def test_a_spun_wheel_zooms_for_a_moment_only():
-    steering = Steering()
+    steering = SteeringInput()
     steering.turn_wheel(-40, 0.0)
 
     assert [steering.due(0.0), steering.due(1.0)] == [Steer(zoom=-1), STILL]

@@ -10,15 +10,15 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QListWidget, QWidget
 
 from evader_gui.devices.speaker import TUNES, Speaker, samples
-from evader_gui.models.actions import ACTIONS, Screen
-from evader_gui.models.scene import outline_near
+from evader_gui.models.input.actions import ACTIONS, Screen
+from evader_gui.models.view_state import outline_near
 from evader_gui.theme import THEMES
 from tests.videos import MjpegCamera
 from tests.window.rig import steers
-from workers.evaluation.streaming import free_port
+from workers.config.settings import Place, load_settings
+from workers.evaluation.station.streaming import free_port
 from workers.model.messages.health import Tone
 from workers.model.messages.operator import GoTo, Pick, SetRecording, Steer, Stop
-from workers.model.settings import Place, load_settings
 from workers.model.site import Site
 
 PAGES = "checklist", "camera", "site", "sightings", "keys", "go_to", "export", "about", "tripod", "carry_on"
@@ -77,7 +77,7 @@ def test_graphs_show_at_first_and_fold_to_leave_the_video_most_of_the_screen(ope
 
 
 def test_every_live_action_has_a_key_of_its_own_and_a_button(open_window):
-    buttons = open_window().window.console.decks[Screen.LIVE].buttons
+    buttons = open_window().window.console.button_panels[Screen.LIVE].buttons
     for screen in (Screen.LIVE, Screen.REPLAY):
         keys = [action.key for action in ACTIONS.values() if action.screen & screen]
         assert len(keys) == len(set(keys))
@@ -111,9 +111,9 @@ def test_every_control_is_named_large_and_reached_by_the_keyboard(open_window, s
         window.video.setFocus()
         check()
         assert not window.video.geometry().intersects(window.drawer.geometry())
-    operator.desk.review(session)
+    operator.state.review(session)
     operator.tap("Ctrl+O")
-    operator.until(lambda: window.console.deck.isVisible())
+    operator.until(lambda: window.console.button_panel.isVisible())
     check()
 
 
@@ -131,13 +131,13 @@ def test_the_hand_rules_the_camera_and_letting_go_in_any_way_ends_its_motion(ope
     for let_go in (
         lambda: operator.let_go("Right"),
         lambda: operator.tap("Space"),
-        lambda: operator.desk.review(session),
+        lambda: operator.state.review(session),
         switch_windows,
     ):
-        operator.desk.replay = None
+        operator.state.replay = None
         operator.hold("Right")
         assert sent[-1] == Steer(pan=1)  # in the key's own event, with no timer between
-        operator.until(lambda: head.drive.pan > 0 and operator.state == "MANUAL" and len(steers(sent)) > 3)
+        operator.until(lambda: head.drive.pan > 0 and operator.mode == "MANUAL" and len(steers(sent)) > 3)
         let_go()
         operator.until(lambda: not head.drive.moving and steers(sent)[-1] == Steer())
         sent.clear()
@@ -168,7 +168,7 @@ def test_the_hand_rules_the_camera_and_letting_go_in_any_way_ends_its_motion(ope
     operator.press("Set up: Site")
     operator.press("Draw an ignored area")
     operator.drag_picture((100, 100), (60, 70))
-    assert len(operator.desk.live.place.site.ignored) == 1
+    assert len(operator.state.live.place.site.ignored) == 1
     operator.type("Site name", "a b")
     sent.clear()
     operator.tap("Space", "W")
@@ -197,9 +197,9 @@ def test_the_window_works_with_the_camera_off_and_warns_each_time_video_is_lost(
 
         for fault in ("off", "frozen"):
             camera.state = "on"
-            operator.until(lambda: not any("Video lost" in text for text in operator.desk.alarms.faults.values()))
+            operator.until(lambda: not any("Video lost" in text for text in operator.state.alarms.faults.values()))
             operator.until(lambda: not (window.video.scene.replay or window.video.scene.notice))
-            operator.desk.review(session)  # live alarms come through a replay
+            operator.state.review(session)  # live alarms come through a replay
             operator.acknowledge_all()
             camera.state = fault
             operator.until(lambda: any("Video lost" in text for text in operator.acknowledge_all()))
@@ -212,17 +212,17 @@ def test_the_window_works_with_the_camera_off_and_warns_each_time_video_is_lost(
         camera.state = "on"
         operator.until(lambda: not window.video.scene.notice)
 
-        pids = operator.desk.live.station.pids
+        pids = operator.state.live.station.pids
         operator.type("Video address", "rtps://127.0.0.1/stream")
         operator.press("Connect")
         assert "rtps" in window.drawer.answer.text()
-        assert operator.desk.live.station.pids.keys() == pids.keys()
+        assert operator.state.live.station.pids.keys() == pids.keys()
 
 
 def test_replay_obeys_its_keys_and_its_timeline(open_window, qapp, session):
     operator = open_window()
     drop(qapp, operator.window, session / "session.json")
-    replay, bar = operator.desk.replay, operator.window.console.timeline
+    replay, bar = operator.state.replay, operator.window.console.timeline
     operator.until(bar.isVisible)
     replay.player.pause()
 
@@ -248,4 +248,4 @@ def test_replay_obeys_its_keys_and_its_timeline(open_window, qapp, session):
 
     drop(qapp, operator.window, session.parent)
     operator.until(lambda: "not an Evader session" in operator.banner)
-    assert operator.desk.replay is replay
+    assert operator.state.replay is replay

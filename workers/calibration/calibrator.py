@@ -3,10 +3,10 @@
 import math
 
 from workers.calibration.routine import Routine
-from workers.calibration.survey import CannotCalibrate, Record, summary
-from workers.control.motors import STILL
-from workers.control.picture import Cadence
-from workers.model.camera import CameraProfile
+from workers.calibration.survey import CalibrationLog, CannotCalibrate, summary
+from workers.control.estimation.motors import STILL
+from workers.control.safety.video_monitor import Cadence
+from workers.model.camera import CameraCalibration
 from workers.model.driver import Capabilities, Drive, DriverEvent, Reading, Sent
 from workers.model.frame import Frames
 from workers.model.messages.control import CalibrationStatus
@@ -18,9 +18,9 @@ NO_PERSPECTIVE = " The view shows too little perspective to measure its width, s
 
 
 class Calibrator:
-    def __init__(self, frames: Frames, guess: CameraProfile, capabilities: Capabilities) -> None:
+    def __init__(self, frames: Frames, guess: CameraCalibration, capabilities: Capabilities) -> None:
         self.tilt_deg: float | None = None
-        self._frames, self._record = frames, Record()
+        self._frames, self._record = frames, CalibrationLog()
         self._routine = Routine(guess, capabilities, self._record)
         self._moves = self._routine.run()
         self._cadence = Cadence()
@@ -32,7 +32,7 @@ class Calibrator:
     def see(self, frame: int) -> None:
         self._newest = frame
 
-    def hear(self, event: DriverEvent) -> None:
+    def on_event(self, event: DriverEvent) -> None:
         if isinstance(event, Sent):
             self._record.sent.append(event)
         elif isinstance(event, Reading):
@@ -52,10 +52,10 @@ class Calibrator:
         except CannotCalibrate as problem:
             return STILL, CalibrationStatus(now_s, routine.progress, str(problem), finished=True)
         if drive is None:
-            assert routine.profile and routine.turning
+            assert routine.calibration and routine.turning
             self.tilt_deg = routine.turning.tilt_deg
-            text = summary(routine.profile) + ("" if routine.turning.perspective else NO_PERSPECTIVE)
-            return STILL, CalibrationStatus(now_s, 1.0, text, finished=True, profile=routine.profile)
+            text = summary(routine.calibration) + ("" if routine.turning.perspective else NO_PERSPECTIVE)
+            return STILL, CalibrationStatus(now_s, 1.0, text, finished=True, calibration=routine.calibration)
         if now_s - self._told_s < STATUS_PERIOD_S:
             return drive, None
         self._told_s = now_s

@@ -6,11 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from workers.calibration.footage import Shot
-from workers.calibration.survey import BETTER_VIEW, CannotCalibrate, Record, Span, Turning, survey_turning
+from workers.calibration.scenery_tracker import Shot
+from workers.calibration.survey import BETTER_VIEW, CalibrationLog, CannotCalibrate, Span, Turning, survey_turning
 from workers.calibration.zooming import Zooming, survey_zoom
-from workers.control.motors import PAN, STILL, TILT, ZOOM, Ladder, ladders_of
-from workers.model.camera import CameraProfile
+from workers.control.estimation.motors import PAN, STILL, TILT, ZOOM, SpeedTable, speed_tables_of
+from workers.model.camera import CameraCalibration
 from workers.model.driver import Capabilities, Drive
 from workers.model.geometry import clamp
 
@@ -33,13 +33,13 @@ def _drive(axis: int, step: int) -> Drive:
 
 
 class Routine:
-    def __init__(self, guess: CameraProfile, capabilities: Capabilities, record: Record) -> None:
+    def __init__(self, guess: CameraCalibration, capabilities: Capabilities, record: CalibrationLog) -> None:
         self.now_s = 0.0
         self.progress, self.doing = 0.0, "Waiting for the camera"
         self.turning: Turning | None = None
-        self.profile: CameraProfile | None = None
+        self.calibration: CameraCalibration | None = None
         self._guess, self._capabilities, self._record = guess, capabilities, record
-        self._ladders = ladders_of(guess, capabilities)
+        self._speed_tables = speed_tables_of(guess, capabilities)
         self._wait_s = FIRST_WAIT_S
 
     def run(self) -> Doing:
@@ -54,13 +54,15 @@ class Routine:
             spans.append((started_s, self.now_s))
         turning = self.turning = survey_turning(self._record, (spans[PAN], spans[TILT]), self._guess)
         self._wait_s = turning.delay_s + 3 * turning.lag_s + 0.1
-        zooming = (yield from self._measure_zoom(turning)) if self._ladders[ZOOM].top_step else Zooming.fixed(turning)
+        zooming = (
+            (yield from self._measure_zoom(turning)) if self._speed_tables[ZOOM].top_step else Zooming.fixed(turning)
+        )
         for _ in range(2):  # the second puts right any command of the first that went out late
             since_deg = self._record.turned_deg(turning.axes, (spans[TILT][1], self.now_s))
             yield from self._turn_by(-turning.strayed_deg - since_deg, turning)
             yield from self._hold(STILL, 0.25)
         yield from self._hold(STILL, 3 * turning.lag_s)
-        self.profile = CameraProfile(
+        self.calibration = CameraCalibration(
             *turning.axes,
             fov=zooming.fov,
             zoom_speeds=zooming.speeds,
@@ -91,7 +93,9 @@ class Routine:
         step, pace = yield from self._probe(axis)
         if axis == PAN:  # one long turn, for the perspective
             self._record.footage.rekey()
-            sweep_step = self._ladders[PAN].nearest(self._ladders[PAN].nominal, self._nominal(step) * 0.25 / pace)
+            sweep_step = self._speed_tables[PAN].nearest(
+                self._speed_tables[PAN].nominal, self._nominal(step) * 0.25 / pace
+            )
             sweep_s = min(SWEEP_S / 2, SWEEP_WIDTHS / pace * self._nominal(step) / self._nominal(sweep_step or step))
             for way in (1, -1):
                 yield from self._hold(_drive(PAN, way * abs(sweep_step or step)), sweep_s)
@@ -107,13 +111,13 @@ class Routine:
         yield from self._hold(STILL, self._wait_s + 0.2)
 
     def _nominal(self, step: int) -> float:
-        return max(1e-6, float(self._ladders[PAN].nominal[min(abs(step), self._ladders[PAN].top_step)]))
+        return max(1e-6, float(self._speed_tables[PAN].nominal[min(abs(step), self._speed_tables[PAN].top_step)]))
 
     def _probe(self, axis: int) -> Generator[Drive, None, tuple[int, float]]:
         """Nudge the axis out and back until the picture moves. Returns that step, and its picture widths a second."""
-        ladder = self._ladders[axis]
+        speed_table = self._speed_tables[axis]
         for rate_dps in (6.0, 25.0):
-            step, started_s = max(1, abs(ladder.nearest(ladder.nominal, rate_dps))), self.now_s
+            step, started_s = max(1, abs(speed_table.nearest(speed_table.nominal, rate_dps))), self.now_s
             for way in (1, -1):
                 yield from self._hold(_drive(axis, way * step), STEP_S)
             yield from self._hold(STILL, LONGEST_WAIT_S, partial(self._came_back, started_s))
@@ -149,9 +153,9 @@ class Routine:
         steps_span = yield from self._zoom_staircase()
         yield from self._go_wide()
         self._say(0.78, "Measuring the field of view")
-        ladder, started_s = self._ladders[ZOOM], self.now_s
+        speed_table, started_s = self._speed_tables[ZOOM], self.now_s
         self._record.footage.rekey()
-        yield from self._zoom_to_end(max(1, ladder.nearest(ladder.nominal, 0.28)))
+        yield from self._zoom_to_end(max(1, speed_table.nearest(speed_table.nominal, 0.28)))
         sweep_span = started_s - 0.1, self.now_s
         self._say(0.9, "Going back")
         yield from self._go_wide()
@@ -166,15 +170,15 @@ class Routine:
         return started_s - 0.1, self.now_s
 
     def _go_wide(self) -> Doing:
-        if self._ladders[ZOOM].top_step:
+        if self._speed_tables[ZOOM].top_step:
             yield from self._zoom_to_end(-self._capabilities.zoom_steps)
         else:
             yield from self._hold(STILL, FIRST_WAIT_S)
 
     def _zoom_to_end(self, step: int) -> Doing:
         """Until the picture stops changing in scale. If it shows nothing: until the readings do, or for long enough."""
-        ladder, started_s = self._ladders[ZOOM], self.now_s
-        blind_s = min(LONGEST_ZOOM_S, 2 / max(0.01, abs(ladder.signed(ladder.nominal, step))))
+        speed_table, started_s = self._speed_tables[ZOOM], self.now_s
+        blind_s = min(LONGEST_ZOOM_S, 2 / max(0.01, abs(speed_table.signed(speed_table.nominal, step))))
 
         def ended() -> bool:
             shots = self._recent(0.35)
@@ -191,10 +195,10 @@ class Routine:
         """By the speeds just measured, both axes at once."""
         steps, times_s = [], []
         for axis, angle_deg in zip(turning.axes, angles_deg.tolist(), strict=True):
-            ladder = Ladder(axis.speeds, int(axis.speeds[-1][0]), axis.sign)
-            sure = ladder.nominal[: np.searchsorted(np.maximum.accumulate(ladder.nominal), TRIP_DPS) + 1]
-            steps.append(ladder.nearest(sure, clamp(angle_deg / 0.9, -TRIP_DPS, TRIP_DPS)))
-            times_s.append(angle_deg / ladder.signed(ladder.nominal, steps[-1]) if steps[-1] else 0.0)
+            speed_table = SpeedTable(axis.speeds, int(axis.speeds[-1][0]), axis.sign)
+            sure = speed_table.nominal[: np.searchsorted(np.maximum.accumulate(speed_table.nominal), TRIP_DPS) + 1]
+            steps.append(speed_table.nearest(sure, clamp(angle_deg / 0.9, -TRIP_DPS, TRIP_DPS)))
+            times_s.append(angle_deg / speed_table.signed(speed_table.nominal, steps[-1]) if steps[-1] else 0.0)
         yield from self._hold(Drive(*steps), min(times_s))
         last = int(np.argmax(times_s))
         yield from self._hold(_drive(last, steps[last]), max(times_s) - min(times_s))

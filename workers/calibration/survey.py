@@ -7,11 +7,11 @@ from itertools import takewhile
 import numpy as np
 
 from workers.calibration.fitting import Moves, Orders, fit_timing
-from workers.calibration.footage import Footage, Shot
+from workers.calibration.scenery_tracker import SceneryTracker, Shot
 from workers.calibration.turns import Optics, fit_optics, tilt_of, turns_deg
-from workers.control.lens import Lens, fov_of
-from workers.control.motors import PAN, TILT
-from workers.model.camera import Axis, CameraProfile, Table
+from workers.control.estimation.lens import Lens, fov_of
+from workers.control.estimation.motors import PAN, TILT
+from workers.model.camera import Axis, CameraCalibration, Table
 from workers.model.driver import Sent
 from workers.model.geometry import wrap_deg
 
@@ -28,8 +28,8 @@ class CannotCalibrate(Exception):
 
 
 @dataclass(slots=True)
-class Record:
-    footage: Footage = field(default_factory=Footage)
+class CalibrationLog:
+    footage: SceneryTracker = field(default_factory=SceneryTracker)
     sent: list[Sent] = field(default_factory=list)
     readings: tuple[list[tuple[float, float]], ...] = field(default_factory=lambda: ([], [], []))  # time and value
 
@@ -70,7 +70,7 @@ class Turning:
     strayed_deg: np.ndarray  # pan and tilt, from where they began
 
 
-def survey_turning(record: Record, spans: tuple[Span, Span], guess: CameraProfile) -> Turning:
+def survey_turning(record: CalibrationLog, spans: tuple[Span, Span], guess: CameraCalibration) -> Turning:
     if optics := fit_optics(record.shots((spans[PAN][0], spans[TILT][1]))):
         return _turning(record, spans, guess, optics, perspective=True)
     turning = _turning(record, spans, guess, Optics.of(guess.fov[0][1]), perspective=False)
@@ -80,7 +80,7 @@ def survey_turning(record: Record, spans: tuple[Span, Span], guess: CameraProfil
 
 
 def _turning(
-    record: Record, spans: tuple[Span, Span], guess: CameraProfile, optics: Optics, perspective: bool
+    record: CalibrationLog, spans: tuple[Span, Span], guess: CameraCalibration, optics: Optics, perspective: bool
 ) -> Turning:
     shots = [record.shots(span) for span in spans]
     turns = [turns_deg(each, optics) for each in shots]
@@ -163,10 +163,10 @@ def _reading_scale(
     return float(turned[best] @ turned[best] / (turned[best] @ reported)), float(READING_DELAYS_S[best])
 
 
-def summary(profile: CameraProfile) -> str:
+def summary(calibration: CameraCalibration) -> str:
     """The speed is that of a sudden dash which the camera would still catch before it left the picture."""
-    lens = Lens(profile.fov)
-    times = min(10, round(lens.times(profile.fov[-1][1])))
+    lens = Lens(calibration.fov)
+    times = min(10, round(lens.times(calibration.fov[-1][1])))
     half_view_deg = fov_of(lens.spread(0.0) - math.log(times)) / 2
-    speed_dps = min(half_view_deg / max(0.05, profile.delay_s + profile.lag_s), profile.pan.speeds[-1][1])
-    return f"Delay {profile.delay_s * 1000:.0f} ms. Can follow {speed_dps:.0f}°/s at {times}x."
+    speed_dps = min(half_view_deg / max(0.05, calibration.delay_s + calibration.lag_s), calibration.pan.speeds[-1][1])
+    return f"Delay {calibration.delay_s * 1000:.0f} ms. Can follow {speed_dps:.0f}°/s at {times}x."

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from workers.calibration.fitting import minimise
-from workers.calibration.footage import Shot
+from workers.calibration.scenery_tracker import Shot
 
 LEAST_REACH = 0.08  # picture widths
 NARROWEST_MEASURED_DEG = 18.0  # a narrower view has too little perspective

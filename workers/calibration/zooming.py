@@ -8,10 +8,10 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from workers.calibration.fitting import Moves
-from workers.calibration.footage import Shot
-from workers.calibration.survey import BETTER_VIEW, CannotCalibrate, Record, Span, Turning, speed_table
-from workers.control.lens import Lens, fov_of, spread_of
-from workers.control.motors import ZOOM
+from workers.calibration.scenery_tracker import Shot
+from workers.calibration.survey import BETTER_VIEW, CalibrationLog, CannotCalibrate, Span, Turning, speed_table
+from workers.control.estimation.lens import Lens, fov_of, spread_of
+from workers.control.estimation.motors import ZOOM
 from workers.model.camera import Table
 
 LONGEST_GAP_S = 0.35  # in the hold on the scenery while zooming, over which the rate is carried
@@ -35,7 +35,7 @@ class Zooming:
         return cls(((0.0, round(turning.optics.fov_deg, 3)),), (), None)
 
 
-def survey_zoom(record: Record, steps_span: Span, in_span: Span, back_s: float, turning: Turning) -> Zooming:
+def survey_zoom(record: CalibrationLog, steps_span: Span, in_span: Span, back_s: float, turning: Turning) -> Zooming:
     """Both spans start at the wide end. After `in_span` the zoom goes back there, by `back_s`."""
     times_s, grown, lost = _growth(record.shots(in_span))
     if lost and grown[-1] < math.log(3):
@@ -50,7 +50,7 @@ def survey_zoom(record: Record, steps_span: Span, in_span: Span, back_s: float, 
     return Zooming(fov, speeds, round(lag_s, 3))
 
 
-def _reported_curve(record: Record, span: Span, turning: Turning) -> Curve | None:
+def _reported_curve(record: CalibrationLog, span: Span, turning: Turning) -> Curve | None:
     """Readings that are mistimed would give one curve on the way in and another on the way out."""
     read_s, readings = record.reported(ZOOM, span)
     if len(readings) < 10 or np.ptp(readings) < 0.05:
@@ -97,7 +97,7 @@ def _growth(shots: list[Shot]) -> tuple[np.ndarray, np.ndarray, bool]:
     return np.array(times_s), np.array(grown), False
 
 
-def _zoom_speeds(record: Record, span: Span, lens: Lens, delay_s: float) -> tuple[Table, float]:
+def _zoom_speeds(record: CalibrationLog, span: Span, lens: Lens, delay_s: float) -> tuple[Table, float]:
     times_s, grown, _ = _growth(record.shots(span))
     positions = np.array([lens.position(fov_of(lens.spread(0.0) - each)) for each in grown])
     free = positions[1:] < 0.97 * lens.position(0.0)

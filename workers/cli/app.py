@@ -9,14 +9,14 @@ from workers.cli.calibrate import calibrate
 from workers.cli.common import BAD_INPUT, complain
 from workers.cli.detect import detect
 from workers.cli.doctor import doctor
-from workers.cli.evaluate_cameras import cameras
-from workers.cli.evaluate_field import field
-from workers.cli.evaluate_footage import footage
-from workers.cli.evaluate_meanshift import meanshift
-from workers.cli.evaluate_paper import paper
-from workers.cli.evaluate_pointing import pointing
-from workers.cli.evaluate_sessions import sessions
-from workers.cli.evaluate_tracking import tracking
+from workers.cli.evaluate.cameras import cameras
+from workers.cli.evaluate.field import field
+from workers.cli.evaluate.footage import footage
+from workers.cli.evaluate.meanshift import meanshift
+from workers.cli.evaluate.paper import paper
+from workers.cli.evaluate.pointing import pointing
+from workers.cli.evaluate.sessions import sessions
+from workers.cli.evaluate.tracking import tracking
 from workers.cli.export import export
 from workers.cli.run import run
 from workers.cli.simulate import simulate

@@ -56,7 +56,7 @@ def soak(
     as_json: JsonOption = False,
 ) -> None:
     """Follow a drone through hours of random faults, and watch for leaks."""
-    from workers.evaluation.soak import real, simulated
+    from workers.evaluation.station.soak import real, simulated
 
     size = width // 32 * 32, width // 32 * 18
     with progress_bar() as bar:

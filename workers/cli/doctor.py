@@ -19,7 +19,7 @@ def doctor(
     as_json: JsonOption = False,
 ) -> None:
     """Test video and control, and say what to try. The exit status is 1 if anything is at fault."""
-    from workers.runtime.doctor import examine
+    from workers.runtime.diagnosis.doctor import examine
 
     if source is None and ptz is None:
         raise BadInput("Give --source, --ptz or both.")

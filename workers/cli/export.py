@@ -11,7 +11,7 @@ from workers.cli.common import complain, progress_bar
 from workers.model.errors import BadInput
 
 if TYPE_CHECKING:
-    from workers.recording.timeline import Span, Timeline
+    from workers.recording.read.timeline import Span, Timeline
 
 
 def export(
@@ -23,7 +23,7 @@ def export(
     listing: Annotated[bool, typer.Option("--list", help="List the sightings.")] = False,
 ) -> None:
     """Write a session's video, a captioned copy, its track, stills, a report and checksums."""
-    from workers.recording import export as evidence
+    from workers.recording.export import evidence
     from workers.recording.reader import Session
 
     if out is None and not listing:
@@ -52,7 +52,7 @@ def _list(timeline: "Timeline") -> None:
 
 
 def _span(timeline: "Timeline", number: int | None, start: str | None, end: str | None) -> "Span":
-    from workers.recording.timeline import Span
+    from workers.recording.read.timeline import Span
 
     if number is None:
         return Span(0.0 if start is None else _seconds(start), math.inf if end is None else _seconds(end))

@@ -28,13 +28,13 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Run the station with no window, until Ctrl-C or the end of a file."""
-    from workers.model.camera import load_profile
+    from workers.config.calibrations import load_calibration
     from workers.model.messages.video import VideoStatus
     from workers.model.site import Site
     from workers.runtime.events import Commentary, Events
-    from workers.runtime.plan import Plan
+    from workers.runtime.run_stats import RunStats
     from workers.runtime.station import Station
-    from workers.runtime.tally import Tally
+    from workers.runtime.station_config import StationConfig
 
     if not seconds > 0:
         raise BadInput(f"--seconds must be more than 0, not {seconds:g}.")
@@ -47,11 +47,11 @@ def run(
 
     signal.signal(signal.SIGINT, finish)
     signal.signal(signal.SIGTERM, finish)
-    tally, commentary, stream = Tally(), Commentary(), Events()
-    with Station(Plan(source, ptz, load_profile(camera) if camera else None, site, record)) as station:
+    stats, commentary, stream = RunStats(), Commentary(), Events()
+    with Station(StationConfig(source, ptz, load_calibration(camera) if camera else None, site, record)) as station:
         while (left_s := end_s - time.monotonic()) > 0:
             messages = station.receive(min(left_s, 0.1))
-            tally.add(messages)
+            stats.add(messages)
             for line in commentary.lines(messages):
                 typer.echo(line, err=True)
             for line in stream.lines(messages) if events else ():
@@ -59,7 +59,7 @@ def run(
             for message in messages:
                 if isinstance(message, VideoStatus) and message.ended:
                     end_s, problem = min(end_s, time.monotonic() + LAST_FRAMES_S), message.text
-    summary = tally.summary()
+    summary = stats.summary()
     if as_json:
         typer.echo(json.dumps(summary))
     else:

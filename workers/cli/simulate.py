@@ -11,8 +11,8 @@ from workers.cli.track import BOXED_PROFILES
 from workers.model.errors import BadInput
 
 if TYPE_CHECKING:
+    from workers.evaluation.simulation_run import PointingScore
     from workers.model.site import Site
-    from workers.runtime.flight import Score
     from workers.simulation.camera import SimulatedCamera
 
 FLIGHT_S, CHASE_S = 30.0, 300.0
@@ -40,7 +40,7 @@ def simulate(
 
     from workers.model.site import Site
     from workers.simulation.camera import DEFAULT_SIZE
-    from workers.simulation.hardware import random_profile
+    from workers.simulation.hardware import random_calibration
     from workers.simulation.scenarios import ROVER, make_camera
 
     cv2.setNumThreads(1)
@@ -56,15 +56,15 @@ def simulate(
         return
     if yard is not None:
         raise BadInput("--yard is only for the rover.")
-    camera = make_camera(scenario, seed, delay_s, pixels, random_profile(seed) if hidden else None)
-    run = {"scenario": scenario, "seed": seed, "delay_ms": round(camera.profile.delay_s * 1000)}
+    camera = make_camera(scenario, seed, delay_s, pixels, random_calibration(seed) if hidden else None)
+    run = {"scenario": scenario, "seed": seed, "delay_ms": round(camera.calibration.delay_s * 1000)}
     if serve is None:
         score = _fly(camera, Site(profile=profile, model=str(model) if model else None), hidden, seconds or FLIGHT_S)
         typer.echo(_how_followed(score))
         run["profile"] = profile
     else:
-        from workers.runtime.serve import Served
-        from workers.runtime.serve import serve as serve_camera
+        from workers.evaluation.serve import Served
+        from workers.evaluation.serve import serve as serve_camera
 
         score = serve_camera(Served(scenario, serve, seed, delay_s, pixels, hidden, bind), seconds)
     typer.echo(_how_seen(score))
@@ -79,12 +79,12 @@ def _parse_size(text: str) -> tuple[int, int]:
     return width, height
 
 
-def _fly(camera: "SimulatedCamera", site: "Site", hidden: bool, seconds: float) -> "Score":
+def _fly(camera: "SimulatedCamera", site: "Site", hidden: bool, seconds: float) -> "PointingScore":
     from workers.control.drivers.registry import preset_for
-    from workers.runtime.flight import Flight
+    from workers.evaluation.simulation_run import SimulationRun
 
-    belief = preset_for("visca+udp://127.0.0.1") if hidden else camera.profile
-    with Flight(camera, site, belief=belief) as flight, progress_bar() as progress:
+    assumed = preset_for("visca+udp://127.0.0.1") if hidden else camera.calibration
+    with SimulationRun(camera, site, assumed=assumed) as flight, progress_bar() as progress:
         if site.profile in BOXED_PROFILES:
             flight.pick_target()
         task = progress.add_task("Simulating", total=seconds)
@@ -115,13 +115,13 @@ def _echo_json(run: dict[str, object], score: msgspec.Struct) -> None:
     typer.echo(msgspec.json.encode(run | msgspec.structs.asdict(score)).decode())
 
 
-def _how_followed(score: "Score") -> str:
+def _how_followed(score: "PointingScore") -> str:
     if score.first_followed_s is None:
         return "Nothing was followed."
     return f"Following began at {score.first_followed_s:.1f} s and lasted for {score.followed:.0%} of the run."
 
 
-def _how_seen(score: "Score") -> str:
+def _how_seen(score: "PointingScore") -> str:
     if score.in_view is None:
         return "No drone came into view."
     return (

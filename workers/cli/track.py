@@ -26,7 +26,7 @@ def track(
     model: ModelOption = None,
 ) -> None:
     """Find and follow the drone in recorded video, and write a row for every frame."""
-    from workers.runtime.track_files import Job, clip_name, in_parallel, networks_for, run_job, table_paths
+    from workers.offline.track_files import TrackJob, clip_name, in_parallel, networks_for, run_job, table_paths
 
     first_box = None if box is None else parse_box(box)
     if first_box is None and profile in BOXED_PROFILES:
@@ -39,7 +39,8 @@ def track(
     networks_for(model, threads)
     make_folder(out)
     work = [
-        Job(*paths, site, first_box, video, threads) for paths in zip(videos, table_paths(videos, out), strict=True)
+        TrackJob(*paths, site, first_box, video, threads)
+        for paths in zip(videos, table_paths(videos, out), strict=True)
     ]
     failed = False
     with progress_bar() as bar:

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from workers.control.course import Course
-from workers.control.framing import DODGE_PER_S2, fov_to_hold
-from workers.control.mission import COAST_S
-from workers.control.sun import KEPT_DEG
+from workers.control.estimation.target_state import TargetState
+from workers.control.mode_machine import COAST_S
+from workers.control.pointing.framing import DODGE_PER_S2, fov_to_hold
+from workers.control.safety.sun import KEPT_DEG
 from workers.model.geometry import Bearing, Sector
 
 VISIBLE_PX = 9  # a search first widens only as far as leaves the target this large
@@ -18,7 +18,7 @@ OVERLAP = 0.2
 DWELL_S = 3.0
 
 
-def steady_for_s(course: Course, sun: Bearing | None) -> float:
+def steady_for_s(course: TargetState, sun: Bearing | None) -> float:
     """How long a lost target is taken to keep its speed: through the coast, and until it is out of the sun."""
     age_s = COAST_S
     while sun and age_s < LONGEST_GLARE_S and course.at(course.time_s + age_s).apart_deg(sun) < KEPT_DEG:
@@ -26,7 +26,7 @@ def steady_for_s(course: Course, sun: Bearing | None) -> float:
     return age_s
 
 
-def search_fov_deg(course: Course, age_s: float, width_px: int, aspect: float) -> float:
+def search_fov_deg(course: TargetState, age_s: float, width_px: int, aspect: float) -> float:
     """Wide enough to hold wherever the target may have gone since its last sighting was exposed."""
     stray_dps2 = max(STRAY_DPS2, DODGE_PER_S2 * course.size_deg)
     stray_deg = (STRAY_DPS + course.speed_dps / 4) * age_s + stray_dps2 * age_s**2 / 2

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 
+from workers.control.estimation.observation import Observation
 from workers.control.helm import Helm, MakeCalibrator
-from workers.control.mission import Mission, find
-from workers.control.picture import Cadence, PictureWatch
-from workers.control.sight import Sight
-from workers.model.camera import CameraProfile
+from workers.control.mode_machine import ModeMachine, find
+from workers.control.safety.video_monitor import Cadence, VideoMonitor
+from workers.model.camera import CameraCalibration
 from workers.model.driver import Driver
 from workers.model.frame import Frames
 from workers.model.geometry import Box, Motion, Size
@@ -30,15 +30,15 @@ class ControlStage:
     def __init__(
         self,
         driver: Driver | None,
-        camera: CameraProfile | None,
+        camera: CameraCalibration | None,
         site: Site,
         frames: Frames | None = None,
         utc_offset_s: float = 0.0,
         make_calibrator: MakeCalibrator | None = None,
     ) -> None:
         if driver and camera is None:
-            raise ValueError("A camera cannot be steered without a profile.")
-        self._driver, self._mission, self._picture = driver, Mission(), PictureWatch(frames)
+            raise ValueError("A camera cannot be steered without a calibration.")
+        self._driver, self._mission, self._picture = driver, ModeMachine(), VideoMonitor(frames)
         self._helm = (
             Helm(driver, camera, site, self._mission, utc_offset_s, make_calibrator) if driver and camera else None
         )
@@ -61,7 +61,7 @@ class ControlStage:
     def _step(self, now_s: float, inbox: Sequence[Message]) -> list[Message]:
         mission, helm = self._mission, self._helm
         if self._status.time_s == -math.inf:
-            # What a restarted process is handed comes in no set order, and its last pose needs its last profile.
+            # What a restarted process is handed comes in no set order, and its last pose needs its last calibration.
             inbox = sorted(inbox, key=lambda message: not isinstance(message, operator.UseCamera | operator.UseSite))
         reports = [message for message in inbox if self._take(message, now_s) and isinstance(message, TrackingReport)]
         blind = self._is_blind(now_s)
@@ -73,10 +73,10 @@ class ControlStage:
         if reports or mission.mode is not self._status.mode or now_s - self._status.time_s >= STATUS_PERIOD_S:
             for report in reports or (None,):
                 self._status = self._describe(now_s, report)
-                mission.said.append(self._status)
-        said = mission.said.copy()
-        mission.said.clear()
-        return said
+                mission.outbox.append(self._status)
+        outbox = mission.outbox.copy()
+        mission.outbox.clear()
+        return outbox
 
     def _is_blind(self, now_s: float) -> bool:
         return self._picture.stale(now_s) or (self._helm is not None and self._helm.is_settling(now_s))
@@ -91,7 +91,7 @@ class ControlStage:
             case FrameReady() if self._helm and self._helm.calibrator:
                 self._helm.calibrator.see(message.frame)
             case operator.Command():
-                self._obey(message, now_s)
+                self._on_command(message, now_s)
             case ControlStatus():
                 self._mission.resume(message, now_s)
                 if self._helm:
@@ -103,7 +103,7 @@ class ControlStage:
         was_frozen = picture.frozen
         picture.see(report.frame, report.time_s, helm is not None and helm.turned_for(report.time_s))
         if picture.frozen and not was_frozen:
-            mission.said.append(Notice(now_s, Tone.FAULT, FROZEN))
+            mission.outbox.append(Notice(now_s, Tone.FAULT, FROZEN))
         if self._is_blind(now_s):
             return
         if helm is None or helm.wire.up:
@@ -112,14 +112,14 @@ class ControlStage:
             track = find(report, mission.attended)
             box = track.box if track and track.observed and _in_picture(track.box, report.size) else None
             motion = report.motion if report.motion and _possible(report.motion, report.size) else None
-            helm.see(Sight(self._cadence.due_s(report.frame, report.time_s), report.size, motion, box))
+            helm.see(Observation(self._cadence.due_s(report.frame, report.time_s), report.size, motion, box))
 
-    def _obey(self, command: operator.Command, now_s: float) -> None:
+    def _on_command(self, command: operator.Command, now_s: float) -> None:
         mission = self._mission
         if self._helm:
-            self._helm.obey(command, now_s)
+            self._helm.on_command(command, now_s)
         elif isinstance(command, operator.Calibrate):
-            mission.said.append(CalibrationStatus(now_s, 0.0, NO_CAMERA, finished=True))
+            mission.outbox.append(CalibrationStatus(now_s, 0.0, NO_CAMERA, finished=True))
         match command:
             case operator.Stop():
                 mission.hold(Mode.MANUAL)

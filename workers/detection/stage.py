@@ -9,7 +9,7 @@ from workers.detection.network import SEQUENCE_SHAPE, Network
 from workers.detection.outputs import chance_of
 from workers.model.frame import Frame, Frames
 from workers.model.geometry import Box, Size
-from workers.model.messages.detection import Detection, Look, LookRequest, LookResult
+from workers.model.messages.detection import Detection, DetectionJob, DetectionRequest, DetectionResult
 from workers.model.stage import Message
 
 
@@ -20,13 +20,13 @@ class DetectionStage:
 
     def step(self, now_s: float, inbox: Sequence[Message]) -> list[Message]:
         # Tracking asks again only when it has given up on an answer, so older requests are void.
-        request = next((message for message in reversed(inbox) if isinstance(message, LookRequest)), None)
+        request = next((message for message in reversed(inbox) if isinstance(message, DetectionRequest)), None)
         if request is None:
             return []
         frame = self._frames.get(request.frame)
-        return [LookResult(request.frame, request.time_s, self._look(frame, request.looks) if frame else None)]
+        return [DetectionResult(request.frame, request.time_s, self._look(frame, request.jobs) if frame else None)]
 
-    def _look(self, frame: Frame, looks: Sequence[Look]) -> tuple[tuple[Detection, ...], ...]:
+    def _look(self, frame: Frame, looks: Sequence[DetectionJob]) -> tuple[tuple[Detection, ...], ...]:
         batches: dict[tuple[str, Size, float], list[int]] = defaultdict(list)
         for index, look in enumerate(looks):
             batches[look.network, look.size, look.floor].append(index)
@@ -38,7 +38,7 @@ class DetectionStage:
                 found[index] = answer
         return tuple(found)
 
-    def _detect(self, frame: Frame, alike: Sequence[Look]) -> list[tuple[Detection, ...]]:
+    def _detect(self, frame: Frame, alike: Sequence[DetectionJob]) -> list[tuple[Detection, ...]]:
         regions, size = [frame.aligned(look.region) for look in alike], alike[0].size
         answers = self._networks[alike[0].network].detect([frame.bgr(one, size) for one in regions], alike[0].floor)
         return [
@@ -46,7 +46,7 @@ class DetectionStage:
             for region, detections in zip(regions, answers, strict=True)
         ]
 
-    def _judge(self, looks: Sequence[Look]) -> list[tuple[Detection, ...]]:
+    def _judge(self, looks: Sequence[DetectionJob]) -> list[tuple[Detection, ...]]:
         sequences = np.frombuffer(b"".join(look.patches for look in looks), np.uint8).reshape(-1, *SEQUENCE_SHAPE)
         drones = map(chance_of, self._networks["sequence"].run(sequences).tolist())
         return [(Detection(look.region, drone, 1 - drone),) for look, drone in zip(looks, drones, strict=True)]

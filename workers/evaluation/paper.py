@@ -10,10 +10,10 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from workers.evaluation.plots import Panel, save_plot
+from workers.evaluation.simulation_run import SimulationRun
 from workers.model.geometry import Size
 from workers.model.site import Site
-from workers.runtime.clips import sighting_of
-from workers.runtime.flight import Flight
+from workers.offline.clips import sighting_of
 from workers.simulation.scenarios import make_camera
 
 DETECTOR_SOURCES = ("crop", "frame 800", "frame 416", "scan", "verify")
@@ -54,8 +54,8 @@ PUBLISHED = Row("published", 831, 95, 100 * 95 / 926, None, 1675)
 
 def fly(profile: str, seed: int, frames: int, size: Size, advance: Callable[[], object]) -> tuple[Row, list[Sample]]:
     camera, samples = make_camera("airborne", seed, size=size), []
-    widest = math.tan(math.radians(camera.profile.fov[0][1]) / 2)
-    with Flight(camera, Site(profile=profile)) as flight:
+    widest = math.tan(math.radians(camera.calibration.fov[0][1]) / 2)
+    with SimulationRun(camera, Site(profile=profile)) as flight:
         for _ in range(frames):
             step = flight.step()
             shown = camera.shown(step.time_s)

@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 import psutil
 
 from workers.evaluation.figure import Figure
+from workers.evaluation.simulation_run import SimulationRun, SimulationStep
 from workers.model.geometry import Bearing, Box, Pose, Sector, Size
 from workers.model.messages.control import Mode, PoseForecast
-from workers.model.messages.detection import Detection, LookRequest, LookResult
+from workers.model.messages.detection import Detection, DetectionRequest, DetectionResult
 from workers.model.messages.health import Notice, Tone
 from workers.model.site import Site
 from workers.model.stage import Message, Role, Stage
-from workers.runtime.clips import sighting_of
-from workers.runtime.flight import Flight, Step
+from workers.offline.clips import sighting_of
 from workers.simulation.camera import SimulatedCamera
 from workers.simulation.paths import Path, place, sway, sweep
 from workers.simulation.scenarios import backdrop, make_camera
@@ -40,7 +40,7 @@ class SlowDetection:
 
     def step(self, now_s: float, inbox: Sequence[Message]) -> list[Message]:
         for request in inbox:
-            if isinstance(request, LookRequest):
+            if isinstance(request, DetectionRequest):
                 begins_s = max(now_s, self._answers[-1][0]) if self._answers else now_s
                 self.oldest_frame_s = max(self.oldest_frame_s, begins_s - request.time_s)
                 self._answers.extend((begins_s + self._takes_s, said) for said in self._stage.step(now_s, [request]))
@@ -67,9 +67,9 @@ class _BrokenDetection:
     def step(self, now_s: float, inbox: Sequence[Message]) -> list[Message]:
         said: list[Message] = []
         for request in inbox:
-            if isinstance(request, LookRequest):
-                found = tuple(tuple(self._detection() for _ in range(50)) for _ in request.looks)
-                said.append(LookResult(request.frame, request.time_s, found))
+            if isinstance(request, DetectionRequest):
+                found = tuple(tuple(self._detection() for _ in range(50)) for _ in request.jobs)
+                said.append(DetectionResult(request.frame, request.time_s, found))
         pose = self._random.choice((Pose(math.nan), Pose(fov_deg=0.0), Pose(fov_deg=math.inf), Pose(180.0)))
         return [*said, PoseForecast((now_s - 0.04, now_s), (Pose(), pose))]
 
@@ -87,7 +87,7 @@ def _camera(fliers: Sequence[Flier], view: Backdrop, tilt_deg: float, size: Size
     return SimulatedCamera(Scene(tuple(fliers), Pose(tilt_deg=tilt_deg), view), size=size, seed=seed)
 
 
-def followed_flier(flight: Flight, step: Step) -> int | None:
+def followed_flier(flight: SimulationRun, step: SimulationStep) -> int | None:
     """Which of the scene's fliers the followed box was observed on."""
     track = sighting_of(step.report) if step.report else None
     for index, sight in enumerate(flight.camera.shown(step.time_s).sights):
@@ -96,7 +96,7 @@ def followed_flier(flight: Flight, step: Step) -> int | None:
     return None
 
 
-def _seconds_to_follow(flight: Flight, most_s: float) -> float:
+def _seconds_to_follow(flight: SimulationRun, most_s: float) -> float:
     start_s = flight.now_s
     for step in flight.steps(most_s):
         if followed_flier(flight, step) == 0 and step.status and step.status.mode is Mode.FOLLOWING:
@@ -105,7 +105,7 @@ def _seconds_to_follow(flight: Flight, most_s: float) -> float:
 
 
 def recovery_from_bad_boxes_s(seed: int, size: Size, boxes: int = 1000) -> float:
-    with Flight(_camera([Flier(_hovering(20, size), seed=seed)], backdrop(seed), 20, size, seed)) as flight:
+    with SimulationRun(_camera([Flier(_hovering(20, size), seed=seed)], backdrop(seed), 20, size, seed)) as flight:
         flight.run(LOCKED_BY_S / 2)
         stages, broken = flight.lockstep.stages, _BrokenDetection(seed)
         sound, stages[Role.DETECTION] = stages[Role.DETECTION], broken
@@ -120,8 +120,8 @@ def recovery_from_bad_boxes_s(seed: int, size: Size, boxes: int = 1000) -> float
 def return_s(seed: int, size: Size, hidden_s: float) -> float:
     """From the first frame that shows the drone again until it is followed again."""
     drone = Flier(_hovering(20, size), seed=seed, hidden_s=((LOCKED_BY_S, LOCKED_BY_S + hidden_s),))
-    with Flight(_camera([drone], backdrop(seed), 20, size, seed)) as flight:
-        flight.run(LOCKED_BY_S + hidden_s + flight.camera.profile.delay_s)
+    with SimulationRun(_camera([drone], backdrop(seed), 20, size, seed)) as flight:
+        flight.run(LOCKED_BY_S + hidden_s + flight.camera.calibration.delay_s)
         return _seconds_to_follow(flight, 5)
 
 
@@ -129,10 +129,10 @@ def lock_on_nothing_s(seed: int, size: Size, behind: str, seconds: float) -> flo
     """For how long a drone that has gone is still reported as seen. The operator boxes it, if it was not found."""
     view, tilt_deg = BEHIND[behind]
     drone = Flier(_hovering(tilt_deg, size), seed=seed, hidden_s=((LOCKED_BY_S, math.inf),))
-    with Flight(_camera([drone], view, tilt_deg, size, seed)) as flight:
+    with SimulationRun(_camera([drone], view, tilt_deg, size, seed)) as flight:
         if _seconds_to_follow(flight, LOCKED_BY_S / 2) == math.inf:
             flight.pick_target()
-        gone_s = LOCKED_BY_S + flight.camera.profile.delay_s
+        gone_s = LOCKED_BY_S + flight.camera.calibration.delay_s
         flight.run(gone_s - flight.now_s)
         width, height = size
         last_s = gone_s
@@ -155,7 +155,7 @@ def is_swapped(seed: int, size: Size) -> bool:
         seed=seed + 1000,
         hidden_s=((-math.inf, LOCKED_BY_S / 2),),
     )
-    with Flight(_camera([Flier(ours, seed=seed), decoy], backdrop(seed), 20, size, seed)) as flight:
+    with SimulationRun(_camera([Flier(ours, seed=seed), decoy], backdrop(seed), 20, size, seed)) as flight:
         if _seconds_to_follow(flight, LOCKED_BY_S / 2) == math.inf:  # or the decoy would rightly be the first choice
             flight.pick_target()
         flight.run(meeting_s + 1.5 - flight.now_s)
@@ -166,13 +166,13 @@ def alarms_in_ignored_area(seed: int, size: Size) -> int:
     range_m = 0.6 * Pose().focal_px(size[0]) / 20
     drone = Flier(sweep(Bearing(-12, 20), range_m, 6), seed=seed)
     site = Site(ignored=(Sector(-20, 20, 12, 28),))
-    with Flight(_camera([drone], backdrop(seed), 20, size, seed), site) as flight:
+    with SimulationRun(_camera([drone], backdrop(seed), 20, size, seed), site) as flight:
         return _alarms(flight, 3)
 
 
 def with_slow_detection(seed: int, size: Size, seconds: float) -> tuple[float, float]:
     """At 3 answers a second: the share of the later half's frames on the drone, and the oldest frame given out."""
-    with Flight(_camera([Flier(_hovering(20, size), seed=seed)], backdrop(seed), 20, size, seed)) as flight:
+    with SimulationRun(_camera([Flier(_hovering(20, size), seed=seed)], backdrop(seed), 20, size, seed)) as flight:
         slow = flight.lockstep.stages[Role.DETECTION] = SlowDetection(flight.lockstep.stages[Role.DETECTION], 1 / 3)
         flight.run(seconds / 2)
         hits = [followed_flier(flight, step) == 0 for step in flight.steps(seconds / 2)]
@@ -181,12 +181,12 @@ def with_slow_detection(seed: int, size: Size, seconds: float) -> tuple[float, f
 
 def false_alarms(scenario: str, seed: int, size: Size, seconds: float) -> int:
     """Even seeds are at the lake, and odd ones in the meadow."""
-    with Flight(make_camera(scenario, seed, size=size)) as flight:
+    with SimulationRun(make_camera(scenario, seed, size=size)) as flight:
         return _alarms(flight, seconds)
 
 
-def _alarms(flight: Flight, seconds: float) -> int:
-    said = (message for step in flight.steps(seconds) for message in step.said)
+def _alarms(flight: SimulationRun, seconds: float) -> int:
+    said = (message for step in flight.steps(seconds) for message in step.messages)
     return sum(isinstance(message, Notice) and message.tone is Tone.SIGHTING for message in said)
 
 

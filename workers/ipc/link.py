@@ -10,7 +10,7 @@ BACKLOG = 2048  # batches; half a minute of the busiest link
 READ_AT_ONCE = 256
 
 
-class Link:
+class PipeLink:
     """Sending never waits: a thread does it, and drops the oldest when the other side has stopped reading."""
 
     def __init__(self, connection: Connection) -> None:

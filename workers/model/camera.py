@@ -1,19 +1,12 @@
 """What is known of one camera: from calibration, or from a preset."""
 
 import math
-import os
-from contextlib import suppress
 from itertools import pairwise
-from pathlib import Path
 
-import msgspec
 from msgspec import Struct
-
-from workers.model.errors import BadInput
 
 FORMAT = 1
 MAX_DELAY_S = 2.0
-MAX_CHARACTERS = 200_000
 
 Table = tuple[tuple[float, float], ...]  # rising in its first column, and interpolated between rows
 
@@ -38,7 +31,7 @@ class Axis(Struct, frozen=True, forbid_unknown_fields=True):
         return Axis(self.speeds, -self.sign, -self.reading_scale, limits_deg)
 
 
-class CameraProfile(Struct, frozen=True, forbid_unknown_fields=True):
+class CameraCalibration(Struct, frozen=True, forbid_unknown_fields=True):
     pan: Axis
     tilt: Axis
     fov: Table  # (zoom position from 0 to 1, horizontal degrees)
@@ -62,42 +55,6 @@ class CameraProfile(Struct, frozen=True, forbid_unknown_fields=True):
         _require(all(0 < deg < 180 for _, deg in self.fov), "fov needs angles between 0 and 180 degrees")
         _require(all(a[1] >= b[1] for a, b in pairwise(self.fov)), "fov must not widen as the zoom position rises")
         _check_table("zoom_speeds", self.zoom_speeds)
-
-
-def load_profile(path: Path) -> CameraProfile:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_CHARACTERS + 1)
-        _require(len(text) <= MAX_CHARACTERS, "it is far too large")
-        return msgspec.toml.decode(text, type=CameraProfile)
-    except OSError as problem:
-        raise BadInput(f"Cannot read the camera profile {path}: {problem.strerror}.") from None
-    except UnicodeDecodeError:
-        raise BadInput(f"{path} is not a camera profile: it is not UTF-8 text.") from None
-    except (ValueError, msgspec.DecodeError) as problem:
-        raise BadInput(f"{path} is not a usable camera profile: {str(problem).replace('$.', '')}.") from None
-
-
-def save_profile(profile: CameraProfile, path: Path) -> None:
-    """A profile that is already there stays whole unless the new one is written in full."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with draft.open("wb") as file:
-            file.write(msgspec.toml.encode(_without_none(msgspec.to_builtins(profile))))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as problem:
-        with suppress(OSError):
-            draft.unlink()
-        raise BadInput(f"Cannot save the camera profile {path}: {problem.strerror}.") from None
-
-
-def _without_none(table: dict) -> dict:
-    """TOML has no null."""
-    return {
-        key: _without_none(each) if isinstance(each, dict) else each for key, each in table.items() if each is not None
-    }
 
 
 def _check_table(key: str, table: Table) -> None:

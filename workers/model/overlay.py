@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from workers.model.geometry import Bearing, Box, Point, Size
 from workers.model.messages.control import ControlStatus, Mode
-from workers.model.messages.tracking import Standing, Track, TrackingReport
+from workers.model.messages.tracking import Track, TrackingReport, TrackStatus
 from workers.model.site import Site
 
 UNKNOWN = "unknown"
@@ -17,7 +17,7 @@ class Outline(Struct, frozen=True):
 
     number: int
     box: Box  # in the frame's pixels; a predicted one may lie outside the picture
-    standing: Standing
+    status: TrackStatus
     seen: bool
     followed: bool
     age_s: float  # since it was last seen
@@ -25,12 +25,12 @@ class Outline(Struct, frozen=True):
     @classmethod
     def of(cls, track: Track, report: TrackingReport) -> "Outline":
         age_s = max(0.0, report.time_s - track.seen_s)
-        return cls(track.number, track.box, track.standing, track.observed, track.number == report.followed, age_s)
+        return cls(track.number, track.box, track.status, track.observed, track.number == report.followed, age_s)
 
     @property
     def label(self) -> str:
-        standing = {Standing.CANDIDATE: "?", Standing.CONFIRMED: "", Standing.IGNORED: " ignored"}[self.standing]
-        return f"{self.number}{standing}{'' if self.seen else ' predicted'}"
+        status = {TrackStatus.CANDIDATE: "?", TrackStatus.CONFIRMED: "", TrackStatus.IGNORED: " ignored"}[self.status]
+        return f"{self.number}{status}{'' if self.seen else ' predicted'}"
 
     def frame_box(self, least_px: float) -> Box:
         """Where to draw, so that the line never covers the object. `least_px` is the gap round the smallest."""

@@ -21,7 +21,7 @@ class Message(Struct, frozen=True, tag=True):
     """Times are seconds on the station's monotonic clock. Fields hold plain Python numbers, never NumPy's."""
 
     TO: ClassVar[tuple[Role, ...]] = ()  # who receives it; its sender never does
-    KEPT: ClassVar[bool] = False  # a restarted worker is first given the newest one that it sent or was sent
+    RETAINED: ClassVar[bool] = False  # a restarted worker is first given the newest one that it sent or was sent
 
 
 class Stage(Protocol):

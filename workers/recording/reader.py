@@ -16,13 +16,13 @@ from workers.model.messages.control import ControlStatus
 from workers.model.messages.tracking import TrackingReport
 from workers.model.overlay import Overlay
 from workers.model.site import Site
-from workers.recording.disk import open_lines, sync
-from workers.recording.folder import LOG, NOTES, check_folder, is_session, read_manifest
-from workers.recording.footage import Decoded, Footage
-from workers.recording.history import History
-from workers.recording.journal import Journal, decode_lines, read_lines
-from workers.recording.records import Note
-from workers.recording.timeline import Span, survey
+from workers.recording.format.disk import open_lines, sync
+from workers.recording.format.folder import LOG, NOTES, check_folder, is_session, read_manifest
+from workers.recording.format.journal import Journal, decode_lines, read_lines
+from workers.recording.format.records import Note
+from workers.recording.read.footage import Decoded, Footage
+from workers.recording.read.log_reader import LogReader
+from workers.recording.read.timeline import Span, survey
 
 __all__ = ["Moment", "Session", "can_carry_on", "is_session"]
 
@@ -55,7 +55,7 @@ class Session:
         self.manifest = read_manifest(folder)
         try:
             self._journal, self.footage = Journal(folder), Footage(folder)
-            self.history = History(self._journal)
+            self.history = LogReader(self._journal)
             self.timeline = survey(folder, self.manifest, self._journal, self.footage)
         except OSError as error:
             raise BadInput(f"The session {folder} cannot be read: {error.strerror}.") from None
@@ -117,10 +117,10 @@ class Session:
         return self.footage.pictures(round(span.start_s * 1000), round(span.end_s * 1000))
 
     def _moment(self, t_ms: int, picture: av.VideoFrame | None) -> Moment:
-        said, time_s = self.history.about(t_ms), t_ms / 1000
-        frame = None if picture is None else to_frame(picture, -1 if said.frame is None else said.frame, time_s)
+        logged, time_s = self.history.about(t_ms), t_ms / 1000
+        frame = None if picture is None else to_frame(picture, -1 if logged.frame is None else logged.frame, time_s)
         utc_s, site = self.timeline.utc_s(time_s), self.timeline.site(time_s)
-        return Moment(time_s, utc_s, frame, said.report, said.status, site, said.examined)
+        return Moment(time_s, utc_s, frame, logged.report, logged.status, site, logged.examined)
 
     @property
     def notes(self) -> list[Note]:

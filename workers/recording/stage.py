@@ -8,11 +8,11 @@ from pathlib import Path
 import av
 
 from workers.model.address import redact, scheme_of
-from workers.model.camera import CameraProfile
+from workers.model.camera import CameraCalibration
 from workers.model.frame import Frames
 from workers.model.geometry import Box
 from workers.model.messages.control import CalibrationStatus, ControlStatus, Mode
-from workers.model.messages.detection import LookResult
+from workers.model.messages.detection import DetectionResult
 from workers.model.messages.health import Notice
 from workers.model.messages.operator import Mark, Reject, SetRecording, UseCamera, UseSite
 from workers.model.messages.recording import RecordingStatus
@@ -20,16 +20,17 @@ from workers.model.messages.tracking import TrackingReport
 from workers.model.messages.video import FrameReady, VideoPacket, VideoStatus
 from workers.model.site import Site
 from workers.model.stage import Message
-from workers.recording import provenance, records, translate
-from workers.recording.backlog import Backlog
-from workers.recording.folder import check_folder, claim, is_session, read_manifest, still_path, thumbnail_path
-from workers.recording.footage import Footage
-from workers.recording.intake import Intake
-from workers.recording.journal import Journal
-from workers.recording.packets import Packet
-from workers.recording.sightings import Sightings
-from workers.recording.store import Store, free_bytes
-from workers.recording.timeline import Timeline, survey
+from workers.recording.format import records, translate
+from workers.recording.format.folder import check_folder, claim, is_session, read_manifest, still_path, thumbnail_path
+from workers.recording.format.journal import Journal
+from workers.recording.format.packets import Packet
+from workers.recording.read.footage import Footage
+from workers.recording.read.timeline import Timeline, survey
+from workers.recording.write import provenance
+from workers.recording.write.backlog import Backlog
+from workers.recording.write.packet_ingest import PacketIngest
+from workers.recording.write.sightings import Sightings
+from workers.recording.write.store import Store, free_bytes
 
 __all__ = ["RecordingStage", "check_folder"]
 
@@ -56,7 +57,7 @@ class RecordingStage:
         site: Site,
         *,
         source: str,
-        camera: CameraProfile | None = None,
+        camera: CameraCalibration | None = None,
         utc_offset_s: Callable[[], float],
         resume: bool = False,
         free: Callable[[Path], int] = free_bytes,
@@ -69,7 +70,7 @@ class RecordingStage:
         self._first_ms = round(self._earlier.duration_s * 1000) + 1 if self._earlier else 0
         self._store, self._backlog = Store(folder, free), Backlog()
         self._log = self._store.journal.add
-        self._intake = Intake(frames, self._first_ms - 1)
+        self._ingest = PacketIngest(frames, self._first_ms - 1)
         self._sightings = Sightings(max((s.number for s in self._earlier.sightings), default=0) if self._earlier else 0)
         self._origin_s = self._logged_offset_s = math.nan
         self._now_ms = self._tended_ms = self._told_ms = self._keep_until_ms = -1
@@ -131,14 +132,14 @@ class RecordingStage:
     def _take(self, message: Message) -> None:
         match message:
             case VideoPacket():
-                self._keep(self._intake.packet(message, self._stamp(message.time_s)))
+                self._keep(self._ingest.packet(message, self._stamp(message.time_s)))
             case FrameReady():
                 self._take_frame(message)
             case TrackingReport():
                 self._take_report(message)
             case ControlStatus():
                 self._take_status(message)
-            case LookResult():
+            case DetectionResult():
                 self._log(translate.detections_of(message, self._stamp))
             case Notice():
                 self._log(records.Announced(self._stamp(message.time_s), message.tone.value, message.text))
@@ -166,14 +167,14 @@ class RecordingStage:
                 self._store.stop_video()
                 text = message.text or ("The video file ended." if message.ended else "The video stopped.")
                 self._log(records.Interrupted(self._stamp(message.time_s), text))
-            case UseCamera(profile=profile) if profile.calibrated:
-                self._log(records.Calibrated(self._now_ms, profile.name))
+            case UseCamera(calibration=calibration) if calibration.calibrated:
+                self._log(records.Calibrated(self._now_ms, calibration.name))
             case CalibrationStatus(finished=True):
                 self._log(records.Announced(self._now_ms, "info", message.text))
 
     def _take_frame(self, ready: FrameReady) -> None:
         arrived_ms = self._stamp(ready.time_s)
-        t_ms, packets = self._intake.frame(ready, arrived_ms, wanted=self._on and not self._store.trouble)
+        t_ms, packets = self._ingest.frame(ready, arrived_ms, wanted=self._on and not self._store.trouble)
         t_ms = max(t_ms, self._first_ms)
         self._recent.append((ready.frame, t_ms))
         self._log(records.Picture(t_ms, ready.frame, arrived_ms))
@@ -235,9 +236,9 @@ class RecordingStage:
                     store.write(ready, self._now_ms)
             except av.FFmpegError:
                 store.stop_video()
-                self._intake.give_up_copying()
+                self._ingest.give_up_copying()
             if not store.rolling:
-                self._intake.await_keyframe()
+                self._ingest.await_keyframe()
 
     def _status(self, now_s: float) -> RecordingStatus:
         store, elapsed_s = self._store, (self._now_ms - self._told_ms) / 1000

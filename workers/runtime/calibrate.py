@@ -7,8 +7,8 @@ from workers.model.errors import BadInput
 from workers.model.messages.control import CalibrationStatus, ControlStatus
 from workers.model.messages.operator import Calibrate
 from workers.model.site import Site
-from workers.runtime.plan import Plan
 from workers.runtime.station import Station
+from workers.runtime.station_config import StationConfig
 
 SILENCE_S = 30.0
 
@@ -16,8 +16,8 @@ SILENCE_S = 30.0
 def run_calibration(
     source: str, ptz: str | None, on_progress: Callable[[CalibrationStatus], object] = lambda _: None
 ) -> CalibrationStatus:
-    """The last status, which holds a profile unless calibration failed."""
-    with Station(Plan(source, ptz, site=Site(auto=False))) as station:
+    """The last status, which holds a calibration unless calibration failed."""
+    with Station(StationConfig(source, ptz, site=Site(auto=False))) as station:
         asked, heard_s = False, time.monotonic()
         while time.monotonic() - heard_s < SILENCE_S:
             for message in station.receive(0.1):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from workers.control.wire import CONNECTING_S
+from workers.control.camera_link import CONNECTING_S
 from workers.model.messages.control import ControlStatus
 from workers.model.messages.health import Notice
 from workers.model.messages.recording import RecordingStatus
@@ -19,7 +19,7 @@ class Commentary:
     """Says each change once."""
 
     def __init__(self) -> None:
-        self._said = {"recording": ""}
+        self._printed = {"recording": ""}
         self._first_s: float | None = None
 
     def lines(self, messages: Iterable[Message]) -> Iterator[str]:
@@ -27,8 +27,8 @@ class Commentary:
             if isinstance(message, Notice):
                 yield message.text
             for topic, text in self._states(message):
-                if self._said.get(topic) != text:
-                    self._said[topic] = text
+                if self._printed.get(topic) != text:
+                    self._printed[topic] = text
                     yield text or "Recording."
 
     def _states(self, message: Message) -> Iterator[tuple[str, str]]:
@@ -99,7 +99,7 @@ def _track_event(report: TrackingReport, status: ControlStatus) -> dict[str, obj
 def _described(track: Track) -> dict[str, object]:
     return {
         "number": track.number,
-        "standing": track.standing,
+        "standing": track.status,
         "observed": track.observed,
         "box": [round(value, 1) for value in msgspec.structs.astuple(track.box)],
         "confidence": round(track.confidence, 3),

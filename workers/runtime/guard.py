@@ -33,7 +33,7 @@ class GuardStage:
         self._now_s = now_s
         for message in inbox:
             if isinstance(message, ControlAlive):
-                self._hear(message, now_s)
+                self._on_alive(message, now_s)
         if self._may_be_moving and now_s - self._heard_s > SILENCE_S and self._rescue(now_s):
             self._let_go()
             return [Notice(now_s, Tone.INFO, "Control stopped responding, so the guard stopped the camera.")]
@@ -47,7 +47,7 @@ class GuardStage:
         if self._driver:
             self._driver.close()
 
-    def _hear(self, alive: ControlAlive, now_s: float) -> None:
+    def _on_alive(self, alive: ControlAlive, now_s: float) -> None:
         self._heard_s, self._handover = now_s, alive.handover or self._handover
         if alive.moving or self._driver:
             self._moved_s = now_s

@@ -14,11 +14,11 @@ class Lockstep:
     def advance(self, now_s: float, messages: Iterable[Message] = ()) -> list[Message]:
         """Deliver `messages`, step every stage, and go on until all are quiet. Returns all that was said."""
         inboxes: dict[Role, list[Message]] = {role: [] for role in self.stages}
-        said: list[Message] = []
+        outbox: list[Message] = []
 
         def post(sender: Role | None, sent: Iterable[Message]) -> None:
             for message in sent:
-                said.append(message)
+                outbox.append(message)
                 for role in message.TO:
                     if role is not sender and role in self.stages:
                         inboxes.setdefault(role, []).append(message)
@@ -28,7 +28,7 @@ class Lockstep:
             # Earlier stages go first, so that control sees a frame only once tracking has finished with it.
             role = next(role for role in Role if role in inboxes)
             post(role, self.stages[role].step(now_s, inboxes.pop(role)))
-        return said
+        return outbox
 
     def close(self) -> None:
         for stage in self.stages.values():

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING
 
 from workers.model.address import redact
 from workers.model.stage import Role, Stage
-from workers.runtime.plan import Plan
+from workers.runtime.station_config import StationConfig
 
 if TYPE_CHECKING:
     from workers.ipc.ring import FrameRing
 
 
 @dataclass
-class Setup:
+class WorkerSetup:
     """All that a worker is told when it starts."""
 
-    plan: Plan
+    plan: StationConfig
     ring_name: str
     restarted: bool = False
 
@@ -37,14 +37,14 @@ class Setup:
             self.frames.close()
 
 
-def _capture(setup: Setup) -> Stage:
+def _capture(setup: WorkerSetup) -> Stage:
     from workers.capture.stage import CaptureStage
     from workers.runtime.sources import open_feed
 
     return CaptureStage(open_feed(setup.plan, count(setup.frames.next_number)), setup.frames)
 
 
-def _detection(setup: Setup) -> Stage:
+def _detection(setup: WorkerSetup) -> Stage:
     from pathlib import Path
 
     from workers.detection.network import load_networks
@@ -54,13 +54,13 @@ def _detection(setup: Setup) -> Stage:
     return DetectionStage(setup.frames, load_networks(Path(model) if model else None, 1))
 
 
-def _tracking(setup: Setup) -> Stage:
+def _tracking(setup: WorkerSetup) -> Stage:
     from workers.tracking.profiles import make_tracker
 
     return make_tracker(setup.plan.site, setup.frames)
 
 
-def _control(setup: Setup) -> Stage:
+def _control(setup: WorkerSetup) -> Stage:
     from workers.control.drivers.registry import open_driver, preset_for
     from workers.runtime.steering import make_control
 
@@ -69,14 +69,14 @@ def _control(setup: Setup) -> Stage:
     return make_control(driver, camera, plan.site, setup.frames, _utc_offset_s())
 
 
-def _guard(setup: Setup) -> Stage:
+def _guard(setup: WorkerSetup) -> Stage:
     from workers.runtime.guard import GuardStage
 
     assert setup.plan.ptz
     return GuardStage(setup.plan.ptz)
 
 
-def _recording(setup: Setup) -> Stage:
+def _recording(setup: WorkerSetup) -> Stage:
     from workers.recording.stage import RecordingStage
 
     plan = setup.plan
@@ -98,7 +98,7 @@ def _utc_offset_s() -> float:
 
 @dataclass(frozen=True, slots=True)
 class Process:
-    build: Callable[[Setup], Stage]
+    build: Callable[[WorkerSetup], Stage]
     period_s: float  # the longest wait between two steps
     patience_s: float  # silent for this long, it counts as stuck
     closing_s: float  # time allowed to finish
@@ -116,6 +116,6 @@ PROCESSES = {
 }
 
 
-def roles_for(plan: Plan) -> list[Role]:
+def roles_for(plan: StationConfig) -> list[Role]:
     needless = {Role.GUARD: not plan.ptz, Role.RECORDING: not plan.session}
     return [role for role in PROCESSES if not needless.get(role)]

@@ -14,7 +14,7 @@ from workers.model.address import Address
 from workers.model.errors import BadInput
 from workers.model.frame import Frame
 from workers.model.messages.video import VideoStatus
-from workers.runtime.plan import Plan
+from workers.runtime.station_config import StationConfig
 from workers.simulation.camera import DEFAULT_SIZE, SimulatedCamera
 from workers.simulation.emulators.registry import make_emulator
 from workers.simulation.emulators.running import running
@@ -24,7 +24,7 @@ from workers.simulation.scenarios import ROVER, make_camera
 LOOPBACK, MODEL = "127.0.0.1", "model=sony"
 
 
-class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class SimulatedOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     seed: Annotated[int, msgspec.Meta(ge=0)] = 0
     delay_ms: Annotated[int, msgspec.Meta(ge=0, le=2000)] = round(STANDARD.delay_s * 1000)
     width: Annotated[int, msgspec.Meta(ge=320, le=3840, multiple_of=32)] = DEFAULT_SIZE[0]
@@ -39,7 +39,7 @@ class Pictures(Protocol):
 
 def _camera(source: str) -> Pictures:
     address = Address.parse(source)
-    options = address.options_as(Options)
+    options = address.options_as(SimulatedOptions)
     if address.host == ROVER:
         from workers.simulation.rover.live import RoverCamera
 
@@ -47,7 +47,7 @@ def _camera(source: str) -> Pictures:
     return make_camera(address.host, options.seed, options.delay_ms / 1000, (options.width, options.width * 9 // 16))
 
 
-def with_simulated_camera(plan: Plan) -> Plan:
+def with_simulated_camera(plan: StationConfig) -> StationConfig:
     if plan.ptz is not None:
         raise BadInput("A simulated source brings its own camera, and must not steer another: leave out --ptz.")
     if not isinstance(camera := _camera(plan.source), SimulatedCamera):
@@ -55,10 +55,10 @@ def with_simulated_camera(plan: Plan) -> Plan:
     with socket.socket(type=socket.SOCK_DGRAM) as probe:
         probe.bind((LOOPBACK, 0))
         ptz = f"visca+udp://{LOOPBACK}:{probe.getsockname()[1]}?{MODEL}"
-    return replace(plan, ptz=ptz, camera=plan.camera or camera.profile)
+    return replace(plan, ptz=ptz, camera=plan.camera or camera.calibration)
 
 
-def simulate(plan: Plan, numbers: Iterator[int]) -> Feed:
+def simulate(plan: StationConfig, numbers: Iterator[int]) -> Feed:
     camera = _camera(plan.source)
     camera.frame(0, 0.0)  # loads the scenery before the clock starts
     started_s = time.monotonic()

@@ -7,14 +7,14 @@ from workers.capture.feeds import Feed, follow_live, play_file
 from workers.capture.source import check_source, is_file
 from workers.control.drivers.registry import check_address
 from workers.model.address import scheme_of
-from workers.runtime.plan import Plan
+from workers.runtime.station_config import StationConfig
 
 
 def is_simulated(source: str) -> bool:
     return scheme_of(source.strip()) == "sim"
 
 
-def resolve(plan: Plan) -> Plan:
+def resolve(plan: StationConfig) -> StationConfig:
     """Check the plan's addresses, and give a simulated source its own camera."""
     if is_simulated(plan.source):
         from workers.runtime.simulated import with_simulated_camera
@@ -26,7 +26,7 @@ def resolve(plan: Plan) -> Plan:
     return plan
 
 
-def open_feed(plan: Plan, numbers: Iterator[int]) -> Feed:
+def open_feed(plan: StationConfig, numbers: Iterator[int]) -> Feed:
     if is_simulated(plan.source):
         from workers.runtime.simulated import simulate
 

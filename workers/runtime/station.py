@@ -7,9 +7,9 @@ from typing import Self
 
 from workers.ipc.ring import FrameRing
 from workers.model.stage import Message, Role
-from workers.runtime.plan import Plan
-from workers.runtime.processes import Setup
+from workers.runtime.processes import WorkerSetup
 from workers.runtime.sources import resolve
+from workers.runtime.station_config import StationConfig
 from workers.runtime.supervisor import Supervisor
 
 UNREAD = 4096  # a frozen window loses its oldest messages, and holds nobody up
@@ -18,13 +18,13 @@ UNREAD = 4096  # a frozen window loses its oldest messages, and holds nobody up
 class Station:
     """Raises BadInput for a plan that can never work, before any process starts. Its clock is `time.monotonic`."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: StationConfig) -> None:
         self.plan = resolve(plan)
         _check_files(self.plan)
         self._unread: deque[Message] = deque(maxlen=UNREAD)
         self._arrived = threading.Event()
         self.frames = FrameRing()
-        self._supervisor = Supervisor(Setup(self.plan, self.frames.name), self._deliver)
+        self._supervisor = Supervisor(WorkerSetup(self.plan, self.frames.name), self._deliver)
 
     @property
     def pids(self) -> dict[Role, int]:
@@ -64,7 +64,7 @@ class Station:
         self.close()
 
 
-def _check_files(plan: Plan) -> None:
+def _check_files(plan: StationConfig) -> None:
     if plan.session:
         from workers.recording.stage import check_folder
 

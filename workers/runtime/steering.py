@@ -4,7 +4,7 @@ from functools import partial
 
 from workers.calibration.calibrator import Calibrator
 from workers.control.stage import ControlStage
-from workers.model.camera import CameraProfile
+from workers.model.camera import CameraCalibration
 from workers.model.driver import Driver
 from workers.model.frame import Frames
 from workers.model.site import Site
@@ -12,7 +12,7 @@ from workers.model.stage import Stage
 
 
 def make_control(
-    driver: Driver | None, camera: CameraProfile | None, site: Site, frames: Frames, utc_offset_s: float
+    driver: Driver | None, camera: CameraCalibration | None, site: Site, frames: Frames, utc_offset_s: float
 ) -> Stage:
     """UTC, in seconds, is the stage's time plus `utc_offset_s`."""
     return ControlStage(driver, camera, site, frames, utc_offset_s, partial(Calibrator, frames))

@@ -12,11 +12,11 @@ from multiprocessing.queues import Queue
 from multiprocessing.reduction import ForkingPickler
 
 from workers.control.drivers.registry import check_address
-from workers.ipc.link import Link
+from workers.ipc.link import PipeLink
 from workers.model.messages.control import ControlStatus
 from workers.model.messages.health import Begin, Notice, Tone
 from workers.model.stage import Message, Role
-from workers.runtime.processes import PROCESSES, Setup, roles_for
+from workers.runtime.processes import PROCESSES, WorkerSetup, roles_for
 from workers.runtime.worker import Failed, NewLink, Order, run_worker
 
 TICK_S = 0.05
@@ -32,7 +32,7 @@ _spawn = multiprocessing.get_context("spawn")
 class _Child:
     process: BaseProcess
     orders: "Queue[Order]"
-    link: Link
+    link: PipeLink
     heard_s: float
     ready: bool = False
     failure: str = ""
@@ -47,7 +47,7 @@ class _Child:
 class Supervisor:
     """Works in a thread of its own, so that a busy window delays no restart."""
 
-    def __init__(self, setup: Setup, deliver: Callable[[list[Message]], None]) -> None:
+    def __init__(self, setup: WorkerSetup, deliver: Callable[[list[Message]], None]) -> None:
         self._setup, self._deliver = setup, deliver
         self._exclusive = bool(setup.plan.ptz and check_address(setup.plan.ptz).exclusive)
         self._children: dict[Role, _Child] = {}
@@ -122,7 +122,7 @@ class Supervisor:
             self._deliver(messages)
 
     def _keep(self, sender: Role, message: Message) -> None:
-        if message.KEPT:
+        if message.RETAINED:
             with self._lock:
                 self._kept[type(message)] = sender, message
 
@@ -177,6 +177,6 @@ class Supervisor:
             arguments = (role, setup, kept, orders, connections)
             process = _spawn.Process(target=run_worker, args=arguments, name=f"evader {role}", daemon=True)
             process.start()
-            self._children[role] = _Child(process, orders, Link(mine), time.monotonic())
+            self._children[role] = _Child(process, orders, PipeLink(mine), time.monotonic())
         for connection in connections.values():
             connection.close()

@@ -14,9 +14,9 @@ from multiprocessing import parent_process
 from multiprocessing.connection import Connection, wait
 from multiprocessing.queues import Queue
 
-from workers.ipc.link import Link
+from workers.ipc.link import PipeLink
 from workers.model.stage import Message, Role, Stage
-from workers.runtime.processes import PROCESSES, Setup
+from workers.runtime.processes import PROCESSES, WorkerSetup
 
 PULSE_S = 0.25
 
@@ -42,10 +42,10 @@ Order = Message | NewLink | None  # None asks the worker to finish
 class Worker:
     def __init__(self, role: Role, orders: "Queue[Order]", connections: dict[Role, Connection]) -> None:
         self._role, self._orders = role, orders
-        self._links = {peer: Link(connection) for peer, connection in connections.items()}
+        self._links = {peer: PipeLink(connection) for peer, connection in connections.items()}
         self._finishing = False
 
-    def run(self, setup: Setup, kept: list[Message]) -> None:
+    def run(self, setup: WorkerSetup, kept: list[Message]) -> None:
         spec = PROCESSES[self._role]
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process; the supervisor sets the order
         for name in ("SIGTERM", "SIGHUP"):
@@ -109,7 +109,7 @@ class Worker:
     def _replace_link(self, order: NewLink) -> None:
         if old := self._links.pop(order.peer, None):
             old.close()
-        self._links[order.peer] = Link(pickle.loads(order.connection))
+        self._links[order.peer] = PipeLink(pickle.loads(order.connection))
 
     def _publish(self, messages: Iterable[Message]) -> None:
         batches = defaultdict(list)
@@ -135,6 +135,6 @@ class Worker:
 
 
 def run_worker(
-    role: Role, setup: Setup, kept: list[Message], orders: "Queue[Order]", connections: dict[Role, Connection]
+    role: Role, setup: WorkerSetup, kept: list[Message], orders: "Queue[Order]", connections: dict[Role, Connection]
 ) -> None:
     Worker(role, orders, connections).run(setup, kept)

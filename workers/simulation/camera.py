@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from msgspec.structs import replace
 
-from workers.model.camera import CameraProfile
+from workers.model.camera import CameraCalibration
 from workers.model.driver import Capabilities
 from workers.model.frame import Frame
 from workers.model.geometry import Bearing, Box, Point, Pose, Size
@@ -25,12 +25,12 @@ _WIDEST_SPRITE = 1.5  # picture widths; anything nearer is drawn no larger
 
 
 class SimulatedCamera:
-    """Time starts at 0. `profile` is the truth about the head, and so what a perfect calibration would find."""
+    """Time starts at 0. `calibration` is the truth about the head, and so what a perfect calibration would find."""
 
     def __init__(
         self,
         scene: Scene,
-        profile: CameraProfile = STANDARD,
+        calibration: CameraCalibration = STANDARD,
         size: Size = DEFAULT_SIZE,
         *,
         seed: int = 0,
@@ -39,8 +39,8 @@ class SimulatedCamera:
         inverted: bool = False,
         fps: float = 30.0,
     ) -> None:
-        self.scene, self.profile, self.size, self.seed, self.fps = scene, profile, size, seed, fps
-        self.head = Head(profile, capabilities, scene.start, quirks, scene.mount)
+        self.scene, self.calibration, self.size, self.seed, self.fps = scene, calibration, size, seed, fps
+        self.head = Head(calibration, capabilities, scene.start, quirks, scene.mount)
         self._inverted = inverted
 
     @cached_property
@@ -56,7 +56,7 @@ class SimulatedCamera:
         return replace(pose, roll_deg=pose.roll_deg + 180) if self._inverted else pose
 
     def truth(self, time_s: float) -> Truth:
-        """How things stand at `time_s`. The video shows it `profile.delay_s` later."""
+        """How things stand at `time_s`. The video shows it `calibration.delay_s` later."""
         pose, position_m = self.pose(time_s), self.scene.camera_path(time_s)
         axes = pose.axes()
         sights = (self._sight(flier, time_s, pose, axes, position_m) for flier in self.scene.fliers)
@@ -64,7 +64,7 @@ class SimulatedCamera:
 
     def shown(self, now_s: float) -> Truth:
         """The truth behind the frame that arrives at `now_s`."""
-        return self.truth(now_s - self.profile.delay_s)
+        return self.truth(now_s - self.calibration.delay_s)
 
     def frame(self, number: int, now_s: float) -> Frame:
         """The picture that arrives at `now_s`."""

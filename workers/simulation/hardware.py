@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from workers.model.camera import Axis, CameraProfile, Table
+from workers.model.camera import Axis, CameraCalibration, Table
 from workers.model.driver import Capabilities
 
 # Sony's published pan speeds for the BRC-X400, in degrees a second.
@@ -29,7 +29,7 @@ def _zoom_curve(wide_deg: float, tight_deg: float, bend: float) -> Table:
     return tuple(zip(travel.tolist(), fov_deg.round(4).tolist(), strict=True))
 
 
-STANDARD = CameraProfile(
+STANDARD = CameraCalibration(
     pan=Axis(_by_step(_PAN_DPS), limits_deg=_PAN_STOPS_DEG),
     tilt=Axis(_by_step(_PAN_DPS[:20]), limits_deg=_TILT_STOPS_DEG),
     fov=_zoom_curve(60.0, 3.0, 0.2),
@@ -41,14 +41,14 @@ STANDARD = CameraProfile(
 )
 
 
-def random_profile(seed: int, delay_s: float | None = None) -> CameraProfile:
+def random_calibration(seed: int, delay_s: float | None = None) -> CameraCalibration:
     """A VISCA camera of unknown make, with the standard number of steps. The delay is drawn too unless given."""
     rng = np.random.default_rng([seed, 1])
     # Makers count from 13 to 51 to the degree, so a driver's nominal degrees can be far out.
     reading_scale = round(math.exp(rng.uniform(math.log(0.28), math.log(1.1))), 4)
     zoom_speeds = np.array(_ZOOM_TRAVEL_PER_S) * rng.uniform(0.7, 1.3) * rng.uniform(0.92, 1.08, 8)
     drawn_delay_s = round(rng.uniform(0.1, 0.3), 3)
-    return CameraProfile(
+    return CameraCalibration(
         pan=Axis(_random_speeds(rng, CAPABILITIES.pan_steps), 1, reading_scale, _PAN_STOPS_DEG),
         tilt=Axis(_random_speeds(rng, CAPABILITIES.tilt_steps), 1, reading_scale, _TILT_STOPS_DEG),
         fov=_zoom_curve(rng.uniform(54, 66), rng.uniform(2.6, 3.4), rng.uniform(-0.3, 0.5)),

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workers.model.camera import Axis, CameraProfile, Table
+from workers.model.camera import Axis, CameraCalibration, Table
 from workers.model.driver import Capabilities, Carrier, Drive, Reading
 from workers.model.geometry import Bearing, Pose, clamp, wrap_deg
 from workers.simulation.hardware import CAPABILITIES, STANDARD
@@ -67,28 +67,28 @@ def _columns(table: Table) -> tuple[np.ndarray, np.ndarray]:
 
 
 class Head:
-    """All three axes approach their commanded speed with the profile's lag. Any thread may call any method.
+    """All three axes approach their commanded speed with the calibration's lag. Any thread may call any method.
 
-    A step whose speed in the profile is 0 is a dead zone. An axis with no limits turns for ever. A command that comes
+    A step whose calibrated speed is 0 is a dead zone. An axis with no limits turns for ever. A command that comes
     sooner than `command_interval_s` after the last one waits for its turn, and a newer one takes its place.
     """
 
     def __init__(
         self,
-        profile: CameraProfile = STANDARD,
+        calibration: CameraCalibration = STANDARD,
         capabilities: Capabilities = CAPABILITIES,
         start: Pose = _LEVEL,
         quirks: Quirks = FAULTLESS,
         mount: Callable[[float], Carrier] | None = None,
     ) -> None:
-        self.profile, self.capabilities = profile, capabilities
+        self.calibration, self.capabilities = calibration, capabilities
         self._quirks, self._mount = quirks, mount
         self._motors = (
-            _Motor(profile.pan, capabilities.pan_steps, profile.lag_s),
-            _Motor(profile.tilt, capabilities.tilt_steps, profile.lag_s),
-            _Motor(Axis(profile.zoom_speeds, limits_deg=(0.0, 1.0)), capabilities.zoom_steps, profile.lag_s),
+            _Motor(calibration.pan, capabilities.pan_steps, calibration.lag_s),
+            _Motor(calibration.tilt, capabilities.tilt_steps, calibration.lag_s),
+            _Motor(Axis(calibration.zoom_speeds, limits_deg=(0.0, 1.0)), capabilities.zoom_steps, calibration.lag_s),
         )
-        self._travel, self._fov_deg = _columns(profile.fov)
+        self._travel, self._fov_deg = _columns(calibration.fov)
         zoom = float(np.interp(-start.fov_deg, -self._fov_deg, self._travel))
         self._runs = [_Run(-1e9, _STILL, (start.pan_deg, start.tilt_deg, zoom), (0, 0, 0), (0, 0, 0))]
         self._jammed = False
@@ -131,8 +131,8 @@ class Head:
         drift_deg = self._quirks.drift_dps * now_s
         return Reading(
             now_s,
-            wrap_deg(pan_deg + drift_deg) / self.profile.pan.reading_scale,
-            (tilt_deg + drift_deg) / self.profile.tilt.reading_scale,
+            wrap_deg(pan_deg + drift_deg) / self.calibration.pan.reading_scale,
+            (tilt_deg + drift_deg) / self.calibration.tilt.reading_scale,
             zoom,
         )
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from msgspec.structs import replace
 
-from workers.model.camera import CameraProfile
+from workers.model.camera import CameraCalibration
 from workers.model.driver import Carrier
 from workers.model.errors import BadInput
 from workers.model.geometry import Pose, Sector, Size
@@ -121,10 +121,10 @@ def make_camera(
     seed: int = 0,
     delay_s: float | None = None,
     size: Size = DEFAULT_SIZE,
-    profile: CameraProfile | None = None,
+    calibration: CameraCalibration | None = None,
 ) -> SimulatedCamera:
-    """With no `profile` it is the standard camera, and with no `delay_s` the profile's own delay holds."""
-    profile = profile or STANDARD
+    """With no `calibration` it is the standard camera, and with no `delay_s` the calibration's own delay holds."""
+    calibration = calibration or STANDARD
     if delay_s is not None:
-        profile = replace(profile, delay_s=delay_s)
-    return SimulatedCamera(make_scene(name, seed, size), profile, size, seed=seed)
+        calibration = replace(calibration, delay_s=delay_s)
+    return SimulatedCamera(make_scene(name, seed, size), calibration, size, seed=seed)

@@ -20,7 +20,7 @@ _DRAWN_WIDTH_PX = 160  # smaller models are drawn at least this large and averag
 _UNDERSIDE, _SHEEN = 0.68, 1.16
 
 
-class Part(NamedTuple):
+class SolidPart(NamedTuple):
     points: np.ndarray
     colour: np.ndarray  # BGR
     opacity: float = 1.0
@@ -33,7 +33,7 @@ class Model:
     opacities: np.ndarray
 
     @classmethod
-    def of(cls, parts: Sequence[Part], width: float = 1.0) -> "Model":
+    def of(cls, parts: Sequence[SolidPart], width: float = 1.0) -> "Model":
         points, colours, opacities = (np.array(column) for column in zip(*parts, strict=True))
         return cls(points / width, colours, opacities)
 
@@ -85,29 +85,29 @@ def drone(rng: np.random.Generator, grey: float | None = None) -> Model:
     reach, rotor = (0.42, 0.2) if rotors == 4 else (0.36, 0.14)
     arm, lift, haze = rng.uniform(0.018, 0.03), rng.uniform(0.0, 0.05), rng.uniform(0.12, 0.35)
     parts = [
-        Part(ellipsoid((0, 0, 0), hull), paint),
-        Part(ellipsoid((0, -0.6 * hull[1], -0.02), hull * (0.72, 0.8, 0.75)), paint * 0.75),
-        Part(strut((0, -hull[1], 0.05), (0, -hull[1] - 0.06, 0.06), 0.012, 0.012), black),
-        Part(ellipsoid((0, -hull[1] - 0.075, 0.07), (0.042, 0.036, 0.045)), black),
+        SolidPart(ellipsoid((0, 0, 0), hull), paint),
+        SolidPart(ellipsoid((0, -0.6 * hull[1], -0.02), hull * (0.72, 0.8, 0.75)), paint * 0.75),
+        SolidPart(strut((0, -hull[1], 0.05), (0, -hull[1] - 0.06, 0.06), 0.012, 0.012), black),
+        SolidPart(ellipsoid((0, -hull[1] - 0.075, 0.07), (0.042, 0.036, 0.045)), black),
     ]
     for angle in (np.arange(rotors) + 0.5) * math.tau / rotors:
         hub = np.array([reach * math.sin(angle), lift, reach * math.cos(angle)])
         parts += [
-            Part(strut(hub * 0.15, hub, arm * 1.5, arm * 0.85), paint * 0.92),
-            Part(drum(np.add(hub, (0, 0.022, 0)), 0.03, 0.03), (paint + black) / 2.4),
-            Part(drum(np.add(hub, (0, 0.06, 0)), rotor, 0.005), (paint + black) / 2, haze),
+            SolidPart(strut(hub * 0.15, hub, arm * 1.5, arm * 0.85), paint * 0.92),
+            SolidPart(drum(np.add(hub, (0, 0.022, 0)), 0.03, 0.03), (paint + black) / 2.4),
+            SolidPart(drum(np.add(hub, (0, 0.06, 0)), rotor, 0.005), (paint + black) / 2, haze),
         ]
     if rng.random() < 0.75:
         parts += _landing_gear(rng.uniform(0.18, 0.27), rng.uniform(0.12, 0.19), paint * 0.85)
     return Model.of(parts)
 
 
-def _landing_gear(height: float, half_track: float, colour: np.ndarray) -> list[Part]:
+def _landing_gear(height: float, half_track: float, colour: np.ndarray) -> list[SolidPart]:
     parts = []
     for x in (-half_track, half_track):
         legs = [((0.5 * x, -0.02, 0.7 * z), (x, -height, z)) for z in (-0.1, 0.1)]
         skid = ((x, -height, -0.14), (x, -height, 0.14))
-        parts += [Part(strut(start, end, 0.013, 0.01), colour) for start, end in (*legs, skid)]
+        parts += [SolidPart(strut(start, end, 0.013, 0.01), colour) for start, end in (*legs, skid)]
     return parts
 
 
@@ -116,16 +116,18 @@ def bird(rng: np.random.Generator, phases: int = 16) -> list[Model]:
     feathers = np.clip(rng.choice([28, 45, 70, 110, 190]) * rng.uniform((0.8, 0.9, 0.95), 1.1), 8, 235)
     chord, length, stroke = rng.uniform(0.065, 0.11), rng.uniform(0.15, 0.21), rng.uniform(0.6, 0.9)
     trunk = [
-        Part(ellipsoid((0, 0, 0), (0.05, 0.052, length)), feathers),
-        Part(strut((0, 0.005, length * 0.7), (0, 0.012, length + 0.04), 0.036, 0.026), feathers),
-        Part(strut((0, 0.012, length + 0.04), (0, 0.0, length + 0.1), 0.016, 0.003), feathers * 0.6),
-        Part(strut((0, 0, -0.7 * length), (0, 0, -length - 0.1), (0.03, 0.02, 0.02), (0.065, 0.004, 0.02)), feathers),
+        SolidPart(ellipsoid((0, 0, 0), (0.05, 0.052, length)), feathers),
+        SolidPart(strut((0, 0.005, length * 0.7), (0, 0.012, length + 0.04), 0.036, 0.026), feathers),
+        SolidPart(strut((0, 0.012, length + 0.04), (0, 0.0, length + 0.1), 0.016, 0.003), feathers * 0.6),
+        SolidPart(
+            strut((0, 0, -0.7 * length), (0, 0, -length - 0.1), (0.03, 0.02, 0.02), (0.065, 0.004, 0.02)), feathers
+        ),
     ]
     beats = np.arange(phases) * math.tau / phases
     return [Model.of(trunk + _wings(beat, stroke, chord, feathers)) for beat in beats]
 
 
-def _wings(beat: float, stroke: float, chord: float, feathers: np.ndarray) -> list[Part]:
+def _wings(beat: float, stroke: float, chord: float, feathers: np.ndarray) -> list[SolidPart]:
     # The hand trails the arm by part of a beat, which gives a wing its whip.
     arm, hand = 0.18 + stroke * math.sin(beat), 0.15 + 1.15 * stroke * math.sin(beat - 0.45)
     parts = []
@@ -133,8 +135,8 @@ def _wings(beat: float, stroke: float, chord: float, feathers: np.ndarray) -> li
         wrist = np.array([0.23 * side * math.cos(arm), 0.23 * math.sin(arm), 0.045])
         tip = np.add(wrist, (0.27 * side * math.cos(hand), 0.27 * math.sin(hand), -0.13))
         parts += [
-            Part(strut((0, 0.01, 0.01), wrist, (0.02, 0.018, chord), (0.01, 0.012, 0.9 * chord)), feathers * 0.9),
-            Part(strut(wrist, tip, (0.01, 0.012, 0.9 * chord), (0.008, 0.003, 0.25 * chord)), feathers * 0.7),
+            SolidPart(strut((0, 0.01, 0.01), wrist, (0.02, 0.018, chord), (0.01, 0.012, 0.9 * chord)), feathers * 0.9),
+            SolidPart(strut(wrist, tip, (0.01, 0.012, 0.9 * chord), (0.008, 0.003, 0.25 * chord)), feathers * 0.7),
         ]
     return parts
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from workers.model.geometry import Box
-from workers.model.messages.detection import Detection, Look
-from workers.model.messages.tracking import Standing
+from workers.model.messages.detection import Detection, DetectionJob
+from workers.model.messages.tracking import TrackStatus
 from workers.tracking.contact import NEARBY_S, Contact
 from workers.tracking.contacts import Contacts
 from workers.tracking.evidence import SURE_FLIER
@@ -27,14 +27,14 @@ class Checks:
     def __init__(self) -> None:
         self._budget = Budget(4 * CROP[0] * CROP[1])
 
-    def due(self, contacts: Contacts, grey: Grey, time_s: float) -> list[tuple[Contact, Look]]:
+    def due(self, contacts: Contacts, grey: Grey, time_s: float) -> list[tuple[Contact, DetectionJob]]:
         self._budget.earn(time_s, CHECK_PIXELS_PER_S)
         waiting = []
         for contact in contacts:
             urgent = contact is contacts.followed or contact is contacts.attended
             overdue = (time_s - contact.asked_s + 1e-3) / _interval_s(contact, urgent, time_s)
             in_view = time_s - contact.seen_s <= NEARBY_S and grey.holds(contact.expected(time_s))
-            if overdue >= 1 and in_view and contact.standing is not Standing.IGNORED:
+            if overdue >= 1 and in_view and contact.status is not TrackStatus.IGNORED:
                 claim = min(overdue, 10) * (0.2 + contact.evidence.drone) * (5 if contact.evidence.promising else 1)
                 waiting.append((not urgent, -claim, contact))
         chosen = []
@@ -43,7 +43,7 @@ class Checks:
                 break
             self._budget.spend(CROP)
             contact.asked_s = time_s
-            lengths = JUDGING_LENGTHS if contact.standing is Standing.CANDIDATE else CROP_LENGTHS
+            lengths = JUDGING_LENGTHS if contact.status is TrackStatus.CANDIDATE else CROP_LENGTHS
             side = min(max(lengths * contact.length, LEAST_CROP_PX), max(grey.size))
             region = Box.around(pair(contact.expected(time_s)), min(side, grey.size[0]), min(side, grey.size[1]))
             chosen.append((contact, look_at("verify", region, CROP[0] / side, CHECK_FLOOR)))
@@ -52,12 +52,12 @@ class Checks:
 
 def _is_due_a_sequence(contact: Contact) -> bool:
     flying = contact.evidence.afloat or contact.evidence.flight.moved or contact.evidence.flier >= SURE_FLIER
-    return contact.filmstrip.ready and flying and contact.standing is not Standing.IGNORED and not contact.chosen
+    return contact.filmstrip.ready and flying and contact.status is not TrackStatus.IGNORED and not contact.chosen
 
 
 def _interval_s(contact: Contact, urgent: bool, time_s: float) -> float:
     evidence = contact.evidence
-    if contact.standing is Standing.CONFIRMED:
+    if contact.status is TrackStatus.CONFIRMED:
         if contact.source == "contrast" and contact.seen_s == time_s:
             return 0.2 if evidence.afloat else 0.1
         return 0.03 if urgent else 0.1

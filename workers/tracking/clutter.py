@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workers.model.messages.tracking import Standing
+from workers.model.messages.tracking import TrackStatus
 from workers.tracking.contact import Contact
 from workers.tracking.picture import carry
 
@@ -42,7 +42,7 @@ class Clutter:
 
     def remember(self, contact: Contact, time_s: float) -> None:
         """Note a contact that is being dropped, unless it flew or may be a hovering drone."""
-        evidence, rejected = contact.evidence, contact.standing is Standing.IGNORED
+        evidence, rejected = contact.evidence, contact.status is TrackStatus.IGNORED
         if evidence.flight.moved or not evidence.looks or (evidence.promising and not rejected):
             return
         printed = evidence.flight.printed
@@ -52,7 +52,7 @@ class Clutter:
 
 def is_scenery(contact: Contact) -> bool:
     evidence = contact.evidence
-    if contact.standing is not Standing.CANDIDATE or evidence.afloat:
+    if contact.status is not TrackStatus.CANDIDATE or evidence.afloat:
         return False
     settled = contact.seen_s - evidence.born_s > SETTLED_S
     if evidence.looks and evidence.flier < 0.1 and contact.source != "contrast":
@@ -64,4 +64,4 @@ def is_dormant(contact: Contact) -> bool:
     """It is not moving and the detector sees no flier in it, so it need not be placed in every frame."""
     evidence = contact.evidence
     idle = evidence.looks >= 2 and evidence.flier < 0.2 and abs(contact.velocity) < contact.extent
-    return idle and contact.standing is not Standing.CONFIRMED and not evidence.flight.moved
+    return idle and contact.status is not TrackStatus.CONFIRMED and not evidence.flight.moved

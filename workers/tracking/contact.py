@@ -7,7 +7,7 @@ from weakref import WeakSet
 import numpy as np
 
 from workers.model.geometry import Box, clamp
-from workers.model.messages.tracking import Standing
+from workers.model.messages.tracking import TrackStatus
 from workers.tracking.evidence import Evidence
 from workers.tracking.filmstrip import Filmstrip
 from workers.tracking.flight import Step
@@ -38,7 +38,7 @@ class Contact:
 
     def __init__(self, number: int, box: Box, grey: Grey, time_s: float, source: str) -> None:
         self.number = number
-        self.standing = Standing.CANDIDATE
+        self.status = TrackStatus.CANDIDATE
         self.chosen = False  # by the operator, so that the detector's opinion does not count
         self.shown = False
         self.dismissed = False  # not to be followed or looked at again unasked
@@ -151,7 +151,7 @@ class Contact:
             return
         if (self.chosen or not wary) and self._find_by_likeness(grey, time_s, reach_px, recall, taken):
             return
-        if self.standing is Standing.CONFIRMED and self.evidence.afloat and not lost:
+        if self.status is TrackStatus.CONFIRMED and self.evidence.afloat and not lost:
             # A jolt of the camera over blank sky: nothing says where to look, but nothing else is there either.
             self._find_by_contrast(grey, time_s, reach_px + grey.size[0] / 10, True, taken)
 

@@ -8,7 +8,7 @@ from itertools import permutations
 import numpy as np
 
 from workers.model.geometry import Box
-from workers.model.messages.tracking import Standing
+from workers.model.messages.tracking import TrackStatus
 from workers.tracking import identity
 from workers.tracking.clutter import Clutter, is_dormant, is_scenery
 from workers.tracking.contact import NEARBY_S, Contact
@@ -41,7 +41,7 @@ class Contacts:
         return iter(sorted(self._all, key=self._rank))
 
     def _rank(self, contact: Contact) -> tuple[bool, ...]:
-        return contact is not self.followed, contact is not self.attended, contact.standing is not Standing.CONFIRMED
+        return contact is not self.followed, contact is not self.attended, contact.status is not TrackStatus.CONFIRMED
 
     def numbered(self, number: int | None) -> Contact | None:
         return next((contact for contact in self._all if contact.number == number), None)
@@ -54,7 +54,7 @@ class Contacts:
         return [
             contact.box(time_s)
             for contact in self._all
-            if contact.standing is Standing.CONFIRMED or contact.evidence.afloat or contact.evidence.flight.moved
+            if contact.status is TrackStatus.CONFIRMED or contact.evidence.afloat or contact.evidence.flight.moved
             if time_s - contact.seen_s < NEARBY_S
         ]
 
@@ -102,7 +102,7 @@ class Contacts:
         start = (
             contact.evidence.flight.moved
             + 2 * (contact.evidence.promising or contact.evidence.flier >= SURE_FLIER)
-            + 3 * (contact.standing is Standing.CONFIRMED)
+            + 3 * (contact.status is TrackStatus.CONFIRMED)
         )
         return contact not in (self.followed, self.attended), contact.sought_s - 0.05 * start
 
@@ -138,21 +138,21 @@ class Contacts:
     def _life_s(self, contact: Contact, grey: Grey, time_s: float) -> float:
         if contact is self.followed:
             return math.inf if contact.chosen else FOLLOWED_LIFE_S
-        if contact is self.attended or contact.standing is Standing.CONFIRMED:
+        if contact is self.attended or contact.status is TrackStatus.CONFIRMED:
             return CONFIRMED_LIFE_S if grey.holds(contact.expected(time_s)) else OUT_OF_VIEW_LIFE_S
         pushed_out = contact.evidence.flight.moved and not grey.holds(contact.place, contact.length)
         return OUT_OF_VIEW_LIFE_S if pushed_out else CANDIDATE_LIFE_S
 
     def lost_match(self, contact: Contact, is_drone: bool) -> Contact | None:
         """The lost track that this one is."""
-        missed = (lost for lost in self if lost.standing is Standing.CONFIRMED or lost is self.attended)
+        missed = (lost for lost in self if lost.status is TrackStatus.CONFIRMED or lost is self.attended)
         return next((lost for lost in missed if identity.is_return_of(contact, lost, self._all, is_drone)), None)
 
     def inherit(self, contact: Contact, lost: Contact) -> None:
         """`contact` is `lost`, found again."""
         followed, attended = self.followed, self.attended
         self.remove(lost)
-        contact.number, contact.standing, contact.chosen = lost.number, lost.standing, lost.chosen
+        contact.number, contact.status, contact.chosen = lost.number, lost.status, lost.chosen
         contact.dismissed, contact.shown = lost.dismissed, True
         if lost.evidence.looks > contact.evidence.looks and lost.evidence.odds > contact.evidence.odds:
             contact.evidence = lost.evidence

@@ -7,10 +7,10 @@ import numpy as np
 
 from workers.model.frame import Frame, Frames
 from workers.model.geometry import Pose
-from workers.model.messages.detection import Look
+from workers.model.messages.detection import DetectionJob
 from workers.model.messages.health import Tone
 from workers.model.messages.operator import Pick
-from workers.model.messages.tracking import Standing, Track, TrackingReport
+from workers.model.messages.tracking import Track, TrackingReport, TrackStatus
 from workers.model.site import Site
 from workers.model.stage import Message
 from workers.tracking import orders
@@ -36,7 +36,7 @@ class DefaultTracker(TrackingStage):
         self._scout = Scout(self._contacts, self._is_ignored)
         self._grey, self._time_s = Grey(np.zeros((2, 2), np.uint8)), -math.inf
         self._measured: np.ndarray | None = None
-        self._asked: tuple[Past, list[tuple[Contact, Look]]] | None = None
+        self._asked: tuple[Past, list[tuple[Contact, DetectionJob]]] | None = None
         self._boxed: BoxedThing | None = None
         self._moving: list[complex] = []
         self._doubted_s = -math.inf
@@ -73,7 +73,7 @@ class DefaultTracker(TrackingStage):
         bearing = pose.bearing_of(pair(place), self._grey.size)
         return any(sector.contains(bearing) for sector in self.site.ignored)
 
-    def ask(self, frame: Frame) -> Sequence[Look]:
+    def ask(self, frame: Frame) -> Sequence[DetectionJob]:
         checks = self._checks.due(self._contacts, self._grey, frame.time_s)
         places = {contact.number: contact.expected(frame.time_s) for contact in self._contacts}
         self._asked = Past(frame.time_s, self._grey, places, STILL), checks
@@ -93,13 +93,13 @@ class DefaultTracker(TrackingStage):
                 spare += [one for one in detections if one is not own and one.drone >= FIND]
         self._scout.take(spare, then, self._grey)
 
-    def obey(self, message: Message, frame: Frame) -> None:
+    def on_command(self, message: Message, frame: Frame) -> None:
         if isinstance(message, Pick):
             self._pick(message, self.frames.get(message.frame) or frame)
         elif isinstance(message, TrackingReport):
             orders.resume(message, frame, self._contacts)
         else:
-            orders.obey(message, self._contacts)
+            orders.on_command(message, self._contacts)
 
     def _pick(self, pick: Pick, frame: Frame) -> None:
         contact, box = self._shown.picked(pick, frame, self._contacts)
@@ -136,14 +136,14 @@ class DefaultTracker(TrackingStage):
     def _judge(self, contact: Contact) -> list[tuple[int, int]]:
         """Confirm it, take that back, or recognise it as a lost track. Returns any change of number."""
         evidence, number, mates = contact.evidence, contact.number, flock_mates(contact)
-        if contact.standing is Standing.CONFIRMED and evidence.is_no_drone(self.site.sensitivity, mates):
-            contact.standing = Standing.CANDIDATE
+        if contact.status is TrackStatus.CONFIRMED and evidence.is_no_drone(self.site.sensitivity, mates):
+            contact.status = TrackStatus.CANDIDATE
             self.announce(self._time_s, Tone.INFO, f"Track {number} is not a drone after all.", number)
             if contact is self._contacts.followed:
                 self._contacts.followed = None
-        if contact is self._contacts.attended and contact.standing is Standing.CANDIDATE and evidence.is_other_flier:
-            contact.standing = Standing.IGNORED  # which ends control's closer look
-        if contact.standing is not Standing.CANDIDATE or self._is_ignored(contact.place):
+        if contact is self._contacts.attended and contact.status is TrackStatus.CANDIDATE and evidence.is_other_flier:
+            contact.status = TrackStatus.IGNORED  # which ends control's closer look
+        if contact.status is not TrackStatus.CANDIDATE or self._is_ignored(contact.place):
             return []
         looks_closer = self.forecast is not None and self.forecast.looks_closer
         drone = evidence.is_drone(self._time_s, self.site.sensitivity, looks_closer, mates)
@@ -151,7 +151,7 @@ class DefaultTracker(TrackingStage):
             self._contacts.inherit(contact, lost)
             return [(number, lost.number)]
         if drone:
-            contact.standing = Standing.CONFIRMED
+            contact.status = TrackStatus.CONFIRMED
             self.announce(self._time_s, Tone.SIGHTING, f"Drone sighted: track {number}.", number)
         return []
 
@@ -170,7 +170,7 @@ class DefaultTracker(TrackingStage):
         if followed and followed.chosen and not followed.evidence.recognised and followed.evidence.drone < FIND:
             return  # a drone is no substitute for whatever else the operator wanted
         for contact in self._contacts:
-            if contact.standing is not Standing.CONFIRMED or contact.dismissed or contact.seen_s != self._time_s:
+            if contact.status is not TrackStatus.CONFIRMED or contact.dismissed or contact.seen_s != self._time_s:
                 continue
             # One that flew beside ours is known not to be ours, and has to wait until the search is given up.
             if followed is None or contact not in followed.beside:
@@ -185,16 +185,16 @@ class DefaultTracker(TrackingStage):
         flier = evidence.flight.moved and (evidence.afloat or evidence.flier >= FIND)
         likely = evidence.drone >= FIND and (evidence.afloat or evidence.drone > 1.5 * FIND)
         steady = contact.seen_s - evidence.born_s >= STEADY_S
-        return contact.standing is not Standing.CANDIDATE or (steady and (flier or likely or evidence.unlike_a_bird))
+        return contact.status is not TrackStatus.CANDIDATE or (steady and (flier or likely or evidence.unlike_a_bird))
 
     def _describe(self, contact: Contact) -> Track:
-        evidence, candidate = contact.evidence, contact.standing is Standing.CANDIDATE
+        evidence, candidate = contact.evidence, contact.status is TrackStatus.CANDIDATE
         ignored = candidate and self._is_ignored(contact.place)
         worth_a_look = candidate and contact.shown and evidence.undecided and not ignored and not contact.dismissed
         return Track(
             contact.number,
             contact.box(self._time_s),
-            Standing.IGNORED if ignored else contact.standing,
+            TrackStatus.IGNORED if ignored else contact.status,
             contact.seen_s == self._time_s,
             contact.source,
             1.0 if contact.chosen else 1 / (1 + math.exp(-evidence.odds)),

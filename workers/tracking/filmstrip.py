@@ -6,7 +6,7 @@ from collections import deque
 import numpy as np
 
 from workers.model.geometry import Box
-from workers.model.messages.detection import SEQUENCE_FRAMES, SEQUENCE_SIDE_PX, Look
+from workers.model.messages.detection import SEQUENCE_FRAMES, SEQUENCE_SIDE_PX, DetectionJob
 from workers.tracking.flight import SAMPLE_S
 from workers.tracking.picture import Grey
 
@@ -35,6 +35,6 @@ class Filmstrip:
         """It is full, and half of it is new."""
         return len(self._squares) == SEQUENCE_FRAMES and self._unjudged >= SEQUENCE_FRAMES // 2
 
-    def look(self, box: Box) -> Look:
+    def look(self, box: Box) -> DetectionJob:
         self._unjudged = 0
-        return Look("sequence", box, (SEQUENCE_SIDE_PX, SEQUENCE_SIDE_PX), patches=b"".join(self._squares))
+        return DetectionJob("sequence", box, (SEQUENCE_SIDE_PX, SEQUENCE_SIDE_PX), patches=b"".join(self._squares))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from workers.model.messages.tracking import Standing
+from workers.model.messages.tracking import TrackStatus
 from workers.tracking.contact import COAST_S, OUTGROWN, Contact
 
 PARTING_S = 0.6  # a drone that slips from under its filter turns up as a new contact within this time
@@ -27,12 +27,12 @@ def is_double(contact: Contact, other: Contact, time_s: float) -> bool:
 def is_part_of(part: Contact, whole: Contact) -> bool:
     """Of two doubles."""
     likelier = whole.evidence.flier > part.evidence.flier
-    return part.standing is Standing.CANDIDATE and whole.length > 1.5 * part.length and likelier
+    return part.status is TrackStatus.CANDIDATE and whole.length > 1.5 * part.length and likelier
 
 
 def hides(other: Contact, contact: Contact, time_s: float) -> bool:
     """Whether another flier, not much smaller, overlaps this one."""
-    flier = other.evidence.flight.moved or other.evidence.drone >= 0.6 or other.standing is Standing.CONFIRMED
+    flier = other.evidence.flight.moved or other.evidence.drone >= 0.6 or other.status is TrackStatus.CONFIRMED
     return flier and OUTGROWN * other.extent > contact.extent and other.box(time_s).overlap(contact.box(time_s)) > 0
 
 
@@ -66,7 +66,7 @@ def flock_mates(contact: Contact) -> int:
     return sum(
         other.evidence.flight.moved and other.evidence.resembles(contact.evidence)
         for other in contact.beside
-        if other.standing is not Standing.CONFIRMED and 0.6 < other.extent / contact.extent < 1.6
+        if other.status is not TrackStatus.CONFIRMED and 0.6 < other.extent / contact.extent < 1.6
     )
 
 

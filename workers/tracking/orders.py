@@ -8,7 +8,7 @@ from workers.model.frame import Frame
 from workers.model.geometry import Box, Point
 from workers.model.messages.control import Attend, Release
 from workers.model.messages.operator import GoHome, HandBack, Pick, Reject
-from workers.model.messages.tracking import Standing, TrackingReport
+from workers.model.messages.tracking import TrackingReport, TrackStatus
 from workers.model.stage import Message
 from workers.tracking.contact import CLEAR, NEARBY_S, Contact
 from workers.tracking.contacts import Contacts
@@ -20,7 +20,7 @@ REMEMBERED_FRAMES = 120
 SAME_OVERLAP = 0.3
 
 
-def obey(message: Message, contacts: Contacts) -> None:
+def on_command(message: Message, contacts: Contacts) -> None:
     match message:
         case HandBack(track=None) | GoHome():
             if contacts.followed:
@@ -31,10 +31,10 @@ def obey(message: Message, contacts: Contacts) -> None:
         case Attend():
             contacts.attended = contacts.numbered(message.track)
         case Reject(undo=True) if contact := contacts.numbered(message.track):
-            if contact.standing is Standing.IGNORED:
-                contact.standing, contact.dismissed = Standing.CANDIDATE, False
+            if contact.status is TrackStatus.IGNORED:
+                contact.status, contact.dismissed = TrackStatus.CANDIDATE, False
         case Reject() | Release(ignore=True) if contact := contacts.numbered(message.track):
-            contact.standing, contact.chosen = Standing.IGNORED, False
+            contact.status, contact.chosen = TrackStatus.IGNORED, False
             contacts.followed = None if contact is contacts.followed else contacts.followed
         case Release() if contact := contacts.numbered(message.track):
             contact.dismissed |= not contact.evidence.flight.moved  # a flier may come nearer, and get another look
@@ -44,15 +44,15 @@ def obey(message: Message, contacts: Contacts) -> None:
 
 def follow(contact: Contact | None, contacts: Contacts) -> None:
     contacts.followed = contact
-    if contact and contact.standing is not Standing.CONFIRMED:
-        contact.standing, contact.chosen = Standing.CONFIRMED, True
+    if contact and contact.status is not TrackStatus.CONFIRMED:
+        contact.status, contact.chosen = TrackStatus.CONFIRMED, True
 
 
 def resume(last: TrackingReport, frame: Frame, contacts: Contacts) -> None:
     """After a restart the followed track counts as lost, so that it gets its number back when it is found."""
     if (target := last.target) and (box := inside(target.box, frame.size)):
         contact = contacts.add(box, Grey(frame.y), min(target.seen_s, frame.time_s - 1.01 * NEARBY_S), target.source)
-        contact.number, contact.standing = target.number, Standing.CONFIRMED
+        contact.number, contact.status = target.number, TrackStatus.CONFIRMED
         contacts.followed = contact
 
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from workers.model.frame import Frame, Frames
 from workers.model.geometry import Box, Motion, Point
-from workers.model.messages.detection import Detection, Look
+from workers.model.messages.detection import Detection, DetectionJob
 from workers.model.messages.health import Tone
 from workers.model.messages.tracking import TrackingReport
 from workers.model.site import Site
@@ -35,7 +35,7 @@ GATE_S = 1.0  # for how long after the detector's last box the other stages may 
 GATE_PX = 30.0
 LEAST_LIKENESS = 0.3
 
-Cascade = Generator[Look, Sequence[Detection], None]
+Cascade = Generator[DetectionJob, Sequence[Detection], None]
 
 
 class PaperTracker(SingleTracker):
@@ -48,7 +48,7 @@ class PaperTracker(SingleTracker):
         self._mosse: Mosse | None = None
         self._detected_s = self._begun_s = -math.inf
         self._cascade: Cascade | None = None
-        self._look: Look | None = None
+        self._look: DetectionJob | None = None
         self._moving: list[Point] = []
 
     def start(self, frame: Frame, box: Box) -> None:
@@ -65,7 +65,7 @@ class PaperTracker(SingleTracker):
                 self._mosse.learn(self._grey, match.centre, box.length)
                 self.observe(frame, Box.around(pair(match.centre), box.w, box.h), "mosse", match.likeness)
 
-    def ask(self, frame: Frame) -> Sequence[Look]:
+    def ask(self, frame: Frame) -> Sequence[DetectionJob]:
         if self._look is None and frame.time_s != self._begun_s:
             self._begun_s, self._cascade = frame.time_s, self._search()
             self._look = next(self._cascade)
@@ -124,7 +124,7 @@ class PaperTracker(SingleTracker):
         return replace(super().report(frame), motion=self._motion, moving_points=tuple(self._moving))
 
 
-def _crop(frame: Frame, box: Box) -> Look:
+def _crop(frame: Frame, box: Box) -> DetectionJob:
     side = min(max(CROP_PX, 3 * box.length), *frame.size)
     return look_at("paper", Box.around(box.centre, side, side), CROP_PX / side, CONFIDENT)
 

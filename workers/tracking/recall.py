@@ -8,7 +8,7 @@ import numpy as np
 
 from workers.tracking.picture import STILL, Grey, carry, stretch
 
-KEPT = 7
+RETAINED = 7
 EVERY_S = 0.25
 _SLACK = np.ones((3, 3), np.uint8)
 
@@ -48,7 +48,7 @@ class Difference:
 
 class Recall:
     def __init__(self) -> None:
-        self._pasts: deque[Past] = deque(maxlen=KEPT)
+        self._pasts: deque[Past] = deque(maxlen=RETAINED)
 
     def carry(self, warp: np.ndarray) -> None:
         if warp is not STILL:

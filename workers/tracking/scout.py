@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from workers.model.geometry import Box
-from workers.model.messages.detection import Detection, Look
-from workers.model.messages.tracking import Standing
+from workers.model.messages.detection import Detection, DetectionJob
+from workers.model.messages.tracking import TrackStatus
 from workers.tracking.contact import CLEAR, Contact
 from workers.tracking.contacts import Contacts
 from workers.tracking.novelty import Novelty
@@ -53,7 +53,7 @@ class Scout:
             self._contacts.add(unclear[0], grey, time_s, "motion")
         return [place for place, plain in places if plain]
 
-    def looks(self, grey: Grey, time_s: float) -> list[Look]:
+    def looks(self, grey: Grey, time_s: float) -> list[DetectionJob]:
         if self._sweep is None or self._sweep.size != grey.size:
             self._sweep = Sweep(grey.size)
         locked = self._contacts.locked(time_s)
@@ -81,5 +81,5 @@ def _accounts_for(contact: Contact, box: Box, then: Past) -> bool:
     if contact.is_outgrown_by(box.length, then.time_s):
         return False
     # A rotor or a leg may be tracked as if it were the drone; but a thing with sky all round it is whole.
-    whole = box.length < 2 * contact.length or contact.evidence.afloat or contact.standing is not Standing.CANDIDATE
+    whole = box.length < 2 * contact.length or contact.evidence.afloat or contact.status is not TrackStatus.CANDIDATE
     return whole and abs(was - centre_of(box)) < 0.6 * max(box.length, contact.length)

@@ -9,7 +9,7 @@ from workers.model.frame import Frame, Frames
 from workers.model.geometry import Box
 from workers.model.messages.control import Release
 from workers.model.messages.operator import GoHome, HandBack, Pick, Reject
-from workers.model.messages.tracking import Standing, Track, TrackingReport
+from workers.model.messages.tracking import Track, TrackingReport, TrackStatus
 from workers.model.site import Site
 from workers.model.stage import Message
 from workers.tracking.picture import inside
@@ -30,12 +30,12 @@ class SingleTracker(TrackingStage):
 
     def observe(self, frame: Frame, box: Box, source: str, confidence: float) -> None:
         number = self.track.number if self.track else self.new_number()
-        self.track = Track(number, box, Standing.CONFIRMED, True, source, float(confidence), frame.time_s)
+        self.track = Track(number, box, TrackStatus.CONFIRMED, True, source, float(confidence), frame.time_s)
 
     def drop(self) -> None:
         self.track, self.following = None, False
 
-    def obey(self, message: Message, frame: Frame) -> None:
+    def on_command(self, message: Message, frame: Frame) -> None:
         number = self.track.number if self.track else None
         match message:
             case Pick():

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from workers.model.frame import Frame, Frames
 from workers.model.geometry import Pose
 from workers.model.messages.control import PoseForecast
-from workers.model.messages.detection import Detection, Look, LookRequest, LookResult
+from workers.model.messages.detection import Detection, DetectionJob, DetectionRequest, DetectionResult
 from workers.model.messages.health import Notice, Tone
 from workers.model.messages.operator import Pick, UseSite
 from workers.model.messages.tracking import TrackingReport
@@ -52,14 +52,14 @@ class TrackingStage(ABC):
         """Move on to this frame."""
 
     @abstractmethod
-    def obey(self, message: Message, frame: Frame) -> None:
+    def on_command(self, message: Message, frame: Frame) -> None:
         """Act on a message from the operator or control, or on our last report before a restart."""
 
     @abstractmethod
     def report(self, frame: Frame) -> TrackingReport:
         """What is known of the newest frame."""
 
-    def ask(self, frame: Frame) -> Sequence[Look]:
+    def ask(self, frame: Frame) -> Sequence[DetectionJob]:
         """What detection should look at in the newest frame. Called whenever detection is free."""
         return ()
 
@@ -91,7 +91,7 @@ class TrackingStage(ABC):
             match message:
                 case FrameReady():
                     newest = message
-                case LookResult():
+                case DetectionResult():
                     self._take_answer(message, now_s)
                 case PoseForecast():
                     self.forecast = message if message.poses and all(map(_possible, message.poses)) else None
@@ -111,7 +111,7 @@ class TrackingStage(ABC):
             self.see(frame)
         return [] if self._frame is None else self._act(self._frame, now_s)
 
-    def _take_answer(self, answer: LookResult, now_s: float) -> None:
+    def _take_answer(self, answer: DetectionResult, now_s: float) -> None:
         if self._question is None or answer.frame != self._question.frame.number:
             return
         self._answers_are_instant &= now_s == self._question.asked_s
@@ -125,18 +125,18 @@ class TrackingStage(ABC):
     def _act(self, frame: Frame, now_s: float) -> list[Message]:
         for command in self._commands:
             if not isinstance(command, Pick) or command.box is None or command.box.usable:
-                self.obey(command, frame)
+                self.on_command(command, frame)
         self._commands.clear()
-        said: list[Message] = []
+        outbox: list[Message] = []
         if self._unreported and self._question is None and (looks := self.ask(frame)):
             self._question = _Question(frame, now_s)
-            said.append(LookRequest(frame.number, frame.time_s, tuple(looks)))
+            outbox.append(DetectionRequest(frame.number, frame.time_s, tuple(looks)))
         if self._unreported and not (self._question and self._answers_are_instant):
             self._unreported = False
-            said.append(replace(self.report(frame), searched_s=self.searched_s, numbered=self._number))
-        said += self._notices
+            outbox.append(replace(self.report(frame), searched_s=self.searched_s, numbered=self._number))
+        outbox += self._notices
         self._notices.clear()
-        return said
+        return outbox
 
     def close(self) -> None:
         self._frame = None

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from workers.model.geometry import Box, Size
-from workers.model.messages.detection import Look
+from workers.model.messages.detection import DetectionJob
 from workers.tracking.picture import Grey
 
 TILE = (416, 320)  # at most, in the network's pixels
@@ -42,7 +42,7 @@ class Budget:
 
 @dataclass(slots=True)
 class _Tile:
-    look: Look
+    look: DetectionJob
     rest_s: float = REST_S
     searched_s: float = -math.inf
     compared_s: float = -math.inf
@@ -61,7 +61,7 @@ class Sweep:
         self._tiles[0].rest_s = HEARTBEAT_S
         self._budget = Budget(3 * TILE[0] * TILE[1])
 
-    def looks(self, grey: Grey, time_s: float, pixels_per_s: float, every_s: float) -> list[Look]:
+    def looks(self, grey: Grey, time_s: float, pixels_per_s: float, every_s: float) -> list[DetectionJob]:
         """The tiles that have waited longest, of those in which something has changed."""
         self._budget.earn(time_s, pixels_per_s)
         looks = []
@@ -82,7 +82,7 @@ class Sweep:
         return looks
 
 
-def _cover(size: Size) -> list[Look]:
+def _cover(size: Size) -> list[DetectionJob]:
     """Tiles at full resolution and at coarser ones for nearer drones: the coarsest first, then from the middle out."""
     looks, step = [], 1
     while step == 1 or min(size) / step >= 32:
@@ -103,6 +103,6 @@ def _spans(length: int, most: int, step: int) -> list[tuple[int, int]]:
     return [(2 * round(index * (length - piece) / (count - 1) / 2), piece) for index in range(count)]
 
 
-def look_at(network: str, region: Box, scale: float, floor: float) -> Look:
+def look_at(network: str, region: Box, scale: float, floor: float) -> DetectionJob:
     width, height = (max(2, 2 * round(length * scale / 2)) for length in (region.w, region.h))
-    return Look(network, region, (width, height), floor)
+    return DetectionJob(network, region, (width, height), floor)

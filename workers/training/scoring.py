@@ -8,7 +8,7 @@ import numpy as np
 from workers.detection.network import Network
 from workers.detection.outputs import chance_of
 from workers.detection.pictures import rescaled
-from workers.evaluation.footage import is_on
+from workers.evaluation.footage.trials import is_on
 from workers.model.geometry import Box
 from workers.training.batches import Sampler
 from workers.training.examples import DRONE, OTHER, UNSURE, Example

@@ -13,11 +13,11 @@ import numpy as np
 from workers.detection.network import load_networks
 from workers.detection.stage import DetectionStage
 from workers.evaluation.figure import Figure
-from workers.evaluation.footage import is_on
+from workers.evaluation.footage.trials import is_on
 from workers.model.frame import RecentFrames
 from workers.model.geometry import Pose
 from workers.model.messages.operator import Reject
-from workers.model.messages.tracking import Standing, TrackingReport
+from workers.model.messages.tracking import TrackingReport, TrackStatus
 from workers.model.messages.video import FrameReady
 from workers.model.site import Site
 from workers.model.stage import Message, Role, Stage
@@ -45,7 +45,7 @@ class _Kite(Flier):
     def _models(self) -> list[shapes.Model]:
         hulls = [shapes.strut((-0.42, 0, 0), (0.42, 0, 0), 0.03, 0.03), shapes.ellipsoid((0, -0.05, 0), 0.11)]
         hulls += [shapes.drum((side, 0.02, 0), 0.09, 0.085) for side in (-0.42, 0.42)]
-        return [shapes.Model.of([shapes.Part(hull, np.array([50.0, 50, 60])) for hull in hulls])]
+        return [shapes.Model.of([shapes.SolidPart(hull, np.array([50.0, 50, 60])) for hull in hulls])]
 
     def attitude(self, time_s: float) -> np.ndarray:
         return shapes.attitude(25 * math.sin(0.7 * time_s + self.seed), 0, 10 * math.sin(1.3 * time_s + self.seed))
@@ -90,9 +90,9 @@ def _watch(camera: SimulatedCamera, model: Path | None, tally: _Tally, session: 
         for number in range(round(WATCH_S * camera.fps)):
             now_s = number / camera.fps
             frames.put(camera.frame(number, now_s))
-            said = lockstep.advance(now_s, [*rejections, FrameReady(number, now_s, *SIZE)])
-            tracks = [track for report in said if isinstance(report, TrackingReport) for track in report.tracks]
-            alarms = [track for track in tracks if track.observed and track.standing is Standing.CONFIRMED]
+            outbox = lockstep.advance(now_s, [*rejections, FrameReady(number, now_s, *SIZE)])
+            tracks = [track for report in outbox if isinstance(report, TrackingReport) for track in report.tracks]
+            alarms = [track for track in tracks if track.observed and track.status is TrackStatus.CONFIRMED]
             truth = camera.shown(now_s).sights[0].box
             false = [track.number for track in alarms if not (truth and is_on(track.box, truth))]
             wrong.update(false)

@@ -15,7 +15,7 @@ Kind = TypeVar("Kind")
 
 
 @dataclass(slots=True)
-class _Question:
+class _Inquiry:
     period_s: float
     asked_s: float = -math.inf
     open: bool = False
@@ -32,7 +32,7 @@ class Inquiries(Generic[Kind]):
     """Nothing ties an answer to its question, so a question is not put again while its answer may yet come."""
 
     def __init__(self, periods_s: Mapping[Kind, float]) -> None:
-        self._questions = {kind: _Question(period_s) for kind, period_s in periods_s.items()}
+        self._questions = {kind: _Inquiry(period_s) for kind, period_s in periods_s.items()}
 
     def awaiting(self, now_s: float) -> bool:
         """Whether an answer is expected at any moment."""

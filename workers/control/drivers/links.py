@@ -187,7 +187,7 @@ def open_link(address: Address, baud: int) -> Link:
             return UdpLink(address.host, address.port)
 
 
-class Wire:
+class PacedLink:
     """A link, and the time that its bytes take. Writing faster than that would queue old commands before a stop."""
 
     def __init__(self, link: Link, address: Address, baud: int) -> None:

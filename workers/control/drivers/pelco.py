@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from workers.control.drivers.connection import Baud, Connection, Heard, Options
 from workers.control.drivers.inquiries import Inquiries
-from workers.control.drivers.links import Wire, open_link
+from workers.control.drivers.links import PacedLink, open_link
 from workers.control.drivers.schedule import EVERYTHING, Order
 from workers.model.address import Address
 from workers.model.driver import Capabilities, Drive, Reading
@@ -38,7 +38,7 @@ def move(camera: int, drive: Drive) -> bytes:
     return frame(camera, bits, abs(drive.pan) << 8 | abs(drive.tilt))
 
 
-class Splitter:
+class PelcoSplitter:
     """Finds one camera's frames by their checksum, since FF also occurs as data."""
 
     def __init__(self, camera: int) -> None:
@@ -66,9 +66,9 @@ class Pelco(Connection[PelcoOptions]):
 
     def __init__(self, address: Address, options: PelcoOptions, handover: str) -> None:
         super().__init__(address, options, handover)
-        self._wire = Wire(open_link(address, options.baud), address, options.baud)
+        self._wire = PacedLink(open_link(address, options.baud), address, options.baud)
         self._frame_s = FRAME_BYTES * self._wire.byte_s
-        self._splitter = Splitter(options.address)
+        self._splitter = PelcoSplitter(options.address)
         period_s = max(0.1, 16 * self._frame_s)  # inquiries then take about a third of a slow line
         self._inquiries = Inquiries({ASK_PAN: period_s, ASK_TILT: period_s, ASK_ZOOM: 2 * period_s})
 

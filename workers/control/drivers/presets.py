@@ -5,12 +5,12 @@ from typing import Any
 import msgspec
 
 import resources
-from workers.model.camera import CameraProfile
+from workers.model.camera import CameraCalibration
 from workers.model.errors import BadInput
 
 
 class Preset(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    profile: CameraProfile
+    profile: CameraCalibration
     options: dict[str, Any] = {}  # defaults for the address's options
 
 

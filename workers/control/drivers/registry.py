@@ -11,7 +11,7 @@ from workers.control.drivers.links import transport_of
 from workers.control.drivers.presets import load_preset
 from workers.control.drivers.schedule import Schedule
 from workers.model.address import Address
-from workers.model.camera import CameraProfile
+from workers.model.camera import CameraCalibration
 from workers.model.driver import Capabilities
 from workers.model.errors import BadInput
 
@@ -30,6 +30,13 @@ SCHEMES: dict[str, int | None] = {
     "onvif": 80,
     "siyi": 37260,
 }
+_CONNECTIONS = {
+    "visca": "visca:Visca",
+    "pelco": "pelco:Pelco",
+    "mavlink": "mavlink.protocol:Mavlink",
+    "onvif": "onvif.protocol:Onvif",
+    "siyi": "siyi:Siyi",
+}
 _USUAL_MODELS = {"visca+sony": "sony"}
 
 
@@ -40,7 +47,7 @@ class Target:
     address: Address
     connection: type[Connection]
     options: Options
-    profile: CameraProfile
+    calibration: CameraCalibration
 
     @property
     def capabilities(self) -> Capabilities:
@@ -57,7 +64,7 @@ def check_address(text: str) -> Target:
     address = _with_port(Address.parse(text))
     protocol = address.scheme.partition("+")[0]
     # Imported by name, so that nobody waits for the libraries of protocols that they do not use.
-    connection = pkgutil.resolve_name(f"workers.control.drivers.{protocol}:{protocol.title()}")
+    connection = pkgutil.resolve_name(f"workers.control.drivers.{_CONNECTIONS[protocol]}")
     preset = load_preset(protocol, address.options.get("model", _USUAL_MODELS.get(address.scheme, "generic")))
     known = connection.OPTIONS.__struct_fields__
     if not set(address.options) <= set(known):
@@ -74,8 +81,8 @@ def open_driver(text: str, handover: str = "") -> WireDriver:
     return WireDriver(connect, target.capabilities, schedule, handover)
 
 
-def preset_for(text: str) -> CameraProfile:
-    return check_address(text).profile
+def preset_for(text: str) -> CameraCalibration:
+    return check_address(text).calibration
 
 
 def _with_port(address: Address) -> Address:

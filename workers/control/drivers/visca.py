@@ -8,7 +8,7 @@ from msgspec import Meta
 from workers.control.drivers import visca_codec as codec
 from workers.control.drivers.connection import Baud, Connection, Heard, Miss, Options
 from workers.control.drivers.inquiries import Inquiries
-from workers.control.drivers.links import UdpLink, Wire, open_link, transport_of
+from workers.control.drivers.links import PacedLink, UdpLink, open_link, transport_of
 from workers.control.drivers.schedule import TURN, Order
 from workers.model.address import Address
 from workers.model.driver import Capabilities, Reading
@@ -43,8 +43,8 @@ class Visca(Connection[ViscaOptions]):
         super().__init__(address, options, handover)
         self._sony = transport_of(address) == "sony"
         link = UdpLink(address.host, address.port, codec.SONY_PORT) if self._sony else open_link(address, options.baud)
-        self._wire = Wire(link, address, options.baud)
-        self._splitter = codec.Splitter()
+        self._wire = PacedLink(link, address, options.baud)
+        self._splitter = codec.ViscaSplitter()
         self._inquiries = Inquiries({codec.ASK_TURN: 0.05, codec.ASK_ZOOM: 0.1})
         self._sequence = 0
         self._greeted = False

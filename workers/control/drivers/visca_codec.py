@@ -70,7 +70,7 @@ def sony_unwrap(datagram: bytes) -> tuple[int, int, bytes] | None:
     return kind, sequence, datagram[_SONY_HEADER.size :]
 
 
-class Splitter:
+class ViscaSplitter:
     """Finds whole messages in a stream. Only their first and last bytes have the top bit set, so noise falls away."""
 
     def __init__(self) -> None:

@@ -9,8 +9,8 @@ import cv2
 
 from workers.evaluation.bench.studio import FULL_HD, LOOP_S, Studio, Take
 from workers.evaluation.figure import Figure
-from workers.evaluation.launching import EVADER, measure
-from workers.recording.player import Player
+from workers.evaluation.station.launching import EVADER, measure
+from workers.recording.read.player import Player
 from workers.recording.reader import Session
 
 PICTURES = 10

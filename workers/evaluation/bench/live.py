@@ -11,14 +11,14 @@ import psutil
 
 from workers.evaluation.bench.studio import LOOP_S, Studio, Take
 from workers.evaluation.figure import Figure
-from workers.evaluation.launching import EVADER, cpu_s, family, resident_mb
-from workers.evaluation.streaming import streamed
+from workers.evaluation.station.launching import EVADER, cpu_s, family, resident_mb
+from workers.evaluation.station.streaming import streamed
 
 SETTLING_S = 5.0  # start-up counts in the frame rate and latency, but not in the steady use of the CPU
 
 
 @dataclass(frozen=True, slots=True)
-class Run:
+class LiveRun:
     summary: dict[str, float]
     percent_of_core: float
     memory_mb: float
@@ -38,7 +38,7 @@ def live(studio: Studio) -> Iterator[Figure]:
     yield Figure("1080p30 empty sky: CPU", run.percent_of_core, "% of a core", most=60)
 
 
-def _run(studio: Studio, take: Take) -> Run:
+def _run(studio: Studio, take: Take) -> LiveRun:
     """With recording on."""
     with streamed(studio.clip(take)) as source, tempfile.TemporaryDirectory(dir=studio.folder) as session:
         seconds = SETTLING_S + studio.seconds + 1
@@ -49,4 +49,4 @@ def _run(studio: Studio, take: Take) -> Run:
             before_s = sum(map(cpu_s, processes))
             time.sleep(studio.seconds)
             spent_s, memory_mb = sum(map(cpu_s, processes)) - before_s, resident_mb(processes)
-            return Run(json.loads(station.communicate()[0]), 100 * spent_s / studio.seconds, memory_mb)
+            return LiveRun(json.loads(station.communicate()[0]), 100 * spent_s / studio.seconds, memory_mb)

@@ -13,13 +13,13 @@ from workers.detection.network import load_networks
 from workers.detection.stage import DetectionStage
 from workers.evaluation.bench.studio import FULL_HD, LOOP_S, Studio, Take
 from workers.evaluation.figure import Figure
-from workers.evaluation.filming import LEAN_MBPS
-from workers.evaluation.launching import EVADER, Cost, measure
+from workers.evaluation.station.filming import LEAN_MBPS
+from workers.evaluation.station.launching import EVADER, Cost, measure
 from workers.model.frame import RecentFrames
 from workers.model.messages.video import FrameReady
 from workers.model.site import Site
 from workers.model.stage import Message, Role, Stage
-from workers.runtime.clips import track_frames
+from workers.offline.clips import track_frames
 from workers.runtime.lockstep import Lockstep
 from workers.tracking.profiles import make_tracker
 
@@ -113,9 +113,9 @@ class _Timed:
 
     def step(self, now_s: float, inbox: Sequence[Message]) -> list[Message]:
         started_ns = time.thread_time_ns()
-        said = self._stage.step(now_s, inbox)
+        outbox = self._stage.step(now_s, inbox)
         self._spent_ns[self._name] += time.thread_time_ns() - started_ns
-        return said
+        return outbox
 
 
 def _milliseconds(path: Path) -> dict[str, float]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from workers.evaluation.filming import FINE_MBPS, film
+from workers.evaluation.station.filming import FINE_MBPS, film
 from workers.model.geometry import Box, Pose, Size
 from workers.simulation.camera import SimulatedCamera
 from workers.simulation.paths import place, sway

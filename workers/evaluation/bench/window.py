@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from workers.evaluation.bench.studio import Studio, Take
 from workers.evaluation.figure import Figure
-from workers.evaluation.launching import measure
+from workers.evaluation.station.launching import measure
 
 SPARE_S = 30
 

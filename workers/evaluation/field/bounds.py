@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from workers.control.sun import sun_bearing
+from workers.control.safety.sun import sun_bearing
 from workers.evaluation.field.trial import TILT_DEG, Trial, flown_steps, fov_at, off_centre, seconds_until, told
 from workers.evaluation.figure import Figure
 from workers.model.geometry import Bearing, Pose, Sector, wrap_deg
@@ -26,9 +26,9 @@ GLARE_DEG = 8.0  # nearer to the sun than this, nothing can be seen
 def nudges_gently(trial: Trial) -> Iterator[Figure]:
     speeds = tuple((step, max(1.75, speed)) for step, speed in STANDARD.pan.speeds)
     moves = []
-    for profile in (STANDARD, replace(STANDARD, pan=replace(STANDARD.pan, speeds=speeds))):
+    for calibration in (STANDARD, replace(STANDARD, pan=replace(STANDARD.pan, speeds=speeds))):
         for times in (1, 5, 20):
-            with trial.flight(trial.camera(trial.seeds[0], [], Pose(0, 0, fov_at(times)), profile)) as flight:
+            with trial.flight(trial.camera(trial.seeds[0], [], Pose(0, 0, fov_at(times)), calibration)) as flight:
                 flight.run(0.5)
                 flight.send(Steer(pan=1.0))
                 flight.run(0.1)

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from workers.evaluation import tracking
 from workers.evaluation.field.trial import TILT_DEG, Trial, off_centre, seconds_until, told
 from workers.evaluation.figure import Figure
+from workers.evaluation.simulation_run import SimulationStep
 from workers.model.geometry import Bearing, Box, Motion, Pose
 from workers.model.messages.control import ControlStatus, Mode
 from workers.model.messages.tracking import TrackingReport
 from workers.model.site import Site
 from workers.model.stage import Message, Role, Stage
-from workers.runtime.flight import Step
 from workers.simulation.paths import place, straight, sweep
 from workers.simulation.scene import Flier
 
@@ -30,8 +30,8 @@ class _Spoiled:
         self.count = 0
 
     def step(self, now_s: float, inbox: Sequence[Message]) -> list[Message]:
-        said = self._stage.step(now_s, inbox)
-        return [self._spoil(each) if isinstance(each, TrackingReport) else each for each in said]
+        outbox = self._stage.step(now_s, inbox)
+        return [self._spoil(each) if isinstance(each, TrackingReport) else each for each in outbox]
 
     def close(self) -> None:
         self._stage.close()
@@ -44,7 +44,7 @@ class _Spoiled:
         return replace(report, tracks=tracks, motion=self._random.choice(BAD_MOTIONS))
 
 
-def _following(step: Step) -> bool:
+def _following(step: SimulationStep) -> bool:
     return step.status is not None and step.status.mode is Mode.FOLLOWING and step.truth.sights[0].in_view
 
 

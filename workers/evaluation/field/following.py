@@ -7,15 +7,15 @@ from statistics import fmean
 
 from msgspec.structs import replace
 
-from workers.control.lens import Lens
+from workers.control.estimation.lens import Lens
 from workers.evaluation.field.trial import FIXED_ZOOM, TILT_DEG, Trial, flown_steps, fov_at, off_centre
 from workers.evaluation.figure import Figure
 from workers.evaluation.pointing.calibration import calibrate_in_flight
-from workers.model.camera import CameraProfile
+from workers.evaluation.simulation_run import SimulationRun
+from workers.model.camera import CameraCalibration
 from workers.model.geometry import Bearing, Pose
 from workers.model.messages.operator import Steer
 from workers.model.site import Site
-from workers.runtime.flight import Flight
 from workers.simulation.camera import SimulatedCamera
 from workers.simulation.hardware import STANDARD
 from workers.simulation.head import Quirks
@@ -32,14 +32,19 @@ def _range_m(fov_deg: float, width: float) -> float:
 
 
 def _settling(
-    trial: Trial, seed: int, times: float, profile: CameraProfile, belief: CameraProfile, inverted: bool = False
+    trial: Trial,
+    seed: int,
+    times: float,
+    calibration: CameraCalibration,
+    assumed: CameraCalibration,
+    inverted: bool = False,
 ) -> tuple[float, float]:
     """The overshoot, and the largest error from 3 s on, after a hovering target is picked a quarter of the view off."""
     start = Pose(0.0, TILT_DEG, fov_at(times))
     aside = start.bearing_of((0.75 * trial.size[0], trial.size[1] / 2), trial.size)
     drone = Flier(straight(place(aside.pan_deg, aside.tilt_deg, _range_m(start.fov_deg, 0.05))), seed=seed)
-    camera = trial.camera(seed, [drone], start, profile, capabilities=FIXED_ZOOM, inverted=inverted)
-    with trial.flight(camera, belief=belief) as flight:
+    camera = trial.camera(seed, [drone], start, calibration, capabilities=FIXED_ZOOM, inverted=inverted)
+    with trial.flight(camera, assumed=assumed) as flight:
         flight.pick_target()
         steps = flown_steps(flight, 5)
     beyond_deg = max(step.truth.pose.pan_deg - aside.pan_deg for step in steps) * math.cos(math.radians(TILT_DEG))
@@ -57,9 +62,9 @@ def settles(trial: Trial) -> Iterator[Figure]:
         for seed, times, delay_s in itertools.product(
             trial.seeds, (1, 5, 20), trial.either((0.1, 0.5), (0.1, 0.3, 0.5))
         ):
-            profile = replace(STANDARD, delay_s=delay_s)
-            belief = profile if measured else replace(profile, delay_s=0.25, calibrated=False)
-            results.append(_settling(trial, seed, times, profile, belief))
+            calibration = replace(STANDARD, delay_s=delay_s)
+            assumed = calibration if measured else replace(calibration, delay_s=0.25, calibrated=False)
+            results.append(_settling(trial, seed, times, calibration, assumed))
         yield from _settling_figures(name, results)
 
 
@@ -115,21 +120,23 @@ def works_any_way_up(trial: Trial) -> Iterator[Figure]:
     mounts = trial.either([(1, -1, True)], list(itertools.product((1, -1), (1, -1), (False, True))))
     for pan_sign, tilt_sign, inverted in mounts:
         pan, tilt = replace(STANDARD.pan, sign=pan_sign), replace(STANDARD.tilt, sign=tilt_sign)
-        profile = replace(STANDARD, pan=pan, tilt=tilt)
-        found = calibrate_in_flight(profile, seed, trial.either((480, 270), trial.size), inverted=inverted)[0].profile
+        calibration = replace(STANDARD, pan=pan, tilt=tilt)
+        found = calibrate_in_flight(calibration, seed, trial.either((480, 270), trial.size), inverted=inverted)[
+            0
+        ].calibration
         if found is None:
             wrong_ways += 2
             continue
         for right, up in ((1, 0), (0, 1)):
-            camera = trial.camera(seed, [], Pose(0, TILT_DEG), profile, inverted=inverted)
-            with trial.flight(camera, belief=found) as flight:
+            camera = trial.camera(seed, [], Pose(0, TILT_DEG), calibration, inverted=inverted)
+            with trial.flight(camera, assumed=found) as flight:
                 wrong_ways += not _view_moves(flight, camera, right, up)
-        results += [_settling(trial, seed, times, profile, found, inverted) for times in (1, 5, 20)]
+        results += [_settling(trial, seed, times, calibration, found, inverted) for times in (1, 5, 20)]
     yield Figure(f"Keys that turn the view the wrong way, on {len(mounts)} mounts", wrong_ways, most=0)
     yield from _settling_figures("On those mounts", results or [(math.inf, math.inf)])
 
 
-def _view_moves(flight: Flight, camera: SimulatedCamera, right: int, up: int) -> bool:
+def _view_moves(flight: SimulationRun, camera: SimulatedCamera, right: int, up: int) -> bool:
     before = camera.pose(flight.step().time_s)
     flight.send(Steer(right, up))
     flight.run(0.8)

@@ -1,4 +1,4 @@
-"""Calibrates simulated cameras whose true profiles are hidden, and compares."""
+"""Calibrates simulated cameras whose true calibrations are hidden, and compares."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -7,17 +7,17 @@ import numpy as np
 from msgspec.structs import replace
 
 from workers.control.drivers.registry import preset_for
-from workers.control.lens import Lens
+from workers.control.estimation.lens import Lens
 from workers.evaluation.figure import Figure
-from workers.model.camera import CameraProfile
+from workers.evaluation.simulation_run import SimulationRun
+from workers.model.camera import CameraCalibration
 from workers.model.geometry import Size
 from workers.model.messages.control import CalibrationStatus
 from workers.model.messages.operator import Calibrate
 from workers.model.site import Site
 from workers.model.stage import Role
-from workers.runtime.flight import Flight
 from workers.simulation.camera import SimulatedCamera
-from workers.simulation.hardware import CAPABILITIES, random_profile
+from workers.simulation.hardware import CAPABILITIES, random_calibration
 from workers.simulation.scenarios import make_scene
 
 LONGEST_S = 120.0
@@ -26,29 +26,31 @@ ANY_VISCA = "visca+udp://127.0.0.1:1259"  # only its preset is read
 
 def run_to_its_end(camera: SimulatedCamera) -> tuple[CalibrationStatus, float]:
     """From the VISCA preset: the last status, and the seconds that it took."""
-    with Flight(camera, Site(auto=False), belief=preset_for(ANY_VISCA)) as flight:
+    with SimulationRun(camera, Site(auto=False), assumed=preset_for(ANY_VISCA)) as flight:
         for role in (Role.TRACKING, Role.DETECTION):  # calibration reads the frames itself
             flight.lockstep.stages.pop(role).close()
         flight.send(Calibrate())
         for step in flight.steps(LONGEST_S):
-            for message in step.said:
+            for message in step.messages:
                 if isinstance(message, CalibrationStatus) and message.finished:
                     return message, step.time_s
     return CalibrationStatus(LONGEST_S, 0.0, "It never ended.", finished=True), LONGEST_S
 
 
-def calibrate_in_flight(truth: CameraProfile, seed: int, size: Size, **options: Any) -> tuple[CalibrationStatus, float]:
+def calibrate_in_flight(
+    truth: CameraCalibration, seed: int, size: Size, **options: Any
+) -> tuple[CalibrationStatus, float]:
     return run_to_its_end(SimulatedCamera(make_scene("empty", seed, size), truth, size, seed=seed, **options))
 
 
-def fov_error(found: CameraProfile, truth: CameraProfile) -> float:
+def fov_error(found: CameraCalibration, truth: CameraCalibration) -> float:
     """The largest share by which the field of view is out, anywhere in the zoom's travel."""
     ours, true = Lens(found.fov), Lens(truth.fov)
     return max(abs(ours.fov_deg(at) / true.fov_deg(at) - 1) for at in np.linspace(0, 1, 21))
 
 
-def errors(name: str, results: Sequence[tuple[CameraProfile | None, CameraProfile, float]]) -> Iterator[Figure]:
-    """Each result is the profile found, the true one and the seconds taken."""
+def errors(name: str, results: Sequence[tuple[CameraCalibration | None, CameraCalibration, float]]) -> Iterator[Figure]:
+    """Each result is the calibration found, the true one and the seconds taken."""
     pairs = [(found, truth) for found, truth, _ in results if found]
     yield Figure(f"{name}: failed", len(results) - len(pairs), most=0)
     if pairs:
@@ -62,8 +64,8 @@ def measure(seeds: Sequence[int], size: Size) -> Iterator[Figure]:
     """Delays are drawn from 50 to 500 ms, and every other pair of cameras gives no readings."""
     results = []
     for seed in seeds:
-        truth = random_profile(seed, float(np.random.default_rng(seed).uniform(0.05, 0.5)))
+        truth = random_calibration(seed, float(np.random.default_rng(seed).uniform(0.05, 0.5)))
         capabilities = replace(CAPABILITIES, feedback=seed % 4 < 2)
         status, seconds = calibrate_in_flight(truth, seed, size, capabilities=capabilities)
-        results.append((status.profile, truth, seconds))
+        results.append((status.calibration, truth, seconds))
     yield from errors("Calibration", results)

@@ -10,15 +10,15 @@ from msgspec.structs import replace
 from workers.control.drivers.registry import preset_for
 from workers.evaluation.figure import Figure
 from workers.evaluation.pointing.calibration import ANY_VISCA
+from workers.evaluation.simulation_run import PointingScore, SimulationRun
 from workers.evaluation.tracking import followed_flier
-from workers.model.camera import CameraProfile
+from workers.model.camera import CameraCalibration
 from workers.model.geometry import Size
 from workers.model.messages.control import Mode
 from workers.model.site import Site
 from workers.model.stage import Role
-from workers.runtime.flight import Flight, Score
 from workers.simulation.camera import SimulatedCamera
-from workers.simulation.hardware import CAPABILITIES, random_profile
+from workers.simulation.hardware import CAPABILITIES, random_calibration
 from workers.simulation.scenarios import make_camera, make_scene
 from workers.tracking.profiles import make_tracker
 
@@ -33,15 +33,15 @@ class Summary(NamedTuple):
     worst_in_view_pc: float
 
     @classmethod
-    def of(cls, scores: Sequence[Score]) -> "Summary":
+    def of(cls, scores: Sequence[PointingScore]) -> "Summary":
         views = [100 * (score.in_view or 0.0) for score in scores]
         error_deg = median(score.median_error_deg or math.inf for score in scores)
         return cls(fmean(views), error_deg, 100 * median(score.median_width or 0.0 for score in scores), min(views))
 
 
-def take_off(camera: SimulatedCamera, paper: bool = False, belief: CameraProfile | None = None) -> Flight:
+def take_off(camera: SimulatedCamera, paper: bool = False, assumed: CameraCalibration | None = None) -> SimulationRun:
     """The paper's controller is given the default tracker too, so that only the controllers differ."""
-    flight = Flight(camera, Site(profile="paper" if paper else "default"), belief=belief or "true")
+    flight = SimulationRun(camera, Site(profile="paper" if paper else "default"), assumed=assumed or "true")
     flight.lockstep.stages[Role.TRACKING] = make_tracker(Site(), flight.frames)
     return flight
 
@@ -89,9 +89,9 @@ def uncalibrated(seeds: Sequence[int], size: Size, seconds: float) -> Iterator[F
     for seed in seeds:
         capabilities = replace(CAPABILITIES, feedback=seed % 4 < 2)
         camera = SimulatedCamera(
-            make_scene("jink", seed, size), random_profile(seed), size, seed=seed, capabilities=capabilities
+            make_scene("jink", seed, size), random_calibration(seed), size, seed=seed, capabilities=capabilities
         )
-        with take_off(camera, belief=preset_for(ANY_VISCA)) as flight:
+        with take_off(camera, assumed=preset_for(ANY_VISCA)) as flight:
             scores.append(flight.run(seconds))
     yield from describe("Jink, uncalibrated", Summary.of(scores), 90)
 

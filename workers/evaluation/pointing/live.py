@@ -6,22 +6,24 @@ from collections.abc import Iterator, Sequence
 from workers.evaluation.figure import Figure
 from workers.evaluation.pointing.calibration import errors
 from workers.evaluation.pointing.flights import JINK_GOALS, Summary, compare, describe
-from workers.model.camera import CameraProfile
+from workers.evaluation.serve import Served
+from workers.evaluation.simulation_run import PointingScore
+from workers.model.camera import CameraCalibration
 from workers.model.geometry import Size
 from workers.model.site import Site
 from workers.runtime.calibrate import run_calibration
-from workers.runtime.flight import Score
-from workers.runtime.plan import Plan
-from workers.runtime.serve import Served
 from workers.runtime.station import Station
+from workers.runtime.station_config import StationConfig
 
 START_S = 60.0
 
 
-def _follow(protocol: str, seed: int, size: Size, seconds: float, camera: CameraProfile | None, profile: str) -> Score:
+def _follow(
+    protocol: str, seed: int, size: Size, seconds: float, camera: CameraCalibration | None, profile: str
+) -> PointingScore:
     with (
         Served("jink", protocol, seed, size=size, hidden=True) as served,
-        Station(Plan(served.source, served.ptz, camera, Site(profile=profile))) as station,
+        Station(StationConfig(served.source, served.ptz, camera, Site(profile=profile))) as station,
     ):
         given_up_s = time.monotonic() + START_S + seconds
         while served.score().frames < seconds * served.camera.fps and time.monotonic() < given_up_s:
@@ -35,8 +37,8 @@ def measure(protocol: str, seeds: Sequence[int], size: Size, seconds: float) -> 
     results, ours, paper, unmeasured = [], [], [], []
     for seed in seeds:
         with Served("empty", protocol, seed, size=size, hidden=True) as served:
-            found = run_calibration(served.source, served.ptz).profile
-            results.append((found, served.camera.profile, served.now_s()))
+            found = run_calibration(served.source, served.ptz).calibration
+            results.append((found, served.camera.calibration, served.now_s()))
         ours.append(_follow(protocol, seed, size, seconds, found, "default"))
         paper.append(_follow(protocol, seed, size, seconds, found, "paper"))
         unmeasured.append(_follow(protocol, seed, size, seconds, None, "default"))

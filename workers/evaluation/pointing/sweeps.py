@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from workers.control.paper import BEST_GAIN, SAMPLING_S
+from workers.control.pointing.paper import BEST_GAIN, SAMPLING_S
 from workers.evaluation.field.trial import FIXED_ZOOM, fov_at
 from workers.evaluation.figure import Figure
 from workers.evaluation.plots import Panel, save_plot
@@ -54,7 +54,7 @@ def _fly(cameras: Sequence[SimulatedCamera], seconds: float, paper: bool, gain: 
     scores = []
     for camera in cameras:
         # The paper's gain is BEST_GAIN over the loop's delay as it is told it, so that is the way to vary it.
-        truth = camera.profile
+        truth = camera.calibration
         told_s = truth.delay_s + (truth.delay_s + truth.lag_s + SAMPLING_S) * (BEST_GAIN / gain - 1)
         with take_off(camera, paper, replace(truth, delay_s=told_s)) as flight:
             scores.append(flight.run(seconds))

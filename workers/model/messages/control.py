@@ -3,7 +3,7 @@
 from bisect import bisect
 from enum import StrEnum, auto
 
-from workers.model.camera import CameraProfile
+from workers.model.camera import CameraCalibration
 from workers.model.driver import Drive
 from workers.model.geometry import Bearing, Pose, clamp, wrap_deg
 from workers.model.stage import Message, Role
@@ -25,7 +25,7 @@ class ControlStatus(Message, frozen=True):
     """Sent in the step that acts on a tracking report, and at least ten times a second without one."""
 
     TO = (Role.RECORDING, Role.WINDOW)
-    KEPT = True
+    RETAINED = True
 
     time_s: float
     mode: Mode
@@ -98,7 +98,7 @@ class CalibrationStatus(Message, frozen=True):
     progress: float  # 0 to 1
     text: str
     finished: bool = False
-    profile: CameraProfile | None = None  # given on success
+    calibration: CameraCalibration | None = None  # given on success
 
 
 class ControlAlive(Message, frozen=True):

@@ -14,7 +14,7 @@ class Detection(Struct, frozen=True):
     other: float = 0.0  # 0 to 1: a bird, aeroplane or helicopter
 
 
-class Look(Struct, frozen=True):
+class DetectionJob(Struct, frozen=True):
     """Run one network on one part of a frame."""
 
     network: str  # "scan", "verify", "paper" or "sequence"
@@ -24,17 +24,17 @@ class Look(Struct, frozen=True):
     patches: bytes = b""  # what "sequence" takes for the frame: recent grey squares round the object in `region`
 
 
-class LookRequest(Message, frozen=True):
+class DetectionRequest(Message, frozen=True):
     TO = (Role.DETECTION,)
 
     frame: int
     time_s: float
-    looks: tuple[Look, ...]
+    jobs: tuple[DetectionJob, ...]
 
 
-class LookResult(Message, frozen=True):
+class DetectionResult(Message, frozen=True):
     TO = (Role.TRACKING, Role.RECORDING)
 
     frame: int
     time_s: float
-    found: tuple[tuple[Detection, ...], ...] | None  # for each look, in the frame's pixels; None if it had gone
+    found: tuple[tuple[Detection, ...], ...] | None  # for each job, in the frame's pixels; None if it had gone

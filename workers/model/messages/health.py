@@ -27,4 +27,4 @@ class Begin(Message, frozen=True):
     """The other workers are ready, so video may start without its first frames going unseen."""
 
     TO = (Role.CAPTURE,)
-    KEPT = True
+    RETAINED = True

@@ -1,6 +1,6 @@
 """What the operator asks for."""
 
-from workers.model.camera import CameraProfile
+from workers.model.camera import CameraCalibration
 from workers.model.geometry import Bearing, Box, Point
 from workers.model.site import Site
 from workers.model.stage import Message, Role
@@ -71,17 +71,17 @@ class Calibrate(Command, frozen=True):
 
 
 class UseCamera(Command, frozen=True):
-    """Steer by this profile from now on."""
+    """Steer by this calibration from now on."""
 
-    KEPT = True
+    RETAINED = True
 
-    profile: CameraProfile
+    calibration: CameraCalibration
 
 
 class UseSite(Command, frozen=True):
     """Apply the site's watch position, limits, ignored areas and so on. A new source or camera needs a new station."""
 
-    KEPT = True
+    RETAINED = True
 
     site: Site
 
@@ -97,6 +97,6 @@ class Mark(Message, frozen=True):
 
 class SetRecording(Message, frozen=True):
     TO = (Role.RECORDING,)
-    KEPT = True
+    RETAINED = True
 
     on: bool

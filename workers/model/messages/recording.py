@@ -7,7 +7,7 @@ class RecordingStatus(Message, frozen=True):
     """Sent a few times a second."""
 
     TO = (Role.WINDOW,)
-    KEPT = True
+    RETAINED = True
 
     time_s: float
     folder: str

@@ -8,7 +8,7 @@ from workers.model.geometry import Box, Motion, Point, Size
 from workers.model.stage import Message, Role
 
 
-class Standing(StrEnum):
+class TrackStatus(StrEnum):
     CANDIDATE = auto()  # not yet judged; raises no alarm
     CONFIRMED = auto()  # a drone, or what the operator chose
     IGNORED = auto()  # rejected by the operator or by a closer look, or inside an ignored area
@@ -19,7 +19,7 @@ class Track(Struct, frozen=True):
 
     number: int
     box: Box  # a guess unless `observed`; then it may lie outside the picture
-    standing: Standing
+    status: TrackStatus
     observed: bool
     source: str  # the stage that gave the box: "scan", "verify", "motion", "mosse", "operator"...
     confidence: float
@@ -32,7 +32,7 @@ class TrackingReport(Message, frozen=True):
     """One for each frame that tracking took. It may skip frames, and the first after a skip spans them."""
 
     TO = (Role.CONTROL, Role.RECORDING, Role.WINDOW)
-    KEPT = True
+    RETAINED = True
 
     frame: int
     time_s: float  # the frame's

@@ -44,7 +44,7 @@ class VideoStatus(Message, frozen=True):
     """Sent when the video comes or goes."""
 
     TO = (Role.CONTROL, Role.RECORDING, Role.WINDOW)
-    KEPT = True
+    RETAINED = True
 
     time_s: float
     connected: bool

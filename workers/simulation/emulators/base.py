@@ -40,7 +40,7 @@ class Emulator(Protocol):
     def close(self) -> None: ...
 
 
-class Motors:
+class EmulatedMotors:
     """The head, for protocols that command some axes and leave the others as they are."""
 
     def __init__(self, head: Head, faults: Faults) -> None:
@@ -114,13 +114,15 @@ class WireEmulator:
         self._peers: list[Hashable] = []
 
     def poll(self, now_s: float) -> None:
-        said: list[Packet] = []
+        outbox: list[Packet] = []
         for data, peer in self._inward.carry(self._port.read(), now_s):
             self.received.append(data)
             self._peers = [*(known for known in self._peers if known != peer), peer][-_PEERS:]
-            said += [(reply, peer) for reply in self.device.receive(data, now_s)]
-        said += [(data, peer) for data in self.device.speak(now_s) for peer in ([None] if self._calls else self._peers)]
-        for data, peer in self._outward.carry([] if self.faults.mute else said, now_s):
+            outbox += [(reply, peer) for reply in self.device.receive(data, now_s)]
+        outbox += [
+            (data, peer) for data in self.device.speak(now_s) for peer in ([None] if self._calls else self._peers)
+        ]
+        for data, peer in self._outward.carry([] if self.faults.mute else outbox, now_s):
             self._port.write(data, peer)
 
     def close(self) -> None:

@@ -4,12 +4,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from workers.control.drivers.registry import Target
-from workers.model.camera import Axis, CameraProfile
+from workers.model.camera import Axis, CameraCalibration
 
 
-def true_profile(target: Target, model: CameraProfile) -> CameraProfile:
+def true_calibration(target: Target, model: CameraCalibration) -> CameraCalibration:
     """The VISCA camera `model`, as it would be if it spoke the target's protocol."""
-    protocol, steps, preset = target.address.scheme.partition("+")[0], target.capabilities, target.profile
+    protocol, steps, preset = target.address.scheme.partition("+")[0], target.capabilities, target.calibration
     if protocol == "visca":
         return model
     pan, tilt = _stretched(model.pan, steps.pan_steps), _stretched(model.tilt, steps.tilt_steps)

@@ -7,9 +7,9 @@ import math
 
 from pymavlink.dialects.v20 import common as mav
 
-from workers.control.drivers.mavlink import STEP_DPS, MavlinkOptions
-from workers.control.drivers.mavlink_wire import Codec, Message, Node, sender_of
-from workers.simulation.emulators.base import Device, Motors
+from workers.control.drivers.mavlink.protocol import STEP_DPS, MavlinkOptions
+from workers.control.drivers.mavlink.wire import Codec, Message, Node, sender_of
+from workers.simulation.emulators.base import Device, EmulatedMotors
 
 AUTOPILOT, CAMERA, GIMBAL = (1, 1), (1, mav.MAV_COMP_ID_CAMERA), 1
 _NOBODY = (0, 0)
@@ -20,7 +20,7 @@ _CAMERA_MESSAGES = (mav.MAVLINK_MSG_ID_CAMERA_SETTINGS, mav.MAVLINK_MSG_ID_VIDEO
 
 
 class GimbalManager(Device):
-    def __init__(self, motors: Motors, options: MavlinkOptions) -> None:
+    def __init__(self, motors: EmulatedMotors, options: MavlinkOptions) -> None:
         self.holder: Node = _NOBODY
         self._motors = motors
         self._codecs = {node: Codec(node) for node in (AUTOPILOT, CAMERA)}
@@ -46,12 +46,12 @@ class GimbalManager(Device):
         return replies
 
     def speak(self, now_s: float) -> list[bytes]:
-        said = []
+        outbox = []
         for number, period_s in self._periods_s.items():
             if now_s + 1e-6 >= self._due_s.get(number, -math.inf):
                 self._due_s[number] = now_s + period_s
-                said += self._report(number, now_s)
-        return said
+                outbox += self._report(number, now_s)
+        return outbox
 
     def _turn(self, setpoint: Message, now_s: float) -> None:
         rates = {"pan": setpoint.angular_velocity_z, "tilt": setpoint.angular_velocity_y}

@@ -10,11 +10,11 @@ from datetime import UTC, datetime
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape
 
-from workers.control.drivers.onvif import PAN_DEG, TILT_DEG, TURN_STEPS, ZOOM_STEPS
-from workers.control.drivers.onvif_soap import CONTENT_TYPE, MOST_BYTES, NAMESPACES, envelope, parse, tag
+from workers.control.drivers.onvif.protocol import PAN_DEG, TILT_DEG, TURN_STEPS, ZOOM_STEPS
+from workers.control.drivers.onvif.soap import CONTENT_TYPE, MOST_BYTES, NAMESPACES, envelope, parse, tag
 from workers.model.geometry import clamp
-from workers.simulation.emulators.base import Faults, Motors, garbled
-from workers.simulation.emulators.onvif_login import Login
+from workers.simulation.emulators.base import EmulatedMotors, Faults, garbled
+from workers.simulation.emulators.onvif_login import OnvifLogin
 from workers.simulation.emulators.web import HttpServer, Request
 
 _PROFILE = "main"
@@ -33,11 +33,11 @@ class _Lost(Exception):
 class OnvifEmulator:
     """Requests are answered on the server's threads, at the time of the last poll."""
 
-    def __init__(self, motors: Motors, faults: Faults, host: str, port: int, query: str, stream: str) -> None:
+    def __init__(self, motors: EmulatedMotors, faults: Faults, host: str, port: int, query: str, stream: str) -> None:
         self.faults = faults
         self.received: deque[bytes] = deque(maxlen=1000)
         # These four make it another camera.
-        self.login: Login | None = None
+        self.login: OnvifLogin | None = None
         self.skew_s = 0.0
         self.times_out = True
         self.least_timeout_s = 0.0

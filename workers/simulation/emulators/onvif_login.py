@@ -10,14 +10,14 @@ from typing import Literal
 from urllib.request import parse_http_list, parse_keqv_list
 from xml.etree.ElementTree import Element
 
-from workers.control.drivers.onvif_soap import password_digest
+from workers.control.drivers.onvif.soap import password_digest
 
 _REALM = "Evader"
 _TOKEN_LIFE_S = 5.0
 
 
 @dataclass(slots=True)
-class Login:
+class OnvifLogin:
     user: str
     password: str = field(repr=False)
     kind: Literal["token", "digest"] = "token"

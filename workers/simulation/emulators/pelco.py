@@ -1,13 +1,13 @@
 """A Pelco-D head that answers position inquiries and, like many, never times out."""
 
 from workers.control.drivers import pelco
-from workers.simulation.emulators.base import Device, Motors
+from workers.simulation.emulators.base import Device, EmulatedMotors
 
 
 class PelcoHead(Device):
-    def __init__(self, motors: Motors, options: pelco.PelcoOptions) -> None:
+    def __init__(self, motors: EmulatedMotors, options: pelco.PelcoOptions) -> None:
         self._motors, self._options = motors, options
-        self._splitter = pelco.Splitter(options.address)
+        self._splitter = pelco.PelcoSplitter(options.address)
 
     def receive(self, data: bytes, now_s: float) -> list[bytes]:
         replies = []

@@ -5,7 +5,7 @@ import pkgutil
 from workers.control.drivers.links import place_of
 from workers.control.drivers.registry import SCHEMES, Target, check_address
 from workers.model.errors import BadInput
-from workers.simulation.emulators.base import Emulator, Faults, Motors, WireEmulator
+from workers.simulation.emulators.base import EmulatedMotors, Emulator, Faults, WireEmulator
 from workers.simulation.emulators.ports import CallingUdpPort, Port, SerialPort, TcpPort, UdpPort
 from workers.simulation.head import Head
 
@@ -45,7 +45,7 @@ def make_emulator(
     """`options` is the query of its address, such as `model=sony`. `stream` is the video address that it offers."""
     target, faults = target_for(protocol, options), faults or Faults()
     scheme, query = target.address.scheme, f"?{options}" if options else ""
-    motors = Motors(head, faults)
+    motors = EmulatedMotors(head, faults)
     try:
         if scheme == "onvif":
             return _load("onvif:OnvifEmulator")(motors, faults, host, port, query, stream)

@@ -4,14 +4,14 @@ import struct
 
 from workers.control.drivers import siyi
 from workers.model.geometry import wrap_deg
-from workers.simulation.emulators.base import Device, Motors
+from workers.simulation.emulators.base import Device, EmulatedMotors
 
 _ASK_VERSION = 0x01  # other clients use it as a sign of life
 _FOLLOW_MODE, _UPRIGHT = 1, 1
 
 
 class SiyiGimbal(Device):
-    def __init__(self, motors: Motors, options: siyi.SiyiOptions) -> None:
+    def __init__(self, motors: EmulatedMotors, options: siyi.SiyiOptions) -> None:
         self.upside_down = False
         self._motors, self._options = motors, options
         self._sequence = 0

@@ -2,7 +2,7 @@
 
 from workers.control.drivers import visca_codec as codec
 from workers.control.drivers.visca import ViscaOptions
-from workers.simulation.emulators.base import Device, Motors
+from workers.simulation.emulators.base import Device, EmulatedMotors
 
 _ACROSS = {1: -1, 2: 1, 3: 0}
 _UPWARD = {1: 1, 2: -1, 3: 0}
@@ -12,13 +12,13 @@ _ZOOMING = {0: 0, 2: 1, 3: -1}
 class ViscaCamera(Device):
     """It obeys speed and focus commands and answers position inquiries. All else is bad syntax."""
 
-    def __init__(self, motors: Motors, options: ViscaOptions) -> None:
+    def __init__(self, motors: EmulatedMotors, options: ViscaOptions) -> None:
         self.focus_locked = False
         # These four make it a slower or lesser camera.
         self.busy_s = 0.0  # how long a command holds its socket
         self.acknowledges = self.completes = self.knows_inquiries = True
         self._motors, self._options = motors, options
-        self._splitter = codec.Splitter()
+        self._splitter = codec.ViscaSplitter()
         self._finishes_s: dict[int, float] = {}
 
     def receive(self, data: bytes, now_s: float) -> list[bytes]:
@@ -89,7 +89,7 @@ class ViscaCamera(Device):
 class SonyCamera(ViscaCamera):
     """The same camera behind Sony's header. It refuses a sequence number that goes backwards."""
 
-    def __init__(self, motors: Motors, options: ViscaOptions) -> None:
+    def __init__(self, motors: EmulatedMotors, options: ViscaOptions) -> None:
         super().__init__(motors, options)
         self._sequence = 0
 

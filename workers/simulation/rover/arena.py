@@ -56,20 +56,20 @@ SIMILAR = Setting((1, 1, 1), (38, 36, 160), (42, 44, 170), ((38, 34, 190), (30, 
 SETTINGS = LIGHTINGS | {"similar": SIMILAR}
 
 
-class Place(NamedTuple):
+class FloorPose(NamedTuple):
     """On the floor. Heading 0 faces along z, and grows to the right."""
 
     x_m: float
     z_m: float
     heading_deg: float = 0.0
 
-    def moved(self, metres: float, turn_deg: float = 0.0) -> "Place":
+    def moved(self, metres: float, turn_deg: float = 0.0) -> "FloorPose":
         heading = math.radians(self.heading_deg + turn_deg / 2)
-        return Place(
+        return FloorPose(
             self.x_m + metres * math.sin(heading), self.z_m + metres * math.cos(heading), self.heading_deg + turn_deg
         )
 
-    def sees(self, other: "Place") -> tuple[float, float]:
+    def sees(self, other: "FloorPose") -> tuple[float, float]:
         """The other's bearing from this heading in degrees, and its range in metres."""
         dx, dz = other.x_m - self.x_m, other.z_m - self.z_m
         return math.remainder(math.degrees(math.atan2(dx, dz)) - self.heading_deg, 360), math.hypot(dx, dz)
@@ -106,7 +106,7 @@ def _robot(light: Colour) -> shapes.Model:
     ]
     for x, z in product((-0.27, 0.27), (-0.26, 0.26)):
         parts.append((shapes.drum((0.19, x, z), 0.19, 0.05)[:, [1, 0, 2]], black))
-    return shapes.Model.of([shapes.Part(points, (colour * light).clip(0, 255)) for points, colour in parts])
+    return shapes.Model.of([shapes.SolidPart(points, (colour * light).clip(0, 255)) for points, colour in parts])
 
 
 class Arena:
@@ -115,7 +115,7 @@ class Arena:
         self._across = (np.arange(SIZE[0], dtype=np.float32) + 0.5 - SIZE[0] / 2) / FOCAL_PX
         self._down = (np.arange(SIZE[1], dtype=np.float32)[:, None] + 0.5 - SIZE[1] / 2) / FOCAL_PX
 
-    def view(self, camera: Place, target: Place, number: int, time_s: float) -> tuple[Frame, Box | None]:
+    def view(self, camera: FloorPose, target: FloorPose, number: int, time_s: float) -> tuple[Frame, Box | None]:
         """The picture, and the part of the target's true box that is in it, if the target is in sight."""
         empty = Frame.from_bgr(number, time_s, self._yard(camera))
         bearing_deg, range_m = camera.sees(target)
@@ -135,7 +135,7 @@ class Arena:
                 showing = part
         return Frame(number, time_s, self._noise.add(empty.y, number), empty.u, empty.v), showing
 
-    def _yard(self, camera: Place) -> np.ndarray:
+    def _yard(self, camera: FloorPose) -> np.ndarray:
         """The camera is level, so each column meets a wall at one depth, and each row the floor at one."""
         sin, cos = math.sin(math.radians(camera.heading_deg)), math.cos(math.radians(camera.heading_deg))
         rays, start = (sin + self._across * cos, cos - self._across * sin), (camera.x_m, camera.z_m)

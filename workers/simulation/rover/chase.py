@@ -9,15 +9,15 @@ from msgspec import Struct
 
 from workers.model.frame import Frame
 from workers.model.geometry import Box, Pose, clamp
-from workers.simulation.rover.arena import FOV_DEG, FPS, HALF_SIDE_M, SETTINGS, SIZE, Arena, Place
-from workers.simulation.rover.steering import KEPT_RANGE_M, RangeSteering, Steering, ThesisSteering, Wheels
+from workers.simulation.rover.arena import FOV_DEG, FPS, HALF_SIDE_M, SETTINGS, SIZE, Arena, FloorPose
+from workers.simulation.rover.steering import KEPT_RANGE_M, RangeSteering, RoverSteering, ThesisSteering, Wheels
 from workers.tracking.background import warp_between
 from workers.tracking.colour.stage import TRACKERS
 
 # Not the wheels' true radius, 0.19 m: the frames in sight in the thesis's Table 1 imply this much travel.
 METRES_PER_RADIAN = 1.6
 WHEEL_SPEEDS = (0.5, 0.75, 1.0, 1.25, 1.5, 1.75, 2.0)  # radians a second
-STEERINGS: dict[str, Callable[[Frame, Box], Steering]] = {"meanshift": ThesisSteering, "colour": RangeSteering}
+STEERINGS: dict[str, Callable[[Frame, Box], RoverSteering]] = {"meanshift": ThesisSteering, "colour": RangeSteering}
 
 _TOP_MPS = METRES_PER_RADIAN * WHEEL_SPEEDS[-1]
 _FOLLOWER_TURN_DPS, _TARGET_TURN_DPS = 140.0, 70.0
@@ -29,7 +29,7 @@ _SHY_M = 4.0
 class Robot:
     """Its wheels take up a new speed with a lag, and the walls stop it."""
 
-    def __init__(self, place: Place, top_turn_dps: float) -> None:
+    def __init__(self, place: FloorPose, top_turn_dps: float) -> None:
         self.place, self._top_turn_dps, self._wheels = place, top_turn_dps, Wheels()
 
     def drive(self, wish: Wheels, seconds: float) -> None:
@@ -38,7 +38,7 @@ class Robot:
         x_m, z_m, heading_deg = self.place.moved(*(wanted * seconds + gap * _LAG_S * (1 - left)).tolist())
         self._wheels = Wheels(*(wanted + gap * left).tolist())
         room_m = HALF_SIDE_M - 0.5
-        self.place = Place(clamp(x_m, -room_m, room_m), clamp(z_m, -room_m, room_m), heading_deg)
+        self.place = FloorPose(clamp(x_m, -room_m, room_m), clamp(z_m, -room_m, room_m), heading_deg)
 
 
 class Roamer:
@@ -49,10 +49,10 @@ class Roamer:
         self._choose()
 
     def _choose(self) -> None:
-        self._goal = Place(*self._rng.uniform(-_ROAMS_M, _ROAMS_M, 2).tolist())
+        self._goal = FloorPose(*self._rng.uniform(-_ROAMS_M, _ROAMS_M, 2).tolist())
         self._speed_mps, self._frames_left = METRES_PER_RADIAN * float(self._rng.choice(WHEEL_SPEEDS)), 15 * FPS
 
-    def steer(self, place: Place, follower: Place) -> Wheels:
+    def steer(self, place: FloorPose, follower: FloorPose) -> Wheels:
         self._frames_left -= 1
         if place.sees(self._goal)[1] < 2.5 or self._frames_left < 0:
             self._choose()
@@ -76,8 +76,8 @@ class Chase:
 
     def __init__(self, profile: str, seed: int = 0, setting: str = "standard", steering: str | None = None) -> None:
         self._arena, self._roamer = Arena(SETTINGS[setting], seed), Roamer(seed)
-        self.follower = Robot(Place(0, -KEPT_RANGE_M), _FOLLOWER_TURN_DPS)
-        self.target = Robot(Place(0, 0, 90), _TARGET_TURN_DPS)
+        self.follower = Robot(FloorPose(0, -KEPT_RANGE_M), _FOLLOWER_TURN_DPS)
+        self.target = Robot(FloorPose(0, 0, 90), _TARGET_TURN_DPS)
         frame, box = self._arena.view(self.follower.place, self.target.place, 0, 0.0)
         assert box is not None
         self._tracker, self._steering = TRACKERS[profile](frame, box), STEERINGS[steering or profile](frame, box)

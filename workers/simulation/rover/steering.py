@@ -25,7 +25,7 @@ class Wheels(NamedTuple):
     turn_dps: float = 0.0
 
 
-class Steering(Protocol):
+class RoverSteering(Protocol):
     def steer(self, frame: Frame, box: Box | None, heading_deg: float) -> Wheels:
         """`box` is the tracker's, and `heading_deg` the robot's own odometry."""
 

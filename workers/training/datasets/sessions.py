@@ -5,7 +5,7 @@ from pathlib import Path
 
 from workers.model.errors import BadInput
 from workers.model.geometry import Box
-from workers.model.messages.tracking import Standing, Track
+from workers.model.messages.tracking import Track, TrackStatus
 from workers.recording.reader import Moment, Session
 from workers.training.examples import DRONE, REJECTED, UNSURE, Example, label_rows
 
@@ -45,14 +45,14 @@ def _kind(session: Session, moment: Moment, track: Track) -> int:
     if track.number in session.timeline.rejected(moment.time_s):
         return REJECTED if _is_what_was_rejected(session, moment.time_s, track.number) else UNSURE
     seen = moment.examined and track.observed
-    return DRONE if seen and track.standing is Standing.CONFIRMED and track.source not in COLOUR_SOURCES else UNSURE
+    return DRONE if seen and track.status is TrackStatus.CONFIRMED and track.source not in COLOUR_SOURCES else UNSURE
 
 
 def _is_what_was_rejected(session: Session, time_s: float, number: int) -> bool:
     """A track may have slipped from a drone to what the operator rejected, so the verdict reaches back little."""
     for report in session.history.reports(time_s, time_s + VERDICT_REACH_S):
         track = next((track for track in report.tracks if track.number == number), None)
-        if track is None or track.standing is Standing.IGNORED:
+        if track is None or track.status is TrackStatus.IGNORED:
             return True
         if report.time_s - track.seen_s > LONGEST_UNSEEN_S:
             return False

@@ -1,0 +1,198 @@
+"""Which station and which replay are open, and what is remembered of them."""
+
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from msgspec.structs import replace
+
+from evader_gui.models.input.actions import Screen
+from evader_gui.models.launch_options import LaunchOptions, choose_place
+from evader_gui.models.login import HIDDEN
+from evader_gui.models.replay import Replay
+from evader_gui.models.station import health, unfinished
+from evader_gui.models.station.alarms import Alarms
+from evader_gui.models.station.client import StationClient
+from evader_gui.models.survey import depends_on_tripod
+from evader_gui.models.view_state import ViewState
+from workers.capture.source import is_file
+from workers.config.calibrations import save_calibration
+from workers.config.settings import Place, Settings, data_folder, load_settings, save_settings
+from workers.model.camera import CameraCalibration
+from workers.model.errors import BadInput
+from workers.model.messages import operator
+from workers.model.messages.health import Tone
+from workers.model.site import Site
+from workers.recording.read.timeline import Span
+from workers.recording.reader import is_session
+
+NO_SOURCE = ViewState(notice=("No video source", "Press F3 to choose a camera, or drop a video or a session here."))
+
+
+def new_name(folder: Path, stem: str = "", suffix: str = "") -> Path:
+    """A path in `folder` that is not yet taken. With no `stem` it is named for this moment."""
+    stem = stem or datetime.now(UTC).strftime("%Y-%m-%d_%H%M%SZ")
+    names = (f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
+    return next(folder / name for name in names if not (folder / name).exists())
+
+
+class AppState:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.alarms = Alarms()
+        self.live: StationClient | None = None
+        self.replay: Replay | None = None
+        self.readouts: dict[str, health.Readout] = {}
+        self.unfinished: unfinished.UnfinishedRun | None = None
+        self.tripod_in_doubt = False
+        self._unrecorded = ""
+        self._battery: health.Battery | None = None
+
+    @property
+    def screen(self) -> Screen:
+        return Screen.REPLAY if self.replay else Screen.LIVE
+
+    def scene(self, now_s: float) -> ViewState:
+        return self.replay.scene() if self.replay else self.live.scene(now_s) if self.live else NO_SOURCE
+
+    def running(self) -> StationClient:
+        if self.live is None:
+            raise BadInput("No camera is open. Press F3 to choose one.")
+        return self.live
+
+    def say(self, text: str) -> None:
+        self.alarms.tell(Tone.INFO, text, time.monotonic())
+
+    def warn(self, text: str) -> None:
+        self.alarms.tell(Tone.FAULT, text, time.monotonic())
+
+    def begin(self, options: LaunchOptions) -> None:
+        """A saved site moves nothing until it is asked to."""
+        self.settings, self.unfinished = load_settings(), unfinished.take_unfinished()
+        place = choose_place(options, self.settings)
+        self.open(place, still=bool(place.site.name))
+
+    def open(self, place: Place, still: bool = False, carry_on: Path | None = None) -> None:
+        """With `still`, the camera moves only once it is asked to. A bad place leaves the open station running."""
+        place = replace(place, site=replace(place.site, clock_checked=bool(carry_on) and place.site.clock_checked))
+        if HIDDEN in place.source or HIDDEN in (place.ptz or ""):
+            raise BadInput("The password for this camera is not stored here. Type it in Set up (F3).")
+        session, unrecorded = (carry_on, "") if carry_on else self._new_session()
+        live = StationClient(place, session, self.alarms, resume=carry_on is not None)
+        if is_file(place.source):  # a saved site may be opened from any folder
+            live.place = replace(place, source=str(Path(place.source).absolute()))
+        self.close()
+        self.live, self.replay, self._unrecorded = live, None, unrecorded
+        self.tripod_in_doubt = carry_on is None and depends_on_tripod(place.site)
+        live.start(still)
+        self._note_run()
+
+    def open_path(self, path: Path) -> None:
+        """A session, by its folder or any file at its top, or else a video file."""
+        if path.is_dir() or is_session(path.parent):
+            self.review(path if path.is_dir() else path.parent)
+        else:
+            site = self.live.place.site if self.live else Site()
+            self.open(Place(str(path.absolute()), site=Site(profile=site.profile, model=site.model)))
+
+    def _new_session(self) -> tuple[Path | None, str]:
+        """A disk that takes nothing is an alarm, and no reason not to watch."""
+        folder = self.settings.sessions_folder
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            TemporaryFile(dir=folder).close()
+        except OSError as error:
+            return None, f"Nothing can be written in {folder}: {error.strerror}."
+        return new_name(folder), ""
+
+    def carry_on(self) -> None:
+        """Go back to the session that was cut short. Its passwords come from whichever site has its addresses."""
+        if run := self.unfinished:
+            wanted = run.place.source, run.place.ptz
+            known = [*([self.live.place] if self.live else []), *self.settings.places]
+            whole = next((p for p in known if (p.redacted().source, p.redacted().ptz) == wanted), run.place)
+            self.open(replace(run.place, source=whole.source, ptz=whole.ptz), carry_on=Path(run.session))
+            self.unfinished = None
+
+    def review(self, folder: Path, from_s: float | None = None, span: Span | None = None) -> None:
+        replay = Replay(folder)
+        replay.span = span
+        replay.player.play()
+        if from_s is not None:
+            replay.player.seek(from_s)
+        self.replay = replay
+        if damage := replay.session.damage:
+            self.say(f"This session is damaged. {' '.join(damage)}")
+
+    def close(self) -> None:
+        if self.live:
+            self.live.station.close()
+            self.live = None
+            unfinished.forget_run()
+
+    def change_settings(self, change: Callable[[Settings], Settings]) -> None:
+        """The file is read again first, so that edits made to it meanwhile are kept, and a broken one is left alone."""
+        self.settings = change(self.settings)
+        save_settings(stored := change(load_settings()))
+        self.settings = stored
+
+    def record_into(self, folder: Path) -> None:
+        self.change_settings(lambda settings: replace(settings, sessions=str(folder.absolute())))
+        self.say(f"The next session goes into {folder}. Connect, in Set up (F3), starts one.")
+
+    def use_site(self, site: Site) -> None:
+        live = self.running()
+        live.station.send(operator.UseSite(site))
+        self._keep(replace(live.place, site=site))
+
+    def save_site(self, name: str) -> None:
+        site, name = self.running().place.site, name.strip()
+        if not name:
+            raise BadInput("Give the site a name first.")
+        if name != site.name and self.settings.place(name):
+            raise BadInput(f"Another site is called {name}. Choose a different name.")
+        self.use_site(replace(site, name=name))
+
+    def _keep(self, place: Place) -> None:
+        self.running().place = place
+        self._note_run()
+        self.remember_site()
+
+    def remember_site(self) -> None:
+        """A site that has a name is saved with every change."""
+        if (place := self.running().place).site.name:
+            self.change_settings(lambda settings: settings.with_place(place))
+
+    def _note_run(self) -> None:
+        if self.live and self.live.session and not is_file(self.live.place.source):
+            unfinished.note_run(self.live.session, self.live.place)
+
+    def check(self, battery: health.Battery | None, now_s: float) -> None:
+        """Bring the readouts and the alarms up to date."""
+        self.readouts = (self.live.readouts(now_s) if self.live else {}) | {"power": health.power(battery)}
+        if self.live and self._unrecorded:
+            self.readouts["recording"] = health.unrecorded(self._unrecorded)
+        faults = {f"{name} {each.stage}": each.fault for name, each in self.readouts.items() if each.fault}
+        if "power last" in faults.keys() - self.alarms.faults.keys() and self.live:
+            self.live.station.send(operator.Mark(None, "The battery is nearly empty."))  # a mark flushes the session
+        self.alarms.set_faults(faults, now_s)
+        if battery and self._battery and self._battery.plugged and not battery.plugged:
+            self.warn("Mains power lost: running on the battery.")
+        self._battery = battery
+        if self.live:
+            self.live.pace.judge(now_s)
+            if calibration := self.live.new_calibration:
+                self.live.new_calibration = None
+                self._keep_calibration(self.live, calibration)
+
+    def _keep_calibration(self, live: StationClient, calibration: CameraCalibration) -> None:
+        path = new_name(data_folder() / "cameras", suffix=".toml")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            save_calibration(calibration, path)
+            self._keep(replace(live.place, camera=str(path)))
+        except (BadInput, OSError) as problem:
+            self.warn(f"The calibration is in use, but was not saved. {problem}")

@@ -1,0 +1,1 @@
+"""From keys, buttons and gamepads to commands."""

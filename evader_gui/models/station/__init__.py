@@ -1,0 +1,1 @@
+"""A running station, as the window sees it."""

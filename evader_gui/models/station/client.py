@@ -1,0 +1,222 @@
+"""One running station, as the operator sees and commands it."""
+
+import math
+import time
+from pathlib import Path
+
+from evader_gui.models.graph_history import GraphHistory
+from evader_gui.models.station import health
+from evader_gui.models.station.alarms import Alarms
+from evader_gui.models.station.pace import Pace
+from evader_gui.models.station.status import StationStatus
+from evader_gui.models.view_state import ViewState, next_selection, outline_near, prompt_for, selection
+from workers.config.calibrations import load_calibration
+from workers.config.settings import Place
+from workers.control.drivers.registry import check_address
+from workers.model.address import redact
+from workers.model.camera import CameraCalibration
+from workers.model.errors import BadInput
+from workers.model.frame import Frame
+from workers.model.geometry import Box, Point, Pose, Size
+from workers.model.messages import operator
+from workers.model.messages.control import CalibrationStatus, ControlStatus, Mode
+from workers.model.messages.health import Notice, Tone
+from workers.model.messages.tracking import TrackStatus
+from workers.model.messages.video import FrameReady
+from workers.model.overlay import Overlay
+from workers.runtime.sources import is_simulated
+from workers.runtime.station import Station
+from workers.runtime.station_config import StationConfig
+
+
+def plan_for(place: Place, session: Path | None = None, resume: bool = False) -> StationConfig:
+    camera = load_calibration(Path(place.camera)) if place.camera else None
+    return StationConfig(place.source, place.ptz, camera, place.site, session, resume)
+
+
+class StationClient:
+    """Raises BadInput, with nothing started, for a place that can never work."""
+
+    def __init__(self, place: Place, session: Path | None, alarms: Alarms, resume: bool = False) -> None:
+        self.station = Station(plan_for(place, session, resume))
+        self.place, self.session, self.camera = place, session, self.station.plan.camera
+        self.watch, self.pace, self.history = StationStatus(time.monotonic()), Pace(time.monotonic()), GraphHistory()
+        self.abilities = check_address(ptz).capabilities if (ptz := self.station.plan.ptz) else None
+        self.frame: Frame | None = None  # the one on the screen
+        self.overlay = Overlay()
+        self.recording_wanted = True
+        self.focus_locked = False
+        self.new_calibration: CameraCalibration | None = None  # from calibration, until it is saved
+        self._alarms = alarms
+        self._chosen: int | None = None
+        self._rejected: list[int] = []
+
+    @property
+    def simulated(self) -> bool:
+        return is_simulated(self.place.source)
+
+    @property
+    def steerable(self) -> bool:
+        return self.abilities is not None
+
+    @property
+    def pose(self) -> Pose | None:
+        return self.watch.control.pose if self.watch.control and self.steerable else None
+
+    @property
+    def selected(self) -> int | None:
+        return selection(self.overlay, self._chosen)
+
+    def start(self, still: bool) -> None:
+        self.watch.started_s = time.monotonic()
+        self.station.start()
+        if still and self.steerable:
+            self.station.send(operator.Stop())
+
+    def poll(self, now_s: float) -> bool:
+        """Take in what the workers have said. True if there is a new frame to show."""
+        messages = self.station.receive()
+        self.watch.take(messages)
+        for message in messages:
+            match message:
+                case FrameReady():
+                    self.pace.arrived += 1
+                case ControlStatus():
+                    self.history.add(message)
+                case Notice():
+                    self._alarms.tell(message.tone, message.text, now_s)
+                case CalibrationStatus(calibration=CameraCalibration() as calibration):
+                    self.camera = self.new_calibration = calibration
+        number = self.watch.frame_due(now_s)
+        if number is None or (frame := self.station.frames.get(number)) is None:
+            return False
+        self.frame = frame
+        self.pace.shown += 1
+        return True
+
+    def scene(self, now_s: float) -> ViewState:
+        report = self.watch.report_for(self.frame.number, self.frame.time_s) if self.frame else None
+        status, site = self.watch.control, self.place.site
+        self.overlay = Overlay.of(report, status, site, time.time())
+        badges = {
+            "SIMULATED": self.simulated,
+            "Sun protection off": self.steerable and not (status and status.sun_protection),
+            "Laptop is slow: graphs slowed": self.pace.slowed,
+        }
+        return ViewState(
+            frame=self.frame,
+            overlay=self.overlay,
+            pose=self.pose,
+            ignored=site.ignored,
+            selected=self.selected,
+            badges=tuple(text for text, holds in badges.items() if holds),
+            prompt=prompt_for(self.overlay, self.selected, bool(status and status.manual_zoom)),
+            notice=self._notice(now_s),
+        )
+
+    def _notice(self, now_s: float) -> tuple[str, ...]:
+        why, age_s = self.watch.video.text if self.watch.video else "", self.watch.picture_age_s(now_s)
+        if self.watch.ended:
+            return "End of the video", why
+        if age_s is None:
+            return "Waiting for video", redact(self.place.source), why
+        return () if self.watch.flowing(now_s) else (f"No video for {math.ceil(age_s)} s", why)
+
+    def readouts(self, now_s: float) -> dict[str, health.Readout]:
+        return {
+            "picture": health.picture(self.watch, now_s),
+            "search": health.search(self.watch, now_s),
+            "link": health.link(self.watch, now_s, self.steerable),
+            "recording": health.recording(self.watch, now_s, self.recording_wanted),
+            "disk": health.disk(self.watch),
+        }
+
+    def need_camera(self) -> None:
+        if not self.steerable:
+            raise BadInput("That needs a camera that Evader can steer. Give its control address in Set up (F3).")
+
+    def known_pose(self) -> Pose:
+        self.need_camera()
+        if self.pose is None:
+            raise BadInput("It is not known yet where the camera points.")
+        return self.pose
+
+    def picture_size(self) -> Size:
+        if self.frame is None:
+            raise BadInput("There is no picture yet.")
+        return self.frame.size
+
+    def select_next(self) -> None:
+        self._chosen = next_selection(self.overlay, self.selected)
+
+    def follow(self) -> None:
+        self.station.send(operator.HandBack(self.selected))
+        self._chosen = None
+
+    def click(self, point: Point, reach_px: float) -> None:
+        """Follow what is there. In MANUAL, a click on nothing centres that spot instead."""
+        if self.frame is None:
+            return
+        self._chosen = None
+        if outline := outline_near(self.overlay, point, reach_px):
+            if outline.status is TrackStatus.IGNORED:
+                self.station.send(operator.Reject(outline.number, undo=True))
+            self.station.send(operator.HandBack(outline.number))
+        elif self.overlay.mode is Mode.MANUAL and self.pose:
+            self.station.send(operator.GoTo(self.pose.bearing_of(point, self.frame.size)))
+        else:
+            self.station.send(operator.Pick(self.frame.number, point=point))
+
+    def pick(self, box: Box) -> None:
+        if self.frame:
+            self._chosen = None
+            self.station.send(operator.Pick(self.frame.number, box=box))
+
+    def pick_centre(self) -> None:
+        if self.frame:
+            self._chosen = None
+            self.station.send(operator.Pick(self.frame.number, point=Box(0, 0, *self.frame.size).centre))
+
+    def reject(self) -> None:
+        if (number := self.selected) is None:
+            raise BadInput("Nothing is selected. Tab selects an object.")
+        self.station.send(operator.Reject(number))
+        self._rejected.append(number)
+        self._say(f"Ignoring {number}. U undoes that.")
+
+    def undo_reject(self) -> None:
+        if not self._rejected:
+            raise BadInput("There is nothing to undo.")
+        self._chosen = self._rejected.pop()
+        self.station.send(operator.Reject(self._chosen, undo=True))
+        self._say(f"No longer ignoring {self._chosen}.")
+
+    def go_home(self) -> None:
+        self._chosen = None
+        self.station.send(operator.GoHome())
+
+    def go_wide(self) -> None:
+        self.station.send(operator.GoWide())
+
+    def toggle_focus(self) -> None:
+        if not (self.abilities and self.abilities.focus):
+            raise BadInput("Evader cannot lock this camera's focus. Set it in the camera's own menu.")
+        self.focus_locked = not self.focus_locked
+        self.station.send(operator.LockFocus(self.focus_locked))
+        self._say("Focus locked." if self.focus_locked else "Autofocus on.")
+
+    def mark(self, note: str = "") -> None:
+        if self.session is None:
+            raise BadInput("Nothing is being recorded, so there is nowhere to keep a mark.")
+        self.station.send(operator.Mark(self.frame.number if self.frame else None, note))
+        self._say("Marked.")
+
+    def set_recording(self, on: bool) -> None:
+        if on and not self.recording_wanted:
+            self.watch.record_asked_s = time.monotonic()
+        self.recording_wanted = on
+        self.station.send(operator.SetRecording(on))
+        self._say("Recording is on. Hold R for 2 s to stop it." if on else "Recording stopped. R starts it again.")
+
+    def _say(self, text: str) -> None:
+        self._alarms.tell(Tone.INFO, text, time.monotonic())

@@ -1,0 +1,1 @@
+"""The `evader evaluate` commands."""

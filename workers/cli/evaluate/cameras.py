@@ -1,0 +1,31 @@
+"""`evader evaluate cameras`: following and stopping through each protocol, in real time."""
+
+from typing import Annotated
+
+import typer
+
+from workers.cli.common import JsonOption, show_figures
+from workers.model.errors import BadInput
+
+
+def cameras(
+    protocol: Annotated[list[str] | None, typer.Option(help="Such as visca or pelco+serial.  [default: five]")] = None,
+    fault: Annotated[list[str] | None, typer.Option(help="Such as control or control+frozen.  [default: all]")] = None,
+    following: Annotated[bool, typer.Option(help="Follow the jinking drone, with no camera profile.")] = True,
+    stopping: Annotated[bool, typer.Option(help="Strike in mid-slew, and time the stop.")] = True,
+    seconds: Annotated[int, typer.Option(min=1, max=3600, help="The length of each following trial.")] = 30,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Run the station against each protocol's emulator. It takes about ten minutes, and needs a quiet machine."""
+    import cv2
+
+    from workers.evaluation.station import cameras as trials
+    from workers.simulation.emulators.registry import PROTOCOLS, scheme_for
+
+    cv2.setNumThreads(1)
+    schemes, faults = [scheme_for(name) for name in protocol or PROTOCOLS], fault or list(trials.FAULTS)
+    if unknown := [name for name in faults if name not in trials.FAULTS]:
+        raise BadInput(f"There is no fault {unknown[0]!r}. Choose from {', '.join(trials.FAULTS)}.")
+    figures = trials.measure(schemes, seconds if following else 0, faults if stopping else [], seed)
+    show_figures(figures, as_json)

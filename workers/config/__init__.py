@@ -1,0 +1,1 @@
+"""What is kept between runs: settings, sites and camera calibrations."""

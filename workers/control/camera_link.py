@@ -1,0 +1,65 @@
+"""Control's end of the driver: what is sent, and what the operator is told about the link."""
+
+import math
+
+from workers.control.estimation.motors import STILL
+from workers.model.driver import Drive, Driver, DriverEvent, LinkState
+from workers.model.messages.control import ControlAlive
+from workers.model.messages.health import Notice, Tone
+from workers.model.stage import Message
+
+ALIVE_PERIOD_S = 0.08
+CONNECTING_S = 3.0  # a link that is down for less than this at the start is no news
+UNBOUNDED = "This camera keeps turning if its cable is pulled while it moves."
+
+
+class CameraLink:
+    def __init__(self, driver: Driver, outbox: list[Message]) -> None:
+        self.driver = driver
+        self.state: LinkState | None = None
+        self.first_up_s: float | None = None
+        self.outbox = outbox
+        self._wish = STILL
+        self._told = ""
+        self._tell_from_s = math.inf
+        self._warned = driver.capabilities.bounded
+        self._alive = ControlAlive(float("-inf"), False)
+
+    @property
+    def up(self) -> bool:
+        return self.state is not None and self.state.up
+
+    def stop(self, now_s: float) -> None:
+        self.driver.stop(now_s)
+        self._wish = STILL
+
+    def send(self, drive: Drive, now_s: float, urgent: bool) -> list[DriverEvent]:
+        """If `urgent`, coming to a halt jumps the queue. Automatic steering halts too often for that."""
+        if urgent and self._wish.moving and not drive.moving:
+            self.stop(now_s)
+        elif drive.moving or self._wish.moving:
+            self.driver.drive(drive, now_s)
+        self._wish = drive
+        events = self.driver.poll(now_s)
+        for event in events:
+            if isinstance(event, LinkState):
+                self._enter(event, now_s)
+        self._tell_from_s = min(self._tell_from_s, now_s + CONNECTING_S)
+        if self.state and self.state.text != self._told and (self.first_up_s is not None or now_s >= self._tell_from_s):
+            self._told = self.state.text
+            if self._told:
+                self.outbox.append(Notice(now_s, Tone.INFO, self._told))
+        return events
+
+    def reassure_guard(self, moving: bool, now_s: float) -> None:
+        if moving != self._alive.moving or now_s - self._alive.time_s >= ALIVE_PERIOD_S:
+            self._alive = ControlAlive(now_s, moving, self.driver.handover())
+            self.outbox.append(self._alive)
+
+    def _enter(self, state: LinkState, now_s: float) -> None:
+        if state.up and not self._warned:
+            self.outbox.append(Notice(now_s, Tone.INFO, UNBOUNDED))
+            self._warned = True
+        if state.up and self.first_up_s is None:
+            self.first_up_s = now_s
+        self.state = state

@@ -1,0 +1,1 @@
+"""MAVLink gimbals and cameras."""

@@ -1,0 +1,1 @@
+"""Where the camera and its target are, from late video and readings."""

@@ -1,0 +1,1 @@
+"""Trials of the whole station, with all its processes."""

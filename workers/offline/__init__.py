@@ -1,0 +1,1 @@
+"""Tracking of recorded video: clips, hindsight and track files."""

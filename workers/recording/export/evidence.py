@@ -1,0 +1,185 @@
+"""Turns a session, a sighting or a span of time into a folder of evidence."""
+
+import csv
+import errno
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import numpy as np
+from msgspec.structs import replace
+
+from workers.model.errors import BadInput
+from workers.model.frame import Frame
+from workers.model.geometry import Size
+from workers.model.overlay import Overlay, span_text
+from workers.recording.export.caption import caption_lines, draw, with_band
+from workers.recording.export.charts import Trace
+from workers.recording.export.handover import files_in, staged
+from workers.recording.export.remux import copy_video
+from workers.recording.export.report import read_picture, render_report
+from workers.recording.export.table import COLUMNS, row_of, subject_of
+from workers.recording.read.timeline import Sighting, Span
+from workers.recording.reader import Moment, Session
+from workers.recording.write.encode import Mp4Writer, jpeg, letterbox
+
+ANNOTATED, TRACK, UNFILMED, REPORT, STILLS = (
+    "annotated.mp4",
+    "track.csv",
+    "track-without-video.csv",
+    "report.html",
+    "stills",
+)
+NARROWEST_PX, WIDEST_PX = 640, 1920  # of the captioned copy: its text must be legible, and its encoding quick
+
+
+@dataclass(frozen=True, slots=True)
+class Exported:
+    frame_count: int
+    files: list[str]
+
+
+def export(
+    session: Session, out: Path, span: Span | None = None, progress: Callable[[float], None] = lambda share: None
+) -> Exported:
+    """`span` may be a Sighting, whose object track.csv then describes. `progress` is told 0 to 1, and may raise.
+
+    It returns once every file has been read back. After any exception, `out` is as it was.
+    """
+    track = span.track if isinstance(span, Sighting) else None
+    span = _within(session, span or session.whole)
+    with staged(out, ("video.mp4", ANNOTATED, TRACK, UNFILMED, REPORT, STILLS)) as folder:
+        job = _ExportJob(session, span, track, folder, progress)
+        try:
+            job.run()
+        except av.FFmpegError as error:
+            raise BadInput(f"The video of {session.folder} is too damaged to export: {error.strerror}.") from None
+        files = files_in(folder)
+    progress(1.0)
+    return Exported(job.frame_count, files)
+
+
+def _within(session: Session, span: Span) -> Span:
+    if not (math.isfinite(span.start_s) and 0 <= span.start_s <= span.end_s):
+        raise BadInput("A span must start at 0 or later, and cannot end before it starts.")
+    if span.start_s > session.duration_s:
+        raise BadInput(f"The session lasts {span_text(session.duration_s)}, so nothing starts at {span.start_s:g} s.")
+    return Span(span.start_s, min(span.end_s, session.duration_s))
+
+
+class _ExportJob:
+    def __init__(
+        self, session: Session, span: Span, track: int | None, folder: Path, progress: Callable[[float], None]
+    ) -> None:
+        self._session, self._span, self._track, self._folder, self._progress = session, span, track, folder, progress
+        self._trace = Trace(span)
+        timeline = session.timeline
+        marks = [mark for mark in timeline.marks if span.holds(mark.time_s)]
+        self._mark_stills = [(mark.time_s, mark.picture) for mark in marks]
+        self._notes = [(mark.time_s, mark.text or "mark") for mark in marks]
+        self._notes += [
+            (n.t_ms / 1000, n.text) for n in session.notes if n.t_ms is not None and span.holds(n.t_ms / 1000)
+        ]
+        self._wanted_stills = {
+            f"sighting-{sighting.number}": min(max(sighting.best_s, span.start_s), span.end_s)
+            for sighting in timeline.sightings
+            if sighting.meets(span)
+        } or {"first-frame": span.start_s}
+        self.frame_count = 0
+
+    def run(self) -> None:
+        footage, last_ms = self._session.footage, round(self._span.end_s * 1000)
+        first_ms = footage.after(round(self._span.start_s * 1000))
+        copies = []
+        self._write_unfilmed()
+        with self._table(TRACK) as table:
+            if first_ms is not None and first_ms <= last_ms:
+                copies = copy_video(footage, first_ms, last_ms, self._folder, lambda: self._progress(0.0))
+                self._write_annotated(first_ms / 1000, table)
+        for number, (_, path) in enumerate(self._mark_stills, 1):
+            if path and read_picture(path) is not None:
+                self._save_still(f"mark-{number}", path.read_bytes())
+        for copy in copies:
+            _check_video(self._folder / copy.name, len(copy.times_ms))
+        if self.frame_count:
+            _check_video(self._folder / ANNOTATED, self.frame_count)
+        page = render_report(self._session, self._span, self._trace, copies, self.frame_count, files_in(self._folder))
+        (self._folder / REPORT).write_text(page, encoding="utf-8")
+
+    @contextmanager
+    def _table(self, name: str) -> Iterator["csv.DictWriter[str]"]:
+        with (self._folder / name).open("x", encoding="utf-8", newline="") as file:
+            table = csv.DictWriter(file, COLUMNS)
+            table.writeheader()
+            yield table
+
+    def _write_unfilmed(self) -> None:
+        """Following goes on when video cannot be stored, and its track is evidence too."""
+        rows = 0
+        with self._table(UNFILMED) as table:
+            for moment in self._session.unfilmed_moments(self._span):
+                if "track" in (row := self._row(moment, moment.overlay, "")):
+                    table.writerow(row)
+                    rows += 1
+        if not rows:
+            (self._folder / UNFILMED).unlink()
+
+    def _write_annotated(self, first_s: float, table: "csv.DictWriter[str]") -> None:
+        size: Size | None = None
+        with Mp4Writer(self._folder / ANNOTATED, threads=0) as video:
+            for moment in self._session.moments(self._span):
+                assert moment.frame
+                size, overlay, time_s = size or _legible(moment.frame.size), _honest(moment), moment.time_s - first_s
+                picture = self._captioned(moment.frame, overlay, size)
+                video.write(picture, time_s)
+                row = self._row(moment, overlay, self._notes_due(moment.time_s))
+                table.writerow(row | {"frame": self.frame_count, "time_s": f"{time_s:.3f}"})
+                for name in [name for name, at_s in self._wanted_stills.items() if at_s < moment.time_s + 0.02]:
+                    if moment.time_s - self._wanted_stills.pop(name) < 1.0 or name == "first-frame":
+                        self._save_still(name, jpeg(moment.frame.bgr()))
+                        self._save_still(f"{name}-captioned", jpeg(picture))
+                self.frame_count += 1
+                self._progress(0.95 * (moment.time_s - self._span.start_s) / max(self._span.length_s, 1e-3))
+
+    def _captioned(self, frame: Frame, overlay: Overlay, size: Size) -> np.ndarray:
+        scale = min(size[0] / frame.size[0], size[1] / frame.size[1])
+        fitted = 2 * max(1, round(frame.size[0] * scale / 2)), 2 * max(1, round(frame.size[1] * scale / 2))
+        picture = letterbox(draw(frame.bgr(size=fitted), overlay), size)
+        return with_band(picture, caption_lines(overlay, "SIMULATED" if self._session.manifest.simulated else ""))
+
+    def _row(self, moment: Moment, overlay: Overlay, note: str) -> dict[str, object]:
+        subject = subject_of(moment, overlay, self._track)
+        self._trace.add(moment.time_s, overlay, subject)
+        return row_of(moment, overlay, subject, note)
+
+    def _notes_due(self, time_s: float) -> str:
+        due = [note for note in self._notes if note[0] < time_s + 0.02]
+        self._notes = [note for note in self._notes if note not in due]
+        return " / ".join(text for _, text in due)
+
+    def _save_still(self, name: str, data: bytes) -> None:
+        (self._folder / STILLS).mkdir(exist_ok=True)
+        (self._folder / STILLS / f"{name}.jpg").write_bytes(data)
+
+
+def _legible(size: Size) -> Size:
+    width = min(max(size[0], NARROWEST_PX), WIDEST_PX)
+    return width, min(WIDEST_PX, 2 * round(size[1] * width / size[0] / 2))
+
+
+def _honest(moment: Moment) -> Overlay:
+    """Boxes held over from the frame before were not seen in this one."""
+    overlay = moment.overlay
+    if moment.examined:
+        return overlay
+    return replace(overlay, outlines=tuple(replace(outline, seen=False) for outline in overlay.outlines))
+
+
+def _check_video(path: Path, packet_count: int) -> None:
+    with path.open("rb") as file, av.open(file, "r", "mp4", {"ignore_editlist": "1"}) as container:
+        found = sum(packet.size > 0 for packet in container.demux(video=0))
+    if found != packet_count:
+        raise OSError(errno.EIO, f"{path.name} reads back with {found} frames of {packet_count}")

@@ -1,0 +1,82 @@
+"""track.csv: a row for each frame."""
+
+import re
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+from workers.model.geometry import Bearing
+from workers.model.messages.tracking import TrackStatus
+from workers.model.overlay import Outline, Overlay, compass_deg
+from workers.recording.reader import Moment
+
+COLUMNS = (
+    *("frame", "time_s", "state", "source", "x", "y", "w", "h", "confidence"),
+    *("utc", "session_s", "control", "track", "position", "predicted_x", "predicted_y", "predicted_w", "predicted_h"),
+    *("bearing_deg", "elevation_deg", "camera_bearing_deg", "camera_elevation_deg", "bearing_from", "zoom"),
+    *("site", "note"),
+)
+# Some locales split a line at semicolons or tabs instead, which would start a cell in the middle of this one.
+_FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])")
+
+
+class Subject(Struct, frozen=True):
+    """The object that a row describes."""
+
+    outline: Outline
+    seen: bool  # in this very frame
+    bearing: Bearing | None
+
+
+def subject_of(moment: Moment, overlay: Overlay, track: int | None) -> Subject | None:
+    """That track; with None, the followed object, else the confirmed one that has been there longest."""
+    if track is None:
+        confirmed = (outline for outline in overlay.outlines if outline.status is TrackStatus.CONFIRMED)
+        outline = overlay.followed or min(confirmed, key=lambda o: (not o.seen, o.number), default=None)
+    else:
+        outline = next((outline for outline in overlay.outlines if outline.number == track), None)
+    if outline is None:
+        return None
+    pose = moment.status.pose if moment.status else None
+    if outline.followed and overlay.direction_of == "target":
+        bearing = overlay.target
+    else:
+        bearing = pose.bearing_of(outline.box.centre, overlay.size) if pose and overlay.size else None
+    return Subject(outline, outline.seen and moment.examined, bearing)
+
+
+def as_text(text: str) -> str:
+    """So that no spreadsheet runs it as a formula."""
+    return _FORMULA.sub(r"\1'", text)
+
+
+def row_of(moment: Moment, overlay: Overlay, subject: Subject | None, note: str) -> dict[str, object]:
+    """All but `frame` and `time_s`. What is unknown is left empty."""
+    utc = datetime.fromtimestamp(round(moment.utc_s, 3), UTC).isoformat(timespec="milliseconds")
+    row: dict[str, object] = {
+        "state": overlay.mode,
+        "utc": utc.replace("+00:00", "Z"),
+        "session_s": f"{moment.time_s:.3f}",
+        "control": overlay.control_text,
+        "bearing_from": "mount" if overlay.north_deg is None else "north",
+        "zoom": overlay.zoom,
+        "site": as_text(overlay.site),
+        "note": as_text(note),
+    }
+    row |= _angles("camera_", overlay.aim, overlay.north_deg)
+    if subject and moment.report:
+        outline, prefix = subject.outline, "" if subject.seen else "predicted_"
+        row |= {"track": outline.number, "position": "seen" if subject.seen else "predicted"}
+        row |= {prefix + side: getattr(outline.box, side) for side in "xywh"}
+        row |= _angles("", subject.bearing, overlay.north_deg)
+        if subject.seen:
+            track = next(track for track in moment.report.tracks if track.number == outline.number)
+            row |= {"source": as_text(track.source), "confidence": track.confidence}
+    return row
+
+
+def _angles(prefix: str, bearing: Bearing | None, north_deg: float | None) -> dict[str, object]:
+    if bearing is None:
+        return {}
+    across, up = compass_deg(bearing, north_deg), bearing.tilt_deg
+    return {f"{prefix}bearing_deg": f"{across:.3f}", f"{prefix}elevation_deg": f"{up:.3f}"}

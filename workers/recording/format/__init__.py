@@ -1,0 +1,1 @@
+"""The files of a session, and the records in them."""

@@ -1,0 +1,105 @@
+"""The files of a session, and who may write there."""
+
+import tempfile
+from pathlib import Path
+
+import msgspec
+from filelock import BaseFileLock, FileLock, Timeout
+
+from workers.model.errors import BadInput
+from workers.recording.format.records import FORMAT, VERSION, Manifest
+
+MANIFEST, LOG, INDEX, NOTES, VIDEO, STILLS = (
+    "session.json",
+    "log.jsonl",
+    "index.jsonl",
+    "notes.jsonl",
+    "video",
+    "stills",
+)
+_MANIFEST_BYTES = 1 << 16
+_SYSTEM_FILES = ("lost+found", "System Volume Information", "$RECYCLE.BIN", "desktop.ini", "Thumbs.db")
+
+
+class _Label(msgspec.Struct):
+    """What the manifest of every version holds."""
+
+    format: object = None
+    version: object = None
+
+
+def part_path(folder: Path, t_ms: int) -> Path:
+    return folder / VIDEO / f"{t_ms:010d}.mkv"
+
+
+def still_path(folder: Path, t_ms: int) -> Path:
+    return folder / STILLS / f"mark-{t_ms:010d}.jpg"
+
+
+def thumbnail_path(folder: Path, sighting: int, t_ms: int) -> Path:
+    return folder / STILLS / f"sighting-{sighting}-{t_ms:010d}.jpg"
+
+
+def is_session(folder: Path) -> bool:
+    """Whether it claims to be one. It may yet be damaged."""
+    return (folder / MANIFEST).is_file()
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        if not folder.exists():
+            raise BadInput(f"There is no folder {folder}.")
+        if not is_session(folder):
+            raise BadInput(f"{folder} is not an Evader session, which is a folder that holds {MANIFEST}.")
+        with (folder / MANIFEST).open(encoding="utf-8-sig") as file:
+            text = file.read(_MANIFEST_BYTES)
+        label = msgspec.json.decode(text, type=_Label)
+        if label.format != FORMAT:
+            raise BadInput(f"{folder} is not an Evader session: its {MANIFEST} belongs to another program.")
+        if isinstance(label.version, int) and label.version > VERSION:
+            raise BadInput(
+                f"{folder} was recorded by a newer Evader, in session format {label.version}; "
+                f"this one reads up to {VERSION}, so update it."
+            )
+        return msgspec.json.decode(text, type=Manifest)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise BadInput(f"The session {folder} is damaged: its {MANIFEST} cannot be read ({error}).") from None
+    except OSError as error:
+        raise BadInput(f"The session {folder} cannot be read: {error.strerror}.") from None
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    draft = folder / f".{MANIFEST}.draft"
+    draft.write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+    draft.replace(folder / MANIFEST)
+
+
+def claim(folder: Path, resume: bool) -> BaseFileLock:
+    """Make the folder, and become its only writer until the lock is released or this process dies."""
+    try:
+        if resume and is_session(folder):
+            read_manifest(folder)
+        else:
+            _check_unused(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder, prefix=".").close()
+        lock = FileLock(folder / ".lock", thread_local=False)
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise BadInput(f"Another Evader is recording into {folder}.") from None
+    except OSError as error:
+        raise BadInput(f"Nothing can be recorded into {folder}: {error.strerror}.") from None
+    return lock
+
+
+def check_folder(folder: Path, resume: bool) -> None:
+    """Raise BadInput unless a session can be recorded there."""
+    claim(folder, resume).release()
+
+
+def _check_unused(folder: Path) -> None:
+    if is_session(folder):
+        raise BadInput(f"{folder} already holds a session, which is never overwritten. Record into a new folder.")
+    names = (path.name for path in folder.iterdir()) if folder.exists() else ()
+    if any(not name.startswith(".") and name not in _SYSTEM_FILES for name in names):
+        raise BadInput(f"{folder} already holds other files. Record into a new or empty folder.")

@@ -1,0 +1,1 @@
+"""From a session on disk to frames, tracks and a timeline."""

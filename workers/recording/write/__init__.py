@@ -1,0 +1,1 @@
+"""From messages and packets to a session on disk."""

@@ -1,0 +1,126 @@
+"""Tells sightings from the stream of tracks, and says in words why each was lost."""
+
+from collections import deque
+from dataclasses import dataclass
+
+from workers.model.geometry import Box, Size
+from workers.model.messages.control import ControlStatus, Mode
+from workers.model.messages.tracking import Track, TrackingReport, TrackStatus
+from workers.recording.format.records import Lost, Sighted
+
+LOST_AFTER_MS = 1000
+FORGOTTEN_AFTER_MS = 60_000
+CONTEXT_MS = 700  # what the camera was doing this long either side of the last sight
+SMALL_PX = 8
+ENDED = "still in view when the recording ended"
+
+
+@dataclass(slots=True)
+class Watched:
+    sighting: int
+    seen: Track  # as last observed
+    seen_ms: int
+    size: Size
+    followed: bool = False
+    latest: Track | None = None  # None once tracking has dropped it
+    lost: bool = False
+    pictured_px: float = 0.0  # its length in its best thumbnail
+
+
+class Sightings:
+    def __init__(self, last_number: int) -> None:
+        self._last_number = last_number
+        self._watched: dict[int, Watched] = {}
+        self._statuses: deque[tuple[int, ControlStatus]] = deque()
+        self._frame_ms = self._report_ms = 0
+
+    @property
+    def in_view(self) -> list[Watched]:
+        return [watched for watched in self._watched.values() if not watched.lost]
+
+    def note_frame(self, t_ms: int) -> None:
+        self._frame_ms = t_ms
+
+    def note_status(self, status: ControlStatus, t_ms: int) -> None:
+        self._statuses.append((t_ms, status))
+        while self._statuses[0][0] < t_ms - 2 * LOST_AFTER_MS - CONTEXT_MS:
+            self._statuses.popleft()
+
+    def note_report(self, report: TrackingReport, t_ms: int) -> list[Sighted]:
+        self._report_ms, begun = t_ms, []
+        tracks = {track.number: track for track in report.tracks if track.box.usable}
+        for number, track in tracks.items():
+            if not (track.observed and track.status is TrackStatus.CONFIRMED):
+                continue
+            if (watched := self._watched.get(number)) is None:
+                self._last_number += 1
+                watched = self._watched[number] = Watched(self._last_number, track, t_ms, report.size, lost=True)
+            if watched.lost:
+                begun.append(Sighted(t_ms, watched.sighting, number))
+            watched.seen, watched.seen_ms, watched.size = track, t_ms, report.size
+            watched.lost, watched.followed = False, report.followed == number
+        for number, watched in self._watched.items():
+            watched.latest = tracks.get(number)
+        return begun
+
+    def losses(self, now_ms: int) -> list[Lost]:
+        # Reports that are merely late, as after a stall of this process, are no loss: go by their own time.
+        clock_ms = max(self._report_ms, now_ms - LOST_AFTER_MS)
+        found = []
+        for number, watched in list(self._watched.items()):
+            unseen_ms = clock_ms - watched.seen_ms
+            if not watched.lost and unseen_ms > LOST_AFTER_MS:
+                watched.lost = True
+                found.append(Lost(watched.seen_ms, watched.sighting, self._explain(watched)))
+            elif unseen_ms > FORGOTTEN_AFTER_MS:
+                del self._watched[number]
+        return found
+
+    def finish(self) -> list[Lost]:
+        return [
+            Lost(watched.seen_ms, watched.sighting, ENDED if self._still_seen(watched) else self._explain(watched))
+            for watched in self.in_view
+        ]
+
+    def _still_seen(self, watched: Watched) -> bool:
+        return self._report_ms - watched.seen_ms < CONTEXT_MS / 2
+
+    def _explain(self, watched: Watched) -> str:
+        if self._still_seen(watched):
+            return "the video stopped" if self._frame_ms - self._report_ms < CONTEXT_MS else "the tracker stopped"
+        if watched.latest and watched.latest.status is TrackStatus.IGNORED:
+            return "dismissed as not a drone"
+        statuses = [status for t_ms, status in self._statuses if abs(t_ms - watched.seen_ms) <= CONTEXT_MS]
+        if _left_picture(watched):
+            return f"left the picture: {_why_camera_fell_behind(watched, statuses)}"
+        if watched.seen.box.length < SMALL_PX:
+            return f"became too small to see ({watched.seen.box.length:.0f} px)"
+        return "vanished inside the picture: hidden, or too faint against its background"
+
+
+def _left_picture(watched: Watched) -> bool:
+    width, height = watched.size
+    margin = 0.04 * width
+    inside = Box(margin, margin, width - 2 * margin, height - 2 * margin)
+    box = watched.seen.box
+    if not (inside.contains((box.x, box.y)) and inside.contains((box.x + box.w, box.y + box.h))):
+        return True
+    # A fast object is last seen well short of the edge, but one that vanished in the middle was not carried out.
+    central = Box(width / 4, height / 4, width / 2, height / 2).contains(box.centre)
+    return not central and watched.latest is not None and not inside.contains(watched.latest.box.centre)
+
+
+def _why_camera_fell_behind(watched: Watched, statuses: list[ControlStatus]) -> str:
+    if not any(status.pose or status.link_up is not None for status in statuses):
+        return "there was no camera to steer"
+    if any(status.link_up is False for status in statuses):
+        return "the control link was down"
+    if any(status.mode is Mode.MANUAL for status in statuses):
+        return "the operator was steering"
+    if not watched.followed:
+        return "the camera was not following it"
+    if limits := [status.limited for status in statuses if status.limited]:
+        return max(limits, key=limits.count)
+    if any(status.manual_zoom for status in statuses):
+        return "the operator held the zoom"
+    return "it outran the camera"
