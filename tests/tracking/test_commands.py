@@ -51,6 +51,19 @@ def test_every_frame_has_a_row_and_the_track_is_filled_in_backwards(clip, tmp_pa
         assert sum(1 for _ in annotated) == FRAMES
 
 
+def test_live_rows_begin_with_the_alarm_and_hindsight_keeps_them_all(clip, tmp_path):
+    assert evader("track", clip, "--out", tmp_path / "live", "--live").returncode == 0
+    assert evader("track", clip, "--out", tmp_path / "late").returncode == 0
+
+    live, late = ([row for row in rows_of(tmp_path / at / f"{clip.stem}.csv") if row["x"]] for at in ("live", "late"))
+    [alarm] = rows_of(tmp_path / "live" / f"{clip.stem}.alarms.csv")
+    assert list(alarm) == ["frame", "time_s", "track", "x", "y", "w", "h"]
+    assert alarm == {key: live[0].get(key) for key in alarm} | {"track": alarm["track"]}
+    assert int(alarm["track"]) > 0
+    assert len(late) > len(live)
+    assert all(row in late for row in live)
+
+
 def test_bad_inputs_are_each_named_and_the_good_ones_still_done(clip, tmp_path):
     (tmp_path / "empty.mp4").touch()
     (tmp_path / "notes.mp4").write_text("not a video")

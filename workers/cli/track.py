@@ -22,6 +22,7 @@ def track(
     profile: ProfileOption = "default",
     box: Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="The target in frame 0, in pixels.")] = None,
     video: Annotated[bool, typer.Option("--video", help="Also write an annotated copy.")] = False,
+    live: Annotated[bool, typer.Option("--live", help="Use no hindsight, and list the alarms as well.")] = False,
     jobs: JobsOption = None,
     model: ModelOption = None,
 ) -> None:
@@ -39,7 +40,7 @@ def track(
     networks_for(model, threads)
     make_folder(out)
     work = [
-        TrackJob(*paths, site, first_box, video, threads)
+        TrackJob(*paths, site, first_box, video, threads, live)
         for paths in zip(videos, table_paths(videos, out), strict=True)
     ]
     failed = False

@@ -21,11 +21,14 @@ from workers.model.frame import Frame
 from workers.model.geometry import Box
 from workers.model.messages.tracking import TrackingReport
 from workers.model.site import Site
-from workers.offline.clips import sighting_of, track_frames, with_hindsight
+from workers.offline.clips import sighting_of, track_frames
+from workers.offline.hindsight import with_hindsight
 
 COLUMNS = ("frame", "time_s", "state", "source", "x", "y", "w", "h", "confidence")
+ALARM_COLUMNS = ("frame", "time_s", "track", "x", "y", "w", "h")
 FRAMES_AHEAD = 6
 
+Row = tuple[object, ...]
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 networks_for = cache(load_networks)  # once in each process
@@ -39,6 +42,11 @@ class TrackJob:
     box: Box | None = None
     annotated: bool = False
     threads: int = 1
+    live: bool = False  # no hindsight, and a table of alarms as well
+
+    @property
+    def alarm_table(self) -> Path:
+        return self.table.with_suffix(".alarms.csv")
 
 
 def in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int) -> Iterator[Result]:
@@ -95,12 +103,18 @@ def run_job(job: TrackJob, progress: Callable[[int, int | None], object] | None 
     """Returns what was wrong with the input, if anything. A damaged one is still tracked as far as it goes."""
     cv2.setNumThreads(1)
     try:
-        _check_is_ours(job.table)
+        _check_is_ours(job.table, COLUMNS)
+        if job.live:
+            _check_is_ours(job.alarm_table, ALARM_COLUMNS)
         networks = networks_for(Path(job.site.model) if job.site.model else None, job.threads)
         with open_video(job.source) as (video, total), ThreadPoolExecutor(1) as reader:
             frames = _read_ahead(iter(video), reader)
             watched = _counted(frames, lambda done: progress(done, total)) if progress else frames
-            _write(job, with_hindsight(track_frames(watched, job.site, networks, job.box), job.box is not None))
+            alarms: list[Row] = []
+            reports = track_frames(
+                watched, job.site, networks, job.box, lambda *alarm: alarms.append(alarm_row(*alarm))
+            )
+            _write(job, reports if job.live else with_hindsight(reports, job.box is not None), alarms)
     except BadInput as problem:
         return str(problem) if str(job.source) in str(problem) else f"{job.source}: {problem}"
     except OSError as error:
@@ -122,39 +136,59 @@ def _counted(frames: Iterable[Frame], progress: Callable[[int], object]) -> Iter
         yield frame
 
 
-def _check_is_ours(table: Path) -> None:
+def _check_is_ours(table: Path, columns: Sequence[str]) -> None:
     """Labels lie beside their clips under the same name as a track file would."""
     if table.is_file():
         with table.open(encoding="utf-8-sig", errors="replace") as file:
-            if file.readline(200).strip() not in ("", ",".join(COLUMNS)):
+            if file.readline(200).strip() not in ("", ",".join(columns)):
                 raise BadInput(f"{table} exists and is no track file, so it was left alone.")
 
 
-def _write(job: TrackJob, reports: Iterator[TrackingReport]) -> None:
+def _write(job: TrackJob, reports: Iterator[TrackingReport], alarms: list[Row]) -> None:
+    """`alarms` grows as the reports are read."""
     first, problem = next(reports, None), None  # an input with no frames leaves no file
     if first is None:
         raise BadInput("It holds no picture that can be decoded.")
     with ExitStack() as stack:
-        table = csv.writer(stack.enter_context(job.table.open("w", encoding="utf-8", newline="")), lineterminator="\n")
+        write_row = stack.enter_context(_table(job.table, COLUMNS))
         annotate = stack.enter_context(_annotator(job)) if job.annotated else None
-        table.writerow(COLUMNS)
         try:
             for report in chain([first], reports):
-                table.writerow(row_of(report))
+                write_row(row_of(report))
                 if annotate:
                     annotate(report)
         except BadInput as found:
             problem = found  # raised only once the annotated copy is safely closed
+    if job.live:
+        with _table(job.alarm_table, ALARM_COLUMNS) as write_row:
+            for row in alarms:
+                write_row(row)
     if problem:
         raise problem
 
 
-def row_of(report: TrackingReport) -> tuple[object, ...]:
+@contextmanager
+def _table(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Row], object]]:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        table = csv.writer(file, lineterminator="\n")
+        table.writerow(columns)
+        yield table.writerow
+
+
+def row_of(report: TrackingReport) -> Row:
     target, start = sighting_of(report), (report.frame, f"{report.time_s:.3f}")
     if target is None:
         return *start, "searching" if report.target is None else "coasting", "", "", "", "", "", ""
-    box = (f"{value:.2f}" for value in (target.box.x, target.box.y, target.box.w, target.box.h))
-    return *start, "tracking", target.source, *box, f"{target.confidence:.3f}"
+    return *start, "tracking", target.source, *_cells(target.box), f"{target.confidence:.3f}"
+
+
+def alarm_row(report: TrackingReport, number: int | None) -> Row:
+    box = next((track.box for track in report.tracks if track.number == number), None)
+    return report.frame, f"{report.time_s:.3f}", number, *(_cells(box) if box else [""] * 4)
+
+
+def _cells(box: Box) -> list[str]:
+    return [f"{value:.2f}" for value in (box.x, box.y, box.w, box.h)]
 
 
 @contextmanager

@@ -20,7 +20,8 @@ from workers.model.frame import Frame
 from workers.model.geometry import Box
 from workers.model.messages.tracking import TrackingReport
 from workers.model.site import Site
-from workers.offline.clips import sighting_of, track_frames, with_hindsight
+from workers.offline.clips import sighting_of, track_frames
+from workers.offline.hindsight import with_hindsight
 from workers.offline.track_files import networks_for
 
 OPENCV = ("csrt", "kcf", "mosse")
