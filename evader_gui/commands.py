@@ -6,31 +6,31 @@ from typing import Annotated
 
 import typer
 
-from workers.cli.common import PTZ, SOURCE, CameraOption, ModelOption, known_profile
+from workers.cli.common import PTZ, SOURCE, CameraOption, ModelOption, SiteOption, SiteProfileOption
 from workers.model.errors import BadInput
-from workers.model.site import PROFILES
 
 
 def window(
     context: typer.Context,
+    site: SiteOption = None,
     source: Annotated[str | None, SOURCE] = None,
     ptz: Annotated[str | None, PTZ] = None,
     camera: CameraOption = None,
-    profile: Annotated[str | None, typer.Option(help=f"One of {', '.join(PROFILES)}.")] = None,
+    profile: SiteProfileOption = None,
     model: ModelOption = None,
     desktop: Annotated[bool, typer.Option("--desktop", hidden=True)] = False,
 ) -> None:
     """Find a drone in a camera's video, and keep the camera on it.
 
-    With no command, open the window: on --source, else on the last site, else on the simulator.
+    With no command, open the window: on --site or --source, else on the last site, else on the simulator.
     """
-    given = source, ptz, camera, None if profile is None else known_profile(profile), model
+    given = source, ptz, camera, profile, model, site
     if command := context.invoked_subcommand:
         if any(option is not None for option in given):
             raise BadInput(f"Options go after the command: evader {command} --OPTION.")
         return
     from evader_gui import launch
-    from evader_gui.models.launch_options import LaunchOptions
+    from workers.config.launch_options import LaunchOptions
 
     launch.watch(LaunchOptions(*given), from_desktop=desktop or sys.stderr is None)
 

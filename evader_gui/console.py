@@ -88,8 +88,8 @@ class Console(QWidget):
         if replay := self._state.replay:
             return f"Replay of {replay.session.folder.name}{'. The watch goes on.' if self._state.live else ''}"
         if live := self._state.live:
-            source = redact(live.place.source)
-            return live.place.site.name or (source if "://" in source else Path(source).name)
+            source = redact(live.setup.source)
+            return live.setup.site.name or (source if "://" in source else Path(source).name)
         return ""
 
     def _refresh_buttons(self, now_s: float) -> None:

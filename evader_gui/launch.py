@@ -10,14 +10,14 @@ from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessag
 from PySide6.QtWidgets import QApplication
 
 from evader_gui.models.app_state import AppState
-from evader_gui.models.launch_options import LaunchOptions, choose_place
-from evader_gui.models.station.client import plan_for
 from evader_gui.theme import look
 from evader_gui.window import MainWindow
 from workers.cli.common import BAD_INPUT, complain
+from workers.config.launch_options import LaunchOptions
 from workers.config.settings import Settings, load_settings
 from workers.model.errors import BadInput
 from workers.runtime.sources import resolve
+from workers.runtime.station_config import config_for
 
 Opened = Callable[[MainWindow], object]
 NO_SCREEN = (
@@ -29,9 +29,9 @@ NO_SCREEN = (
 def watch(options: LaunchOptions, from_desktop: bool, opened: Opened = lambda window: None) -> None:
     """What was typed is refused before any window opens. A fault in what was saved is shown in the window."""
     if not from_desktop:  # where nobody reads standard error
-        place = choose_place(options, load_settings())
+        setup = options.for_window(load_settings())
         if options != LaunchOptions():
-            resolve(plan_for(place))
+            resolve(config_for(setup))
     app, state = application(), AppState(Settings())
     try:
         state.begin(options)

@@ -7,7 +7,7 @@ def run_window(source: str, seconds: float, launched_s: float) -> None:
     importlib.import_module("workers.cli.app")  # as the real command must
     from evader_gui import launch
     from evader_gui.bench.stopwatch import Stopwatch
-    from evader_gui.models.launch_options import LaunchOptions
+    from workers.config.launch_options import LaunchOptions
 
     launch.watch(
         LaunchOptions(source), from_desktop=False, opened=lambda window: Stopwatch(window, seconds, launched_s)

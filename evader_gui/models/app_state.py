@@ -2,16 +2,12 @@
 
 import time
 from collections.abc import Callable
-from datetime import UTC, datetime
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from msgspec.structs import replace
 
 from evader_gui.models.input.actions import Screen
-from evader_gui.models.launch_options import LaunchOptions, choose_place
-from evader_gui.models.login import HIDDEN
 from evader_gui.models.replay import Replay
 from evader_gui.models.station import health, unfinished
 from evader_gui.models.station.alarms import Alarms
@@ -20,7 +16,11 @@ from evader_gui.models.survey import depends_on_tripod
 from evader_gui.models.view_state import ViewState
 from workers.capture.source import is_file
 from workers.config.calibrations import save_calibration
-from workers.config.settings import Place, Settings, data_folder, load_settings, save_settings
+from workers.config.folders import new_name
+from workers.config.launch_options import LaunchOptions
+from workers.config.settings import Settings, load_settings, save_settings
+from workers.config.sites import CameraSetup
+from workers.model.address import redact
 from workers.model.camera import CameraCalibration
 from workers.model.errors import BadInput
 from workers.model.messages import operator
@@ -30,13 +30,6 @@ from workers.recording.read.timeline import Span
 from workers.recording.reader import is_session
 
 NO_SOURCE = ViewState(notice=("No video source", "Press F3 to choose a camera, or drop a video or a session here."))
-
-
-def new_name(folder: Path, stem: str = "", suffix: str = "") -> Path:
-    """A path in `folder` that is not yet taken. With no `stem` it is named for this moment."""
-    stem = stem or datetime.now(UTC).strftime("%Y-%m-%d_%H%M%SZ")
-    names = (f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
-    return next(folder / name for name in names if not (folder / name).exists())
 
 
 class AppState:
@@ -70,23 +63,26 @@ class AppState:
         self.alarms.tell(Tone.FAULT, text, time.monotonic())
 
     def begin(self, options: LaunchOptions) -> None:
-        """A saved site moves nothing until it is asked to."""
+        """A saved site moves nothing until it is asked to, unless it is unattended."""
         self.settings, self.unfinished = load_settings(), unfinished.take_unfinished()
-        place = choose_place(options, self.settings)
-        self.open(place, still=bool(place.site.name))
+        setup = options.for_window(self.settings)
+        saved = self.settings.site(setup.site.name)
+        unattended = saved is not None and saved.unattended
+        self.open(setup, still=bool(setup.site.name) and not unattended)
+        if unattended:
+            self.tripod_in_doubt = False
+            self.running().go_home()
 
-    def open(self, place: Place, still: bool = False, carry_on: Path | None = None) -> None:
-        """With `still`, the camera moves only once it is asked to. A bad place leaves the open station running."""
-        place = replace(place, site=replace(place.site, clock_checked=bool(carry_on) and place.site.clock_checked))
-        if HIDDEN in place.source or HIDDEN in (place.ptz or ""):
-            raise BadInput("The password for this camera is not stored here. Type it in Set up (F3).")
+    def open(self, setup: CameraSetup, still: bool = False, carry_on: Path | None = None) -> None:
+        """With `still`, the camera moves only once it is asked to. A bad set-up leaves the open station running."""
+        setup = replace(setup, site=replace(setup.site, clock_checked=bool(carry_on) and setup.site.clock_checked))
+        if is_file(setup.source):  # a saved site may be opened from any folder
+            setup = replace(setup, source=str(Path(setup.source).absolute()))
         session, unrecorded = (carry_on, "") if carry_on else self._new_session()
-        live = StationClient(place, session, self.alarms, resume=carry_on is not None)
-        if is_file(place.source):  # a saved site may be opened from any folder
-            live.place = replace(place, source=str(Path(place.source).absolute()))
+        live = StationClient(setup, session, self.alarms, resume=carry_on is not None)
         self.close()
         self.live, self.replay, self._unrecorded = live, None, unrecorded
-        self.tripod_in_doubt = carry_on is None and depends_on_tripod(place.site)
+        self.tripod_in_doubt = carry_on is None and depends_on_tripod(setup.site)
         live.start(still)
         self._note_run()
 
@@ -95,8 +91,8 @@ class AppState:
         if path.is_dir() or is_session(path.parent):
             self.review(path if path.is_dir() else path.parent)
         else:
-            site = self.live.place.site if self.live else Site()
-            self.open(Place(str(path.absolute()), site=Site(profile=site.profile, model=site.model)))
+            site = self.live.setup.site if self.live else Site()
+            self.open(CameraSetup(str(path.absolute()), site=Site(profile=site.profile, model=site.model)))
 
     def _new_session(self) -> tuple[Path | None, str]:
         """A disk that takes nothing is an alarm, and no reason not to watch."""
@@ -111,10 +107,12 @@ class AppState:
     def carry_on(self) -> None:
         """Go back to the session that was cut short. Its passwords come from whichever site has its addresses."""
         if run := self.unfinished:
-            wanted = run.place.source, run.place.ptz
-            known = [*([self.live.place] if self.live else []), *self.settings.places]
-            whole = next((p for p in known if (p.redacted().source, p.redacted().ptz) == wanted), run.place)
-            self.open(replace(run.place, source=whole.source, ptz=whole.ptz), carry_on=Path(run.session))
+            wanted = run.setup.source, run.setup.ptz
+            known = [*([self.live.setup] if self.live else []), *self.settings.setups]
+            whole = next(
+                (each for each in known if (redact(each.source), each.ptz and redact(each.ptz)) == wanted), run.setup
+            )
+            self.open(replace(run.setup, source=whole.source, ptz=whole.ptz), carry_on=Path(run.session))
             self.unfinished = None
 
     def review(self, folder: Path, from_s: float | None = None, span: Span | None = None) -> None:
@@ -146,29 +144,29 @@ class AppState:
     def use_site(self, site: Site) -> None:
         live = self.running()
         live.station.send(operator.UseSite(site))
-        self._keep(replace(live.place, site=site))
+        self._keep(replace(live.setup, site=site))
 
     def save_site(self, name: str) -> None:
-        site, name = self.running().place.site, name.strip()
+        site, name = self.running().setup.site, name.strip()
         if not name:
             raise BadInput("Give the site a name first.")
-        if name != site.name and self.settings.place(name):
+        if name != site.name and self.settings.site(name):
             raise BadInput(f"Another site is called {name}. Choose a different name.")
         self.use_site(replace(site, name=name))
 
-    def _keep(self, place: Place) -> None:
-        self.running().place = place
+    def _keep(self, setup: CameraSetup) -> None:
+        self.running().setup = setup
         self._note_run()
         self.remember_site()
 
     def remember_site(self) -> None:
         """A site that has a name is saved with every change."""
-        if (place := self.running().place).site.name:
-            self.change_settings(lambda settings: settings.with_place(place))
+        if (setup := self.running().setup).site.name:
+            self.change_settings(lambda settings: settings.with_setup(setup))
 
     def _note_run(self) -> None:
-        if self.live and self.live.session and not is_file(self.live.place.source):
-            unfinished.note_run(self.live.session, self.live.place)
+        if self.live and self.live.session and not is_file(self.live.setup.source):
+            unfinished.note_run(self.live.session, self.live.setup)
 
     def check(self, battery: health.Battery | None, now_s: float) -> None:
         """Bring the readouts and the alarms up to date."""
@@ -189,10 +187,7 @@ class AppState:
                 self._keep_calibration(self.live, calibration)
 
     def _keep_calibration(self, live: StationClient, calibration: CameraCalibration) -> None:
-        path = new_name(data_folder() / "cameras", suffix=".toml")
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            save_calibration(calibration, path)
-            self._keep(replace(live.place, camera=str(path)))
-        except (BadInput, OSError) as problem:
+            self._keep(replace(live.setup, calibration=str(save_calibration(calibration))))
+        except BadInput as problem:
             self.warn(f"The calibration is in use, but was not saved. {problem}")

@@ -3,7 +3,7 @@
 import threading
 from pathlib import Path
 
-from evader_gui.models.app_state import new_name
+from workers.config.folders import new_name
 from workers.model.errors import BadInput
 from workers.model.overlay import span_text
 from workers.recording.read.timeline import Sighting, Span

@@ -4,9 +4,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
 
-from workers.model.address import redact
-
-HIDDEN = "***"
+from workers.model.address import HIDDEN, redact
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 from evader_gui.models.app_state import AppState
 from evader_gui.panels.page import Page, label
-from workers.config.settings import settings_path
+from workers.config.folders import settings_path
 
 LICENCE = (
     "Free software under the GNU General Public License, version 3 or later, with no warranty. "

@@ -8,17 +8,18 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QLineEdit, QVBoxLayout, QWidget
 
 from evader_gui.models.app_state import AppState
-from evader_gui.models.launch_options import PRACTICE
 from evader_gui.models.login import Login
 from evader_gui.models.station.checklist import Verdict, control_verdict, video_verdict
 from evader_gui.models.station.health import Level
 from evader_gui.panels.browser import Request
 from evader_gui.panels.page import Page, drop_down, entry, in_background, label, row
 from evader_gui.theme import px
-from workers.config.settings import Place, data_folder
+from workers.config.folders import calibrations_folder
+from workers.config.launch_options import PRACTICE
+from workers.config.sites import CameraSetup
 from workers.model.address import redact
 from workers.model.errors import BadInput
-from workers.model.site import PROFILES, Site
+from workers.model.site import CAMERA_NAME, PROFILES, Site
 
 LEVELS = {"ok": Level.GOOD, "note": Level.WARN, "fault": Level.BAD}
 
@@ -85,7 +86,7 @@ class CameraPage(Page):
         self.profile.addItems(PROFILES)
         self.source = AddressBox("Video", "rtsp://192.168.1.20/stream, a file, or 0 for USB")
         self.ptz = AddressBox("Control", "visca+udp://192.168.1.20:1259, or none")
-        self.camera, self.model = entry("Camera profile", "The usual preset"), entry("Model", "The shipped weights")
+        self.camera, self.model = entry("Calibration", "The usual preset"), entry("Model", "The shipped weights")
         self._test: Future[Verdict] | None = None
         self._browsing = False
         tests = self.button("Test video", self._test_video), self.button("Test control", self._test_control)
@@ -93,7 +94,8 @@ class CameraPage(Page):
         self.add(row(*tests, self.button("Connect", self._connect, main=True)))
         self.add(row(self.button("Video file…", self._browse_video), self.button("Simulator", self._practise)))
         self.add(
-            label("Camera profile", "heading"), row(self.camera, self.button("Profile file…", self._browse_profile))
+            label("Calibration", "heading"),
+            row(self.camera, self.button("Calibration file…", self._browse_calibration)),
         )
         self.add(label("Tracker and model", "heading"), row(self.profile, self.model))
         self.column.addStretch()
@@ -102,21 +104,26 @@ class CameraPage(Page):
         if self._browsing:
             self._browsing = False
             return
-        current = self.state.live.place if self.state.live else self.state.settings.place(self.state.settings.last_site)
+        settings = self.state.settings
+        last = settings.site(settings.last_site)
+        current = self.state.live.setup if self.state.live else last.setups[0] if last else None
         self.sites.clear()
         self.sites.addItem("New site", None)
-        for place in self.state.settings.places:
-            self.sites.addItem(place.site.name, place)
-        self.sites.setCurrentIndex(max(0, self.sites.findText(current.site.name)) if current else 0)
+        for site in settings.sites:
+            for setup in site.setups:
+                several = len(site.cameras) > 1
+                self.sites.addItem(f"{site.name}: {setup.name}" if several else site.name, setup)
+                if current and current.site.name == site.name and (current.name == setup.name or not several):
+                    self.sites.setCurrentIndex(self.sites.count() - 1)
         self._fill(current)
 
-    def _fill(self, place: Place | None) -> None:
-        place = place or Place("")
-        self.source.show_address(place.source)
-        self.ptz.show_address(place.ptz or "")
-        self.camera.setText(place.camera or "")
-        self.model.setText(place.site.model or "")
-        self.profile.setCurrentText(place.site.profile)
+    def _fill(self, setup: CameraSetup | None) -> None:
+        setup = setup or CameraSetup("")
+        self.source.show_address(setup.source)
+        self.ptz.show_address(setup.ptz or "")
+        self.camera.setText(setup.calibration or "")
+        self.model.setText(setup.site.model or "")
+        self.profile.setCurrentText(setup.site.profile)
 
     def _typed_source(self) -> str:
         if not self.source.whole:
@@ -125,11 +132,12 @@ class CameraPage(Page):
 
     def _connect(self) -> None:
         source, ptz, saved = self._typed_source(), self.ptz.whole or None, self.sites.currentData()
-        now = self.state.live.place if self.state.live else Place("")
+        now = self.state.live.setup if self.state.live else CameraSetup("")
         same = (now.source, now.ptz, now.site.name) == (source, ptz, "")
         site = saved.site if saved else now.site if same else Site()
         site = replace(site, profile=self.profile.currentText(), model=self.model.text().strip() or None)
-        self.state.open(Place(source, ptz, self.camera.text().strip() or None, site), still=bool(ptz or saved))
+        setup = CameraSetup(source, ptz, self.camera.text().strip() or None, site, saved.name if saved else CAMERA_NAME)
+        self.state.open(setup, still=bool(ptz or saved))
         self.state.tripod_in_doubt &= not same
         self.wants_page.emit("tripod" if self.state.tripod_in_doubt else "checklist")
         self.state.remember_site()
@@ -140,14 +148,14 @@ class CameraPage(Page):
 
     def _test_video(self) -> None:
         source, live = self._typed_source(), self.state.live
-        if live and live.place.source == source:  # a second reader could shut the first out
+        if live and live.setup.source == source:  # a second reader could shut the first out
             self._show(video_verdict(live, time.monotonic()))
         else:
             self._start_test(source, None)
 
     def _test_control(self) -> None:
         ptz, live = self.ptz.whole, self.state.live
-        if live and (live.place.ptz or "") == ptz and (ptz or live.simulated):
+        if live and (live.setup.ptz or "") == ptz and (ptz or live.simulated):
             self._show(control_verdict(live, time.monotonic()))
         elif ptz:
             self._start_test(None, ptz)
@@ -170,8 +178,8 @@ class CameraPage(Page):
     def _browse_video(self) -> None:
         self._browse("A video file", Path.home(), self.source.address)
 
-    def _browse_profile(self) -> None:
-        self._browse("A camera profile", data_folder() / "cameras", self.camera)
+    def _browse_calibration(self) -> None:
+        self._browse("A camera's calibration", calibrations_folder(), self.camera)
 
     def _browse(self, question: str, start: Path, box: QLineEdit) -> None:
         self._browsing = True

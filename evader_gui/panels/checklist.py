@@ -60,4 +60,4 @@ class ChecklistPage(Page):
         self.state.say("The camera moves by itself while it is calibrated. Space stops it.")
 
     def _confirm_clock(self) -> None:
-        self.state.use_site(replace(self.state.running().place.site, clock_checked=True))
+        self.state.use_site(replace(self.state.running().setup.site, clock_checked=True))

@@ -21,7 +21,7 @@ class GoToPage(Page):
             box.returnPressed.connect(lambda: self.attempt(self._go))
 
     def enter(self) -> None:
-        north_set = self.state.running().place.site.north_deg is not None
+        north_set = self.state.running().setup.site.north_deg is not None
         self._hint.setText("Degrees from north, or a point such as NE." if north_set else "Degrees from mount.")
         self.bearing.clear()
         self.elevation.clear()
@@ -29,6 +29,6 @@ class GoToPage(Page):
 
     def _go(self) -> None:
         live = self.state.running()
-        bearing = typed_bearing(self.bearing.text(), self.elevation.text(), live.place.site, live.known_pose())
+        bearing = typed_bearing(self.bearing.text(), self.elevation.text(), live.setup.site, live.known_pose())
         live.station.send(GoTo(bearing))
         self.wants_page.emit("")

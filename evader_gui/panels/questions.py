@@ -52,5 +52,5 @@ class TripodPage(Page):
 
     def _moved(self) -> None:
         self.state.tripod_in_doubt = False
-        self.state.use_site(after_moving(self.state.running().place.site))
+        self.state.use_site(after_moving(self.state.running().setup.site))
         self.wants_page.emit("site")

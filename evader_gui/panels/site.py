@@ -64,7 +64,7 @@ class SitePage(Page):
 
     @property
     def _site(self) -> Site:
-        return self.state.running().place.site
+        return self.state.running().setup.site
 
     @property
     def _pose(self) -> Pose:
@@ -81,7 +81,7 @@ class SitePage(Page):
             box.setText("" if degrees is None else f"{degrees:.5f}")
 
     def refresh(self, now_s: float) -> None:
-        site = self.state.live.place.site if self.state.live else Site()
+        site = self.state.live.setup.site if self.state.live else Site()
         for name, text in _hints(site).items():
             self._hints[name].setText(text)
         self._sensitivity.show_value(site.sensitivity)

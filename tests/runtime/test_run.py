@@ -26,7 +26,7 @@ def test_a_file_is_run_to_its_end_with_an_event_for_each_frame(tmp_path):
     assert summary["frames"] > 0
     assert summary["frames"] + summary["dropped"] == tracks[-1]["frame"] - tracks[0]["frame"] + 1
     assert summary["fps"] > 0 < summary["latency_p95_ms"]
-    assert set(tracks[0]) == {"event", "utc", "frame", "mode", "followed", "target", "camera", "tracks"}
+    assert set(tracks[0]) == {"event", "utc", "camera_name", "frame", "mode", "followed", "target", "camera", "tracks"}
 
 
 def test_a_cut_off_file_is_run_as_far_as_it_goes_and_then_reported(tmp_path):
@@ -45,6 +45,8 @@ def test_a_cut_off_file_is_run_as_far_as_it_goes_and_then_reported(tmp_path):
     [
         (["--source", "missing.mp4"], "missing.mp4 does not exist"),
         (["--source", "rtsp://admin:hunter2@127.0.0.1:port"], "malformed"),
+        ([], "Give --source, or --site"),
+        (["--site", "Roof"], "no site 'Roof'"),
         (["--source", "sim://moon"], "no scenario 'moon'"),
         (["--source", "sim://jink?width=7"], "width"),
         (["--source", "sim://jink", "--ptz", "visca+udp://127.0.0.1:9"], "leave out --ptz"),

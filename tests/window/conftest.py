@@ -9,12 +9,12 @@ from workers.evaluation.serve import Served
 
 @pytest.fixture
 def open_window(qapp, qtbot):
-    """Opens it on a place, on what the command line wishes, or on nothing."""
+    """Opens it on a set-up, on a command line, or on nothing."""
 
-    def opener(place=None, options=None):
+    def opener(setup=None, options=None):
         state = AppState(load_settings())
-        if place:
-            state.open(place)
+        if setup:
+            state.open(setup)
         elif options:
             state.begin(options)
         window = MainWindow(qapp, state)

@@ -9,10 +9,10 @@ import time
 import psutil
 import pytest
 
-from evader_gui.models.launch_options import LaunchOptions
 from tests.processes import PATIENCE_S, evader, survivors
 from tests.videos import MjpegCamera
-from workers.config.settings import settings_path
+from workers.config.folders import settings_path
+from workers.config.launch_options import LaunchOptions
 from workers.evaluation.station.launching import EVADER, family
 from workers.recording.reader import Session
 

@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from evader_gui.models.launch_options import LaunchOptions
+from workers.config.launch_options import LaunchOptions
 from workers.config.settings import load_settings
 from workers.evaluation.serve import Served
 from workers.model.geometry import wrap_deg
@@ -48,7 +48,7 @@ def calibrate(operator):
         if word.text() == "OK":
             break
     assert "Delay" in text.text()
-    operator.until(lambda: operator.state.live.place.camera)
+    operator.until(lambda: operator.state.live.setup.calibration)
 
 
 def wait_for_a_steady_bearing(operator):
@@ -161,4 +161,4 @@ def test_a_whole_day_needs_no_terminal(open_window, field, tmp_path):
     assert truth(field).pose.bearing.apart_deg(pose.bearing) < 0.01
     assert next_day.state.live.camera.calibrated
     next_day.press("It has moved: set them again")
-    assert load_settings().place("North gate").site.north_deg is None
+    assert load_settings().site("North gate").cameras[0].north_deg is None

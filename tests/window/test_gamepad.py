@@ -9,7 +9,7 @@ import pytest
 from evader_gui.devices.gamepad import Gamepads, pygame
 from evader_gui.models.input.steering import REST_S
 from tests.window.rig import steers
-from workers.config.settings import Place
+from workers.config.sites import CameraSetup
 from workers.model.messages.operator import Steer, Stop
 
 JOYSTICK, GAME_CONTROLLER = 0, 1
@@ -80,7 +80,7 @@ def test_unplugging_ends_the_motion_at_the_next_poll(gamepads):
 
 
 def test_a_pad_steers_the_camera_is_missed_when_unplugged_and_works_when_replugged(open_window, camera):
-    operator = open_window(Place(camera.source, camera.ptz))
+    operator = open_window(CameraSetup(camera.source, camera.ptz))
     operator.until_ready()
     sent = operator.listen()
 

@@ -15,7 +15,8 @@ from evader_gui.models.view_state import outline_near
 from evader_gui.theme import THEMES
 from tests.videos import MjpegCamera
 from tests.window.rig import steers
-from workers.config.settings import Place, load_settings
+from workers.config.settings import load_settings
+from workers.config.sites import CameraSetup
 from workers.evaluation.station.streaming import free_port
 from workers.model.messages.health import Tone
 from workers.model.messages.operator import GoTo, Pick, SetRecording, Steer, Stop
@@ -118,7 +119,7 @@ def test_every_control_is_named_large_and_reached_by_the_keyboard(open_window, s
 
 
 def test_the_hand_rules_the_camera_and_letting_go_in_any_way_ends_its_motion(open_window, camera, qapp, qtbot, session):
-    operator = open_window(Place(camera.source, camera.ptz))
+    operator = open_window(CameraSetup(camera.source, camera.ptz))
     operator.until_ready()
     window, head, sent = operator.window, camera.camera.head, operator.listen()
     other = QWidget()
@@ -168,7 +169,7 @@ def test_the_hand_rules_the_camera_and_letting_go_in_any_way_ends_its_motion(ope
     operator.press("Set up: Site")
     operator.press("Draw an ignored area")
     operator.drag_picture((100, 100), (60, 70))
-    assert len(operator.state.live.place.site.ignored) == 1
+    assert len(operator.state.live.setup.site.ignored) == 1
     operator.type("Site name", "a b")
     sent.clear()
     operator.tap("Space", "W")
@@ -187,7 +188,7 @@ def test_the_window_works_with_the_camera_off_and_warns_each_time_video_is_lost(
     with MjpegCamera() as camera:
         camera.state = "off"
         source = camera.url.replace("://", "://admin:hunter2@")
-        operator = open_window(Place(source, f"visca+tcp://127.0.0.1:{free_port()}", site=Site(auto=False)))
+        operator = open_window(CameraSetup(source, f"visca+tcp://127.0.0.1:{free_port()}", site=Site(auto=False)))
         window = operator.window
         operator.until(lambda: len(list(filter(None, window.video.scene.notice))) == 3)
         assert window.video.scene.notice[0] == "Waiting for video"

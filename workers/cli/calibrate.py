@@ -5,28 +5,41 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
-from workers.cli.common import PTZ, SOURCE, progress_bar
+from workers.cli.common import PTZ, SOURCE, SiteOption, progress_bar
 from workers.model.errors import BadInput
 
 
 def calibrate(
-    source: Annotated[str, SOURCE],
-    save: Annotated[Path, typer.Option(help="Where to write the calibration, as TOML.")],
+    site: SiteOption = None,
+    source: Annotated[str | None, SOURCE] = None,
     ptz: Annotated[str | None, PTZ] = None,
+    save: Annotated[Path | None, typer.Option(help="Where to write the calibration. A site needs none.")] = None,
 ) -> None:
     """Measure a camera's delay, speeds and zoom. It turns and zooms for under a minute: aim it at distant detail."""
-    from workers.config.calibrations import save_calibration
+    from workers.config.calibrations import find_calibration, save_calibration
+    from workers.config.launch_options import LaunchOptions
+    from workers.config.settings import load_settings, save_settings
     from workers.runtime.calibrate import run_calibration
+    from workers.runtime.station_config import config_for
 
-    if save.is_dir() or not os.access(save.parent, os.W_OK) or not save.parent.is_dir():
+    setup = LaunchOptions(source, ptz, site=site).for_command()
+    if save is None and site is None:
+        raise BadInput("Give --save, with the file to write the calibration to.")
+    if save and (save.is_dir() or not os.access(save.parent, os.W_OK) or not save.parent.is_dir()):
         raise BadInput(f"Cannot save the calibration as {save}: name a file in a folder that can be written to.")
+    if setup.calibration and not find_calibration(setup.calibration).exists():
+        setup = replace(setup, calibration=None)  # this command is how a lost one is made again
     with progress_bar() as bar:
         task = bar.add_task("Starting", total=1.0)
         outcome = run_calibration(
-            source, ptz, lambda now: bar.update(task, completed=now.progress, description=now.text)
+            config_for(setup), lambda now: bar.update(task, completed=now.progress, description=now.text)
         )
     if outcome.calibration is None:
         raise BadInput(outcome.text)
-    save_calibration(outcome.calibration, save)
-    typer.echo(f"{outcome.text} Saved as {save}.")
+    path = save_calibration(outcome.calibration, save)
+    typer.echo(f"{outcome.text} Saved as {path}.")
+    if site is not None:
+        save_settings(load_settings().with_calibration(setup, path))
+        typer.echo(f"{site} now uses it.")

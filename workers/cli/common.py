@@ -19,16 +19,18 @@ BAD_INPUT = 2
 LAUNCHED_S = time.monotonic()
 
 
-def known_profile(name: str) -> str:
-    if name not in PROFILES:
+def known_profile(name: str | None) -> str | None:
+    if name is not None and name not in PROFILES:
         raise BadInput(f"There is no profile {name!r}. Choose from {', '.join(PROFILES)}.")
     return name
 
 
 SOURCE = typer.Option(help="A video file, a device number, sim://SCENARIO, or an rtsp, http, udp or srt address.")
 PTZ = typer.Option(help="The camera's control address, such as visca+udp://HOST:PORT.")
-CameraOption = Annotated[Path | None, typer.Option(help="A camera profile from `evader calibrate`.")]
+SiteOption = Annotated[str | None, typer.Option(help="A saved site, with its camera, passwords and limits.")]
+CameraOption = Annotated[Path | None, typer.Option(help="A calibration from `evader calibrate`.")]
 ProfileOption = Annotated[str, typer.Option(help=f"One of {', '.join(PROFILES)}.", callback=known_profile)]
+SiteProfileOption = Annotated[str | None, typer.Option(help=f"One of {', '.join(PROFILES)}.", callback=known_profile)]
 ModelOption = Annotated[Path | None, typer.Option(help="ONNX weights to use instead of the shipped ones.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="End with one line of JSON.")]
 

@@ -8,21 +8,27 @@ from typing import Annotated
 import msgspec
 import typer
 
-from workers.cli.common import PTZ, SOURCE, JsonOption
+from workers.cli.common import PTZ, SOURCE, JsonOption, SiteOption
 from workers.model.errors import BadInput
 
 
 def doctor(
+    site: SiteOption = None,
     source: Annotated[str | None, SOURCE] = None,
     ptz: Annotated[str | None, PTZ] = None,
     move: Annotated[bool, typer.Option(help="Pan a few degrees and back, to see that the camera obeys.")] = True,
     as_json: JsonOption = False,
 ) -> None:
     """Test video and control, and say what to try. The exit status is 1 if anything is at fault."""
+    from workers.config.launch_options import LaunchOptions
     from workers.runtime.diagnosis.doctor import examine
+    from workers.runtime.station_config import check_logins
 
+    if site is not None:
+        check_logins(setup := LaunchOptions(source, ptz, site=site).for_command())
+        source, ptz = setup.source, setup.ptz
     if source is None and ptz is None:
-        raise BadInput("Give --source, --ptz or both.")
+        raise BadInput("Give --source, --ptz or both, or --site.")
     for name in ("SIGTERM", "SIGHUP"):  # these too must leave by the path that stops the camera
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.default_int_handler)

@@ -8,19 +8,32 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
-from workers.cli.common import LAUNCHED_S, PTZ, SOURCE, CameraOption, JsonOption, ModelOption, ProfileOption
+from workers.cli.common import (
+    LAUNCHED_S,
+    PTZ,
+    SOURCE,
+    CameraOption,
+    JsonOption,
+    ModelOption,
+    SiteOption,
+    SiteProfileOption,
+)
 from workers.model.errors import BadInput
 
 LAST_FRAMES_S = 0.3  # for a file's last frames to pass through
 
 
 def run(
-    source: Annotated[str, SOURCE],
+    site: SiteOption = None,
+    source: Annotated[str | None, SOURCE] = None,
     ptz: Annotated[str | None, PTZ] = None,
     camera: CameraOption = None,
-    auto: Annotated[bool, typer.Option("--auto", help="Follow the first confirmed drone.")] = False,
-    profile: ProfileOption = "default",
+    auto: Annotated[
+        bool, typer.Option("--auto", help="Follow the first confirmed drone, whatever the site says.")
+    ] = False,
+    profile: SiteProfileOption = None,
     model: ModelOption = None,
     record: Annotated[Path | None, typer.Option(help="The session folder to record into.")] = None,
     seconds: Annotated[float, typer.Option(help="Stop this long after launch.", show_default=False)] = math.inf,
@@ -28,17 +41,19 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Run the station with no window, until Ctrl-C or the end of a file."""
-    from workers.config.calibrations import load_calibration
+    from workers.config.launch_options import LaunchOptions
+    from workers.model.messages.operator import GoHome
     from workers.model.messages.video import VideoStatus
-    from workers.model.site import Site
     from workers.runtime.events import Commentary, Events
     from workers.runtime.run_stats import RunStats
     from workers.runtime.station import Station
-    from workers.runtime.station_config import StationConfig
+    from workers.runtime.station_config import config_for
 
     if not seconds > 0:
         raise BadInput(f"--seconds must be more than 0, not {seconds:g}.")
-    site = Site(profile=profile, auto=auto, model=str(model) if model else None)
+    setup = LaunchOptions(source, ptz, camera, profile, model, site).for_command()
+    if auto or site is None:
+        setup = replace(setup, site=replace(setup.site, auto=auto))
     end_s, problem = LAUNCHED_S + seconds, ""
 
     def finish(*_: object) -> None:
@@ -47,8 +62,10 @@ def run(
 
     signal.signal(signal.SIGINT, finish)
     signal.signal(signal.SIGTERM, finish)
-    stats, commentary, stream = RunStats(), Commentary(), Events()
-    with Station(StationConfig(source, ptz, load_calibration(camera) if camera else None, site, record)) as station:
+    stats, commentary, stream = RunStats(), Commentary(), Events(setup.name)
+    with Station(config_for(setup, record)) as station:
+        if site is not None:
+            station.send(GoHome())
         while (left_s := end_s - time.monotonic()) > 0:
             messages = station.receive(min(left_s, 0.1))
             stats.add(messages)

@@ -1,49 +1,24 @@
 """A camera's calibration, as a file."""
 
-import os
-from contextlib import suppress
 from pathlib import Path
 
-import msgspec
-
-from workers.model.camera import CameraCalibration
-from workers.model.errors import BadInput
-
-MAX_CHARACTERS = 200_000
+from workers.config.folders import calibrations_folder, new_name, settings_path
+from workers.config.store import read_toml, write_toml
+from workers.model.camera import FORMAT, CameraCalibration
 
 
 def load_calibration(path: Path) -> CameraCalibration:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_CHARACTERS + 1)
-        if len(text) > MAX_CHARACTERS:
-            raise ValueError("it is far too large")
-        return msgspec.toml.decode(text, type=CameraCalibration)
-    except OSError as problem:
-        raise BadInput(f"Cannot read the calibration {path}: {problem.strerror}.") from None
-    except UnicodeDecodeError:
-        raise BadInput(f"{path} is not a calibration: it is not UTF-8 text.") from None
-    except (ValueError, msgspec.DecodeError) as problem:
-        raise BadInput(f"{path} is not a usable calibration: {str(problem).replace('$.', '')}.") from None
+    return read_toml(path, FORMAT).convert(CameraCalibration)
 
 
-def save_calibration(calibration: CameraCalibration, path: Path) -> None:
-    """A calibration that is already there stays whole unless the new one is written in full."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with draft.open("wb") as file:
-            file.write(msgspec.toml.encode(_without_none(msgspec.to_builtins(calibration))))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as problem:
-        with suppress(OSError):
-            draft.unlink()
-        raise BadInput(f"Cannot save the calibration {path}: {problem.strerror}.") from None
+def save_calibration(calibration: CameraCalibration, path: Path | None = None) -> Path:
+    """With no `path`, under a new name in the data folder."""
+    path = path or new_name(calibrations_folder(), suffix=".toml")
+    write_toml(path, calibration, private=False)
+    return path
 
 
-def _without_none(table: dict) -> dict:
-    """TOML has no null."""
-    return {
-        key: _without_none(each) if isinstance(each, dict) else each for key, each in table.items() if each is not None
-    }
+def find_calibration(name: str) -> Path:
+    """A relative path is looked for beside the settings, among the saved calibrations, then in the current folder."""
+    paths = [folder / Path(name).expanduser() for folder in (settings_path().parent, calibrations_folder(), Path())]
+    return next((path for path in paths if path.exists()), paths[0])

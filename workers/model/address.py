@@ -11,6 +11,8 @@ from workers.model.errors import BadInput
 
 Options = TypeVar("Options")
 
+HIDDEN = "***"  # what stands for a secret
+
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]+)://")
 _LOGIN = re.compile(r"(?<=://).*@")
 _SECRET = re.compile(r"(?i)((?:pass|pwd|pw|psw|token|secret|key|auth|loginpas)\w*=)[^&\s]*")

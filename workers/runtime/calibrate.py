@@ -1,12 +1,14 @@
 """Calibrates through a station of its own, by the same message that the window's button sends."""
 
+import dataclasses
 import time
 from collections.abc import Callable
+
+import msgspec
 
 from workers.model.errors import BadInput
 from workers.model.messages.control import CalibrationStatus, ControlStatus
 from workers.model.messages.operator import Calibrate
-from workers.model.site import Site
 from workers.runtime.station import Station
 from workers.runtime.station_config import StationConfig
 
@@ -14,10 +16,12 @@ SILENCE_S = 30.0
 
 
 def run_calibration(
-    source: str, ptz: str | None, on_progress: Callable[[CalibrationStatus], object] = lambda _: None
+    config: StationConfig, on_progress: Callable[[CalibrationStatus], object] = lambda _: None
 ) -> CalibrationStatus:
     """The last status, which holds a calibration unless calibration failed."""
-    with Station(StationConfig(source, ptz, site=Site(auto=False))) as station:
+    # The limits and the sun still hold, but the camera stays where it was aimed.
+    site = msgspec.structs.replace(config.site, auto=False, watch=None, patrol=None)
+    with Station(dataclasses.replace(config, site=site)) as station:
         asked, heard_s = False, time.monotonic()
         while time.monotonic() - heard_s < SILENCE_S:
             for message in station.receive(0.1):

@@ -49,7 +49,8 @@ class Commentary:
 class Events:
     """A `track` event for each frame that control acted on, a `notice` for each notice, and `video` on each change."""
 
-    def __init__(self) -> None:
+    def __init__(self, camera_name: str) -> None:
+        self._camera_name = camera_name
         self._reports: dict[int, TrackingReport] = {}
         self._statuses: dict[int, ControlStatus] = {}
 
@@ -75,7 +76,7 @@ class Events:
         for waiting in (self._reports, self._statuses):
             if len(waiting) > 64:
                 del waiting[min(waiting)]
-        return _track_event(report, status) if report and status else None
+        return _track_event(self._camera_name, report, status) if report and status else None
 
 
 def _stamped(event: str, time_s: float, **fields: object) -> dict[str, object]:
@@ -83,10 +84,11 @@ def _stamped(event: str, time_s: float, **fields: object) -> dict[str, object]:
     return {"event": event, "utc": utc, **fields}
 
 
-def _track_event(report: TrackingReport, status: ControlStatus) -> dict[str, object]:
+def _track_event(camera_name: str, report: TrackingReport, status: ControlStatus) -> dict[str, object]:
     return _stamped(
         "track",
         report.time_s,
+        camera_name=camera_name,
         frame=report.frame,
         mode=status.mode,
         followed=report.followed,

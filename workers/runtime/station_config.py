@@ -3,7 +3,11 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from workers.config.calibrations import find_calibration, load_calibration
+from workers.config.sites import CameraSetup
+from workers.model.address import HIDDEN
 from workers.model.camera import CameraCalibration
+from workers.model.errors import BadInput
 from workers.model.site import Site
 
 
@@ -15,3 +19,14 @@ class StationConfig:
     site: Site = field(default_factory=Site)
     session: Path | None = None  # the folder to record into
     resume: bool = False  # carry on a session that is already there, instead of refusing it
+
+
+def config_for(setup: CameraSetup, session: Path | None = None, resume: bool = False) -> StationConfig:
+    check_logins(setup)
+    camera = load_calibration(find_calibration(setup.calibration)) if setup.calibration else None
+    return StationConfig(setup.source, setup.ptz, camera, setup.site, session, resume)
+
+
+def check_logins(setup: CameraSetup) -> None:
+    if HIDDEN in setup.source or HIDDEN in (setup.ptz or ""):
+        raise BadInput("The password for this camera is not stored here. Type it in the window's Set up (F3).")

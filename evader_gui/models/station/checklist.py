@@ -28,7 +28,7 @@ def checklist(state: AppState, laptop: Laptop, now_s: float, utc_s: float) -> di
         video_verdict(live, now_s) if live else (Level.BAD, "No camera is open. Choose one under Camera."),
         control_verdict(live, now_s) if live else NOTHING_OPEN,
         _calibration(live) if live else NOTHING_OPEN,
-        _clock(bool(live and live.place.site.clock_checked), utc_s),
+        _clock(bool(live and live.setup.site.clock_checked), utc_s),
         _disk(state) if live else NOTHING_OPEN,
         _power(laptop),
         _sound(laptop, state.alarms.muted_for_s(now_s) > 0),

@@ -10,8 +10,7 @@ from evader_gui.models.station.alarms import Alarms
 from evader_gui.models.station.pace import Pace
 from evader_gui.models.station.status import StationStatus
 from evader_gui.models.view_state import ViewState, next_selection, outline_near, prompt_for, selection
-from workers.config.calibrations import load_calibration
-from workers.config.settings import Place
+from workers.config.sites import CameraSetup
 from workers.control.drivers.registry import check_address
 from workers.model.address import redact
 from workers.model.camera import CameraCalibration
@@ -26,20 +25,15 @@ from workers.model.messages.video import FrameReady
 from workers.model.overlay import Overlay
 from workers.runtime.sources import is_simulated
 from workers.runtime.station import Station
-from workers.runtime.station_config import StationConfig
-
-
-def plan_for(place: Place, session: Path | None = None, resume: bool = False) -> StationConfig:
-    camera = load_calibration(Path(place.camera)) if place.camera else None
-    return StationConfig(place.source, place.ptz, camera, place.site, session, resume)
+from workers.runtime.station_config import config_for
 
 
 class StationClient:
-    """Raises BadInput, with nothing started, for a place that can never work."""
+    """Raises BadInput, with nothing started, for a set-up that can never work."""
 
-    def __init__(self, place: Place, session: Path | None, alarms: Alarms, resume: bool = False) -> None:
-        self.station = Station(plan_for(place, session, resume))
-        self.place, self.session, self.camera = place, session, self.station.plan.camera
+    def __init__(self, setup: CameraSetup, session: Path | None, alarms: Alarms, resume: bool = False) -> None:
+        self.station = Station(config_for(setup, session, resume))
+        self.setup, self.session, self.camera = setup, session, self.station.plan.camera
         self.watch, self.pace, self.history = StationStatus(time.monotonic()), Pace(time.monotonic()), GraphHistory()
         self.abilities = check_address(ptz).capabilities if (ptz := self.station.plan.ptz) else None
         self.frame: Frame | None = None  # the one on the screen
@@ -53,7 +47,7 @@ class StationClient:
 
     @property
     def simulated(self) -> bool:
-        return is_simulated(self.place.source)
+        return is_simulated(self.setup.source)
 
     @property
     def steerable(self) -> bool:
@@ -96,7 +90,7 @@ class StationClient:
 
     def scene(self, now_s: float) -> ViewState:
         report = self.watch.report_for(self.frame.number, self.frame.time_s) if self.frame else None
-        status, site = self.watch.control, self.place.site
+        status, site = self.watch.control, self.setup.site
         self.overlay = Overlay.of(report, status, site, time.time())
         badges = {
             "SIMULATED": self.simulated,
@@ -119,7 +113,7 @@ class StationClient:
         if self.watch.ended:
             return "End of the video", why
         if age_s is None:
-            return "Waiting for video", redact(self.place.source), why
+            return "Waiting for video", redact(self.setup.source), why
         return () if self.watch.flowing(now_s) else (f"No video for {math.ceil(age_s)} s", why)
 
     def readouts(self, now_s: float) -> dict[str, health.Readout]:

@@ -5,29 +5,32 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-from msgspec import Struct
+from msgspec import Struct, field
 
-from workers.config.settings import FORMAT, Place, data_folder, read_toml, write_toml
+from workers.config.folders import data_folder
+from workers.config.sites import CameraSetup
+from workers.config.store import read_toml, write_toml
+from workers.model.address import redact
 from workers.model.errors import BadInput
 
 
 class UnfinishedRun(Struct, frozen=True):
     session: str
-    place: Place  # redacted
+    setup: CameraSetup = field(name="place")  # redacted
     pid: int
     started_s: float  # the process's, since its number is used again after a reboot
-    format: int = FORMAT
+    format: int = 1
 
 
 def _path(pid: int) -> Path:
     return data_folder() / "running" / f"{pid}.toml"
 
 
-def note_run(session: Path, place: Place) -> None:
+def note_run(session: Path, setup: CameraSetup) -> None:
     with suppress(BadInput):  # a full disk is the recorder's to report
         write_toml(
             _path(os.getpid()),
-            UnfinishedRun(str(session), place.redacted(), os.getpid(), psutil.Process().create_time()),
+            UnfinishedRun(str(session), setup.readdressed(redact), os.getpid(), psutil.Process().create_time()),
         )
 
 
@@ -41,7 +44,7 @@ def take_unfinished() -> UnfinishedRun | None:
     runs = []
     for path in _path(0).parent.glob("*.toml"):
         with suppress(BadInput, OSError):
-            if not _alive(run := read_toml(path, UnfinishedRun)):
+            if not _alive(run := read_toml(path).convert(UnfinishedRun)):
                 path.unlink()
                 runs.append(run)
     return max((run for run in runs if Path(run.session).is_dir()), key=lambda run: run.started_s, default=None)

@@ -37,7 +37,7 @@ def measure(protocol: str, seeds: Sequence[int], size: Size, seconds: float) -> 
     results, ours, paper, unmeasured = [], [], [], []
     for seed in seeds:
         with Served("empty", protocol, seed, size=size, hidden=True) as served:
-            found = run_calibration(served.source, served.ptz).calibration
+            found = run_calibration(StationConfig(served.source, served.ptz)).calibration
             results.append((found, served.camera.calibration, served.now_s()))
         ours.append(_follow(protocol, seed, size, seconds, found, "default"))
         paper.append(_follow(protocol, seed, size, seconds, found, "paper"))

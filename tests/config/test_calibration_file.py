@@ -9,20 +9,20 @@ from workers.simulation.hardware import STANDARD
 SAMPLE = Path(__file__).with_name("camera-version-1.toml")
 
 
-def test_a_version_1_profile_still_opens():
+def test_a_version_1_calibration_still_opens():
     calibration = load_calibration(SAMPLE)
 
     assert (calibration.delay_s, calibration.pan.sign, calibration.tilt.limits_deg) == (0.212, -1, None)
 
 
-def test_a_saved_profile_reads_back_the_same(tmp_path):
+def test_a_saved_calibration_reads_back_the_same(tmp_path):
     save_calibration(STANDARD, tmp_path / "camera.toml")
 
     assert load_calibration(tmp_path / "camera.toml") == STANDARD
     assert [path.name for path in tmp_path.iterdir()] == ["camera.toml"]
 
 
-def test_a_profile_saved_by_notepad_reads_the_same(tmp_path):
+def test_a_calibration_saved_by_notepad_reads_the_same(tmp_path):
     (tmp_path / "camera.toml").write_text(SAMPLE.read_text(), encoding="utf-8-sig", newline="\r\n")
 
     assert load_calibration(tmp_path / "camera.toml") == load_calibration(SAMPLE)
@@ -32,19 +32,19 @@ def test_a_profile_saved_by_notepad_reads_the_same(tmp_path):
     ("old", "new", "words"),
     [
         ("delay_s = 0.212", "delay_s = 212", "delay_s must be from 0 to 2"),
-        ("delay_s = 0.212", "delay_s = nan", "delay_s must be from 0 to 2"),
-        ("delay_s = 0.212", 'delay_s = "slow"', "`delay_s`"),
-        ("delay_s = 0.212", "dealy_s = 0.2", "unknown field `dealy_s`"),
-        ("sign = -1", "sign = 0", "sign must be 1 or -1 - at `pan`"),
-        ("[20.0, 72.0]", "[1.0, 72.0]", "speeds must rise in its first column - at `tilt`"),
+        ("delay_s = 0.212", "delay_s = nan", "delay_s: expected `float`"),
+        ("delay_s = 0.212", 'delay_s = "slow"', "delay_s: expected `float`"),
+        ("delay_s = 0.212", "dealy_s = 0.2", "dealy_s: there is no such key"),
+        ("sign = -1", "sign = 0", "pan: sign must be 1 or -1"),
+        ("[20.0, 72.0]", "[1.0, 72.0]", "tilt: speeds must rise in its first column"),
         ("[1.0, 3.0]", "[1.0, 30.0]", "fov must not widen"),
         ("reading_scale = 0.28", "reading_scale = 0.0", "reading_scale"),
         ("[-170.0, 170.0]", "[170.0, -170.0]", "limits_deg"),
-        ("format = 1", "format = 2", "format is 2"),
+        ("format = 1", "format = 2", "newer Evader"),
         ("[tilt]", "[tilt", "line 16"),
     ],
 )
-def test_a_mistake_in_a_profile_is_named(tmp_path, old, new, words):
+def test_a_mistake_in_a_calibration_is_named(tmp_path, old, new, words):
     (tmp_path / "camera.toml").write_text(SAMPLE.read_text().replace(old, new))
 
     with pytest.raises(BadInput, match=words):
@@ -52,7 +52,7 @@ def test_a_mistake_in_a_profile_is_named(tmp_path, old, new, words):
 
 
 @pytest.mark.parametrize(("content", "words"), [(None, "Cannot read"), (b"", "missing"), (b"\xff\xd8\xff", "UTF-8")])
-def test_what_is_no_profile_is_refused(tmp_path, content, words):
+def test_what_is_no_calibration_is_refused(tmp_path, content, words):
     if content is not None:
         (tmp_path / "camera.toml").write_bytes(content)
 

@@ -1,0 +1,70 @@
+"""From the command line and the saved sites to the camera that is run."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from workers.config.settings import Settings, load_settings
+from workers.config.sites import CameraSetup
+from workers.model.errors import BadInput
+
+PRACTICE = CameraSetup("sim://jink")
+
+
+@dataclass(frozen=True, slots=True)
+class LaunchOptions:
+    """From the command line. None leaves the choice to the site."""
+
+    source: str | None = field(default=None, repr=False)
+    ptz: str | None = field(default=None, repr=False)
+    camera: Path | None = None
+    profile: str | None = None
+    model: Path | None = None
+    site: str | None = None
+
+    def for_command(self) -> CameraSetup:
+        """With no window, the settings are read only if a site is named."""
+        if self.site is not None:
+            return self._applied_to(self._camera_of(self.site, load_settings()))
+        if self.source is None:
+            raise BadInput("Give --source, or --site with the name of a saved site.")
+        return self._applied_to(CameraSetup(self.source))
+
+    def for_window(self, settings: Settings) -> CameraSetup:
+        """A source that belongs to a saved site opens that site, so that its limits hold."""
+        if self.site is not None:
+            setup = self._camera_of(self.site, settings)
+        elif self.source is not None:
+            known = (each for each in settings.setups if each.source == self.source and self.ptz in (None, each.ptz))
+            setup = next(known, CameraSetup(self.source))
+        elif last := settings.site(settings.last_site):
+            setup = self._camera_of(last.name, settings)
+        elif self.ptz is not None:
+            raise BadInput("--ptz needs --source too: there is no saved site to take the video from.")
+        else:
+            setup = PRACTICE
+        return self._applied_to(setup)
+
+    def _camera_of(self, name: str, settings: Settings) -> CameraSetup:
+        if (site := settings.site(name)) is None:
+            names = ", ".join(repr(each.name) for each in settings.sites)
+            advice = f"Choose from {names}." if names else "None is saved yet: save one in the window's Set up (F3)."
+            raise BadInput(f"There is no site {name!r}. {advice}")
+        setups = [each for each in site.setups if each.source == self.source] or site.setups
+        if len(setups) > 1:
+            raise BadInput(
+                f"The site {name!r} has {len(setups)} cameras, and Evader cannot yet run several at once. "
+                "Pick one by its --source, or in the window's Set up (F3)."
+            )
+        return setups[0]
+
+    def _applied_to(self, setup: CameraSetup) -> CameraSetup:
+        model = str(self.model.absolute()) if self.model else setup.site.model
+        return replace(
+            setup,
+            source=setup.source if self.source is None else self.source,
+            ptz=setup.ptz if self.ptz is None else self.ptz,
+            calibration=str(self.camera.absolute()) if self.camera else setup.calibration,
+            site=replace(setup.site, profile=self.profile or setup.site.profile, model=model, clock_checked=False),
+        )
