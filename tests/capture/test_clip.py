@@ -107,7 +107,7 @@ def test_each_kind_of_bad_file_is_named_for_what_it_is(tmp_path):
     with wave.open(str(tmp_path / "sound.wav"), "wb") as sound:
         sound.setparams((1, 2, 8000, 0, "NONE", ""))
         sound.writeframes(bytes(8000))
-    write_video(tmp_path / "huge.avi", 1, (5120, 2880), "mjpeg", "yuvj420p")
+    write_video(tmp_path / "huge.avi", 1, (8704, 4352), "mjpeg", "yuvj420p")
     causes = {
         "missing.mp4": "does not exist",
         "empty.mp4": "is empty",
@@ -115,8 +115,16 @@ def test_each_kind_of_bad_file_is_named_for_what_it_is(tmp_path):
         ".": "cannot be read",
     }
     causes |= dict.fromkeys(["notes.txt", "noise.mp4", "still.png", "still.jpg", "sound.wav"], "is not a video")
-    causes["huge.avi"] = "5120 x 2880"
+    causes["huge.avi"] = "8704 x 4352"
 
     for name, cause in causes.items():
         with pytest.raises(BadInput, match=cause):
             Clip(tmp_path / name)
+
+
+@pytest.mark.parametrize("size", [(3000, 4000), (7680, 4320)])
+def test_very_large_pictures_are_taken(tmp_path, size):
+    frames, problem = read(write_video(tmp_path / "large.avi", 2, size, "mjpeg", "yuvj420p"))
+
+    assert problem is None
+    assert [frame.size for frame in frames] == [size, size]

@@ -8,7 +8,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from workers.model.errors import BadInput
-from workers.model.frame import MAX_PIXELS, Frame
+from workers.model.frame import LARGEST, MAX_PIXELS, Frame
 
 MIN_SIDE_PX = 32
 
@@ -25,7 +25,8 @@ _converter = _Converter()
 
 def check_size(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
-        raise BadInput(f"The picture is {width} x {height}; the most that Evader takes is 4096 x 2304.")
+        most = "{} x {}".format(*LARGEST)
+        raise BadInput(f"The picture is {width} x {height}; the most that Evader takes is as many pixels as {most}.")
     if min(width, height) < MIN_SIDE_PX:
         raise BadInput(f"The picture is {width} x {height}; each side must be at least {MIN_SIDE_PX} pixels.")
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from workers.model.geometry import Box, Size
 
-MAX_PIXELS = 4096 * 2304
+LARGEST = 8192, 4320
+MAX_PIXELS = LARGEST[0] * LARGEST[1]
 
 
 @dataclass(frozen=True, slots=True)
