@@ -32,7 +32,7 @@ def window(
     from evader_gui import launch
     from workers.config.launch_options import LaunchOptions
 
-    launch.watch(LaunchOptions(*given), from_desktop=desktop or sys.stderr is None)
+    launch.open_station(LaunchOptions(*given), from_desktop=desktop or sys.stderr is None)
 
 
 def play(session: Annotated[Path, typer.Argument(help="A session's folder.")]) -> None:

@@ -10,7 +10,7 @@ from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessag
 from PySide6.QtWidgets import QApplication
 
 from evader_gui.models.app_state import AppState
-from evader_gui.theme import look
+from evader_gui.theme import theme
 from evader_gui.window import MainWindow
 from workers.cli.common import BAD_INPUT, complain
 from workers.config.launch_options import LaunchOptions
@@ -26,7 +26,7 @@ NO_SCREEN = (
 )
 
 
-def watch(options: LaunchOptions, from_desktop: bool, opened: Opened = lambda window: None) -> None:
+def open_station(options: LaunchOptions, from_desktop: bool, opened: Opened = lambda window: None) -> None:
     """What was typed is refused before any window opens. A fault in what was saved is shown in the window."""
     if not from_desktop:  # where nobody reads standard error
         setup = options.for_window(load_settings())
@@ -60,7 +60,7 @@ def application() -> QApplication:
     app.setApplicationName("Evader")
     app.setDesktopFileName("evader")
     app.setStyle("Fusion")
-    look.fit(app.primaryScreen())
+    theme.fit(app.primaryScreen())
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, app.quit))
     return app

@@ -152,11 +152,11 @@ class Theme:
         app.setStyleSheet(_STYLE.format(c=colours, **{name: px(size) for name, size in sizes.items()}))
 
 
-look = Theme()
+theme = Theme()
 
 
 def px(size: float) -> int:
-    return round(size * look.scale)
+    return round(size * theme.scale)
 
 
 def font(size: float, bold: bool = False) -> QFont:
@@ -185,10 +185,10 @@ def draw_text(
 def draw_card(painter: QPainter, area: QRectF, fill: str | None = None) -> None:
     """A rounded plate. It leaves the pen in the colour of text that belongs on it."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(QColor(fill or look.colours.line))
-    painter.setBrush(QColor(fill or look.colours.card))
+    painter.setPen(QColor(fill or theme.colours.line))
+    painter.setBrush(QColor(fill or theme.colours.card))
     painter.drawRoundedRect(area.adjusted(0.5, 0.5, -0.5, -0.5), px(5), px(5))
-    painter.setPen(QColor(look.colours.ink_on(fill)))
+    painter.setPen(QColor(theme.colours.ink_on(fill)))
 
 
 @functools.cache

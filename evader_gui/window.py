@@ -30,7 +30,7 @@ from evader_gui.panels.page import Page
 from evader_gui.panels.questions import CarryOnPage, TripodPage
 from evader_gui.panels.sightings import SightingsPage
 from evader_gui.panels.site import SitePage
-from evader_gui.theme import app_icon, look
+from evader_gui.theme import app_icon, theme
 from workers.model.errors import BadInput
 from workers.model.geometry import Box, Point
 from workers.recording.read.timeline import Span
@@ -46,8 +46,8 @@ PAD_S = 0.02
 class MainWindow(QMainWindow):
     def __init__(self, app: QApplication, state: AppState) -> None:
         super().__init__()
-        look.apply(app, state.settings.theme)
-        self._app, self.state, self.hands = app, state, InputDispatcher(state)
+        theme.apply(app, state.settings.theme)
+        self._app, self.state, self.hands = app, state, InputDispatcher(state, self._distrust_gamepads)
         self.kit: Devices | None = None
         self.drawer = Drawer(self._pages())
         self.console = Console(state, menu_bar(self.press), self.drawer)
@@ -94,7 +94,7 @@ class MainWindow(QMainWindow):
             ),
             "folder": lambda: self.drawer.browse(Request("Record into", Path.home(), state.record_into, files=False)),
             "export": self._export_replay,
-            "live": lambda: setattr(state, "replay", None),
+            "live": state.end_review,
             "graphs": lambda: state.change_settings(partial(replace, graphs=not state.settings.graphs)),
             "night": self._toggle_theme,
             "full_screen": lambda: self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen),
@@ -145,7 +145,7 @@ class MainWindow(QMainWindow):
         try:
             self.state.change_settings(partial(replace, theme="night" if self.state.settings.theme == "day" else "day"))
         finally:
-            look.apply(self._app, self.state.settings.theme)
+            theme.apply(self._app, self.state.settings.theme)
             if self.console.graphs:
                 self.console.graphs.restyle()
 
@@ -219,9 +219,12 @@ class MainWindow(QMainWindow):
             from evader_gui.devices.devices import Devices
 
             self.kit = Devices()
-            self.hands.on_let_go = self.kit.gamepads.distrust
             self.console.load_graphs()
         return self.kit
+
+    def _distrust_gamepads(self) -> None:
+        if self.kit:
+            self.kit.gamepads.distrust()
 
     def _laptop(self) -> Laptop:
         return self.kit.laptop if self.kit else Laptop()

@@ -9,6 +9,6 @@ def run_window(source: str, seconds: float, launched_s: float) -> None:
     from evader_gui.bench.stopwatch import Stopwatch
     from workers.config.launch_options import LaunchOptions
 
-    launch.watch(
+    launch.open_station(
         LaunchOptions(source), from_desktop=False, opened=lambda window: Stopwatch(window, seconds, launched_s)
     )

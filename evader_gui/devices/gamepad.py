@@ -1,6 +1,6 @@
 """Gamepads and joysticks, which may come and go at any time."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pygame
 from pygame._sdl2 import controller
@@ -12,12 +12,12 @@ BUTTONS = ("follow", "stop", "next", "mark")  # A, B, X and Y, or a joystick's f
 _STICKS = pygame.CONTROLLER_AXIS_LEFTX, pygame.CONTROLLER_AXIS_LEFTY, pygame.CONTROLLER_AXIS_RIGHTY
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class PadInput:
-    axes: Axes = (0.0, 0.0, 0.0)
-    actions: list[str] = field(default_factory=list)
-    plugged: list[str] = field(default_factory=list)
-    unplugged: list[str] = field(default_factory=list)
+    axes: Axes
+    actions: list[str]
+    plugged: list[str]
+    unplugged: list[str]
 
 
 class _Pad:
@@ -52,30 +52,29 @@ class Gamepads:
         self._pads: dict[int, _Pad] = {}
 
     def poll(self, now_s: float) -> PadInput:
-        found = PadInput()
+        plugged, unplugged = [], []
         for event in pygame.event.get():
             if event.type == pygame.JOYDEVICEADDED:
-                self._open(event.device_index, found)
+                plugged += self._open(event.device_index)
             elif event.type == pygame.JOYDEVICEREMOVED and event.instance_id in self._pads:
-                found.unplugged.append(self._pads.pop(event.instance_id).name)
-        for pad in self._pads.values():
-            axes = pad.stick.read(pad.raw(), now_s)
-            found.axes = axes if any(axes) else found.axes
-            found.actions += pad.presses()
-        return found
+                unplugged.append(self._pads.pop(event.instance_id).name)
+        moved = [axes for pad in self._pads.values() if any(axes := pad.stick.read(pad.raw(), now_s))]
+        actions = [name for pad in self._pads.values() for name in pad.presses()]
+        return PadInput(moved[-1] if moved else (0.0, 0.0, 0.0), actions, plugged, unplugged)
 
-    def _open(self, index: int, found: PadInput) -> None:
+    def _open(self, index: int) -> list[str]:
+        """Its name, if it is still there."""
         try:
             pad = _Pad(index)
         except pygame.error:
-            return  # it has gone again already
+            return []
         self._pads[pad.joystick.get_instance_id()] = pad
-        found.plugged.append(pad.name)
+        return [pad.name]
 
     def distrust(self) -> None:
         """Ignore every stick until it has been back at rest."""
         for pad in self._pads.values():
-            pad.stick = Stick()
+            pad.stick.distrust()
 
     def close(self) -> None:
         self._pads.clear()

@@ -12,7 +12,7 @@ from evader_gui.models.replay import Replay
 from evader_gui.models.station import health, unfinished
 from evader_gui.models.station.alarms import Alarms
 from evader_gui.models.station.client import StationClient
-from evader_gui.models.survey import depends_on_tripod
+from evader_gui.models.survey import after_moving, depends_on_tripod
 from evader_gui.models.view_state import ViewState
 from workers.capture.source import is_file
 from workers.config.calibrations import save_calibration
@@ -70,7 +70,7 @@ class AppState:
         unattended = saved is not None and saved.unattended
         self.open(setup, still=bool(setup.site.name) and not unattended)
         if unattended:
-            self.tripod_in_doubt = False
+            self.settle_tripod()
             self.running().go_home()
 
     def open(self, setup: CameraSetup, still: bool = False, carry_on: Path | None = None) -> None:
@@ -115,9 +115,19 @@ class AppState:
             self.open(replace(run.setup, source=whole.source, ptz=whole.ptz), carry_on=Path(run.session))
             self.unfinished = None
 
+    def decline_carry_on(self) -> None:
+        self.unfinished = None
+
+    def settle_tripod(self, moved: bool = False) -> None:
+        self.tripod_in_doubt = False
+        if moved:
+            self.use_site(after_moving(self.running().setup.site))
+
+    def end_review(self) -> None:
+        self.replay = None
+
     def review(self, folder: Path, from_s: float | None = None, span: Span | None = None) -> None:
-        replay = Replay(folder)
-        replay.span = span
+        replay = Replay(folder, span)
         replay.player.play()
         if from_s is not None:
             replay.player.seek(from_s)
@@ -142,9 +152,7 @@ class AppState:
         self.say(f"The next session goes into {folder}. Connect, in Set up (F3), starts one.")
 
     def use_site(self, site: Site) -> None:
-        live = self.running()
-        live.station.send(operator.UseSite(site))
-        self._keep(replace(live.setup, site=site))
+        self._keep(replace(self.running().setup, site=site))
 
     def save_site(self, name: str) -> None:
         site, name = self.running().setup.site, name.strip()
@@ -155,7 +163,7 @@ class AppState:
         self.use_site(replace(site, name=name))
 
     def _keep(self, setup: CameraSetup) -> None:
-        self.running().setup = setup
+        self.running().use(setup)
         self._note_run()
         self.remember_site()
 
@@ -182,8 +190,7 @@ class AppState:
         self._battery = battery
         if self.live:
             self.live.pace.judge(now_s)
-            if calibration := self.live.new_calibration:
-                self.live.new_calibration = None
+            if calibration := self.live.take_new_calibration():
                 self._keep_calibration(self.live, calibration)
 
     def _keep_calibration(self, live: StationClient, calibration: CameraCalibration) -> None:

@@ -25,10 +25,10 @@ def story(timeline: Timeline) -> list[Entry]:
 
 
 class Replay:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, span: Span | None = None) -> None:
         self.session = Session(folder)
         self.player = Player(self.session)
-        self.span: Span | None = None  # chosen for export
+        self.span = span  # chosen for export
         self.story = story(self.session.timeline)
 
     def scene(self) -> ViewState:

@@ -7,7 +7,7 @@ from workers.model.frame import Frame
 from workers.model.geometry import Point, Pose, Sector
 from workers.model.messages.control import Mode
 from workers.model.messages.tracking import TrackStatus
-from workers.model.overlay import Outline, Overlay
+from workers.model.overlay import Overlay, OverlayBox
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -23,13 +23,13 @@ class ViewState:
     notice: tuple[str, ...] = ()  # lines over a dimmed or missing picture, the headline first
 
     @property
-    def subject(self) -> Outline | None:
+    def subject(self) -> OverlayBox | None:
         """What the inset magnifies."""
         chosen = (outline for outline in self.overlay.outlines if outline.number == self.selected)
         return next(chosen, self.overlay.followed)
 
 
-def candidates(overlay: Overlay) -> list[Outline]:
+def candidates(overlay: Overlay) -> list[OverlayBox]:
     return sorted((each for each in overlay.outlines if each.status is not TrackStatus.IGNORED), key=lambda o: o.number)
 
 
@@ -53,7 +53,7 @@ def next_selection(overlay: Overlay, selected: int | None) -> int | None:
     return next(iter(later or numbers), None)
 
 
-def outline_near(overlay: Overlay, point: Point, reach_px: float) -> Outline | None:
+def outline_near(overlay: Overlay, point: Point, reach_px: float) -> OverlayBox | None:
     near = [outline for outline in overlay.outlines if outline.box.contains(point, reach_px)]
     return min(near, key=lambda outline: math.dist(outline.box.centre, point), default=None)
 

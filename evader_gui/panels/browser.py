@@ -39,7 +39,7 @@ class BrowserPage(Page):
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self.request: Request  # set before each opening
+        self._request: Request  # set before each opening
         self._question, self.path, self.entries = label(kind="heading"), entry("Path"), List("Files and folders")
         self.path.returnPressed.connect(lambda: self.attempt(self._take_typed))
         self.entries.chosen.connect(lambda path: self.attempt(lambda: self._go(path)))
@@ -50,9 +50,12 @@ class BrowserPage(Page):
         self.column.addWidget(self.entries, 1)
         self.add(row(up, home, self.button("Choose this", self._take_typed, main=True)))
 
+    def ask(self, request: Request) -> None:
+        self._request = request
+
     def enter(self) -> None:
-        self._question.setText(self.request.question)
-        self._list(self.request.start if self.request.start.is_dir() else Path.home())
+        self._question.setText(self._request.question)
+        self._list(self._request.start if self._request.start.is_dir() else Path.home())
 
     def _list(self, folder: Path) -> None:
         self._folder = folder
@@ -60,7 +63,7 @@ class BrowserPage(Page):
         self.entries.clear()
         shown = QDir.Filter.Dirs | QDir.Filter.NoDotAndDotDot
         order = QDir.SortFlag.DirsFirst | QDir.SortFlag.Name | QDir.SortFlag.IgnoreCase
-        found = QDir(str(folder)).entryInfoList(shown | QDir.Filter.Files if self.request.files else shown, order)
+        found = QDir(str(folder)).entryInfoList(shown | QDir.Filter.Files if self._request.files else shown, order)
         for info in found[:MOST_LISTED]:
             kind = QFileIconProvider.IconType.Folder if info.isDir() else QFileIconProvider.IconType.File
             self.entries.addItem(self._item(info.fileName(), folder / info.fileName(), kind))
@@ -84,12 +87,12 @@ class BrowserPage(Page):
     def _take_typed(self) -> None:
         try:
             path = Path(self.path.text().strip().strip('"')).expanduser()
-            if not (path.exists() if self.request.files else path.is_dir()):
-                raise BadInput(f"There is no such {'file or ' if self.request.files else ''}folder.")
+            if not (path.exists() if self._request.files else path.is_dir()):
+                raise BadInput(f"There is no such {'file or ' if self._request.files else ''}folder.")
         except (OSError, RuntimeError):
             raise BadInput("That path cannot be opened.") from None
         self._take(path)
 
     def _take(self, path: Path) -> None:
-        self.request.take(path)
-        self.wants_page.emit(self.request.back_to)
+        self._request.take(path)
+        self.wants_page.emit(self._request.back_to)

@@ -138,7 +138,8 @@ class CameraPage(Page):
         site = replace(site, profile=self.profile.currentText(), model=self.model.text().strip() or None)
         setup = CameraSetup(source, ptz, self.camera.text().strip() or None, site, saved.name if saved else CAMERA_NAME)
         self.state.open(setup, still=bool(ptz or saved))
-        self.state.tripod_in_doubt &= not same
+        if same:
+            self.state.settle_tripod()
         self.wants_page.emit("tripod" if self.state.tripod_in_doubt else "checklist")
         self.state.remember_site()
 

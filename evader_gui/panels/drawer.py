@@ -80,7 +80,7 @@ class Drawer(QWidget):
     def browse(self, request: Request) -> None:
         browser = self.page("browser")
         assert isinstance(browser, BrowserPage)
-        browser.request = request
+        browser.ask(request)
         self.open("browser")
 
     def say(self, text: str, level: Level) -> None:

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from evader_gui.models.app_state import AppState
-from evader_gui.models.survey import after_moving
 from evader_gui.panels.page import Page, label
 
 
@@ -30,7 +29,7 @@ class CarryOnPage(Page):
         self.wants_page.emit("")
 
     def _decline(self) -> None:
-        self.state.unfinished = None
+        self.state.decline_carry_on()
         self.wants_page.emit("tripod" if self.state.tripod_in_doubt else "")
 
 
@@ -46,11 +45,10 @@ class TripodPage(Page):
         self.column.addStretch()
 
     def _same(self) -> None:
-        self.state.tripod_in_doubt = False
+        self.state.settle_tripod()
         self.state.say("H goes to the watch position and watches.")
         self.wants_page.emit("")
 
     def _moved(self) -> None:
-        self.state.tripod_in_doubt = False
-        self.state.use_site(after_moving(self.state.running().setup.site))
+        self.state.settle_tripod(moved=True)
         self.wants_page.emit("site")

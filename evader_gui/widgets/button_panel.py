@@ -5,7 +5,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QToolButton, QWidget
 
 from evader_gui.models.input.actions import ACTIONS, OperatorAction, Screen
-from evader_gui.theme import BUTTON_PX, draw_card, draw_text, glyph, look, px
+from evader_gui.theme import BUTTON_PX, draw_card, draw_text, glyph, px, theme
 
 _LAST_ROWS = ("acknowledge mute graphs", "set_up sightings keys")
 ROWS = {  # a name that repeats makes a wider button
@@ -57,7 +57,7 @@ class ActionButton(QToolButton):
             self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, area, centre = look.colours, QRectF(self.rect()), Qt.AlignmentFlag.AlignHCenter
+        colours, area, centre = theme.colours, QRectF(self.rect()), Qt.AlignmentFlag.AlignHCenter
         fill = colours.bad if self.action.name == "stop" else colours.idle if self.action.axes else None
         with QPainter(self) as painter:
             painter.setOpacity(1.0 if self.isEnabled() else 0.35)

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from evader_gui.models.graph_history import SPAN_S, round_range
-from evader_gui.theme import font, look, px
+from evader_gui.theme import font, px, theme
 
 ERROR_RANGES_DEG = (0.2, 0.5, 1, 2, 5, 10, 30)
 ZOOM_RANGES = (4, 10, 24, 40, 100)
@@ -39,7 +39,7 @@ class Plot(pg.PlotWidget):
         self.plotItem.layout.setContentsMargins(0, px(18), px(6), 0)
 
     def restyle(self) -> None:
-        colours = look.colours
+        colours = theme.colours
         self.setBackground(colours.card)
         self._middle.setPen(colours.line)
         for axis in map(self.getAxis, ("left", "bottom")):

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 from evader_gui.models.station.alarms import Alarms
 from evader_gui.models.station.health import NOTHING, Readout
 from evader_gui.models.view_state import ViewState
-from evader_gui.theme import draw_card, draw_text, look, px
+from evader_gui.theme import draw_card, draw_text, px, theme
 from workers.model.messages.health import Tone
 from workers.model.overlay import UNKNOWN, bearing_text
 
@@ -49,7 +49,7 @@ class Tile(QWidget):
                 return
             draw_text(painter, area.adjusted(0, px(14), 0, 0), self.text, self._size, True)
             if not self._fill:
-                painter.setPen(QColor(look.colours.muted))
+                painter.setPen(QColor(theme.colours.muted))
             draw_text(painter, QRectF(area.x(), area.y(), area.width(), px(16)), self.caption, 10, True)
 
 
@@ -70,7 +70,7 @@ class Header(QWidget):
         row.addWidget(self.utc, 116)
 
     def refresh(self, scene: ViewState, readouts: Mapping[str, Readout]) -> None:
-        overlay, colours = scene.overlay, look.colours
+        overlay, colours = scene.overlay, theme.colours
         if scene.replay:
             self.state.show_value("REPLAY", overlay.mode_text, colours.replay)
         else:
@@ -102,7 +102,7 @@ class Banner(QWidget):
         self._fill: str | None = None
 
     def refresh(self, alarms: Alarms, resting_text: str, now_s: float) -> None:
-        colours, alarm, fill = look.colours, alarms.current, None
+        colours, alarm, fill = theme.colours, alarms.current, None
         if alarm:
             fills = {Tone.SIGHTING: colours.sighting[0], Tone.LOSS: colours.warn}
             fill = colours.idle if alarm.over else fills.get(alarm.tone, colours.bad)
@@ -126,5 +126,5 @@ class Banner(QWidget):
                 draw_text(
                     painter, left.adjusted(0, 0, -margin, 0), "A acknowledges", 12, False, Qt.AlignmentFlag.AlignRight
                 )
-            painter.setPen(QColor(look.colours.text))
+            painter.setPen(QColor(theme.colours.text))
             draw_text(painter, area.adjusted(left.width() + margin, 0, -margin, 0), self.message, 14)

@@ -8,11 +8,11 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF, QTran
 
 from evader_gui.models.survey import sector_outline
 from evader_gui.models.view_state import ViewState
-from evader_gui.theme import draw_text, font, look, px
+from evader_gui.theme import draw_text, font, px, theme
 from workers.model.geometry import Size
 from workers.model.messages.control import Mode
 from workers.model.messages.tracking import TrackStatus
-from workers.model.overlay import Outline
+from workers.model.overlay import OverlayBox
 
 WHITE, BLACK, GREY = QColor("white"), QColor("black"), QColor("#b8b8b8")
 YELLOW, SHADE = QColor("#ffd24a"), QColor(0, 0, 0, 200)
@@ -92,7 +92,7 @@ def _draw_cross(painter: QPainter, centre: QPointF) -> None:
     stroke(painter, path, WHITE, 1)
 
 
-def _draw_outline(painter: QPainter, outline: Outline, area: QRectF, picture: QRectF, selected: bool) -> None:
+def _draw_outline(painter: QPainter, outline: OverlayBox, area: QRectF, picture: QRectF, selected: bool) -> None:
     colour = YELLOW if selected else GREY if outline.status is TrackStatus.IGNORED else WHITE
     stroke_box(painter, area, colour, 3 if outline.followed else 1, not outline.seen)
     above = area.top() - px(24) >= picture.top()
@@ -100,7 +100,7 @@ def _draw_outline(painter: QPainter, outline: Outline, area: QRectF, picture: QR
     chip(painter, outline.label, at, picture, 13, *((YELLOW, BLACK) if selected else (SHADE, colour)))
 
 
-def _draw_edge_arrow(painter: QPainter, outline: Outline, place: QPointF, picture: QRectF, selected: bool) -> None:
+def _draw_edge_arrow(painter: QPainter, outline: OverlayBox, place: QPointF, picture: QRectF, selected: bool) -> None:
     way = place - picture.center()
     reach = max(abs(way.x()) / (picture.width() / 2 - px(6)), abs(way.y()) / (picture.height() / 2 - px(6)))
     tip, angle = picture.center() + way / reach, math.degrees(math.atan2(-way.y(), way.x()))
@@ -118,7 +118,7 @@ def draw_words(painter: QPainter, scene: ViewState, view: QRectF) -> None:
     at = inside.topLeft()
     for badge in scene.badges:
         loud = badge.split()[0].isupper()
-        area = chip(painter, badge, at, inside, 13, *(map(QColor, look.colours.sighting) if loud else (SHADE, WHITE)))
+        area = chip(painter, badge, at, inside, 13, *(map(QColor, theme.colours.sighting) if loud else (SHADE, WHITE)))
         at = area.topRight() + QPointF(px(4), 0)
     for line in filter(None, (scene.prompt, scene.overlay.detail_text)):
         inside.setBottom(chip(painter, line, inside.bottomLeft(), inside, 17).top() - px(4))

@@ -5,7 +5,7 @@ from PySide6.QtGui import QBrush, QColor, QMouseEvent, QPainter, QPaintEvent, QP
 from PySide6.QtWidgets import QWidget
 
 from evader_gui.models.replay import Replay
-from evader_gui.theme import draw_card, draw_text, look, px
+from evader_gui.theme import draw_card, draw_text, px, theme
 from workers.model.geometry import clamp
 from workers.recording.read.timeline import Span
 
@@ -45,20 +45,20 @@ class TimelineBar(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if (replay := self._replay) is None:
             return
-        key = replay, self.size(), look.colours
+        key = replay, self.size(), theme.colours
         if self._lanes is None or self._lanes[0] != key:
             self._lanes = key, self._draw_lanes(replay)
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._lanes[1])
             painter.setBrush(Qt.BrushStyle.NoBrush)
             if replay.span:
-                painter.setPen(QPen(QColor(look.colours.trace[1]), px(3)))
+                painter.setPen(QPen(QColor(theme.colours.trace[1]), px(3)))
                 painter.drawRect(self._cell(replay, 0, replay.span) | self._cell(replay, len(LANES) - 1, replay.span))
             self._draw_position(painter, replay)
 
     def _draw_position(self, painter: QPainter, replay: Replay) -> None:
-        x, ink = round(self._x(replay, replay.player.position_s)), QColor(look.colours.text)
-        painter.fillRect(QRectF(x - px(2), 0, px(4), self.height()), QColor(look.colours.card))
+        x, ink = round(self._x(replay, replay.player.position_s)), QColor(theme.colours.text)
+        painter.fillRect(QRectF(x - px(2), 0, px(4), self.height()), QColor(theme.colours.card))
         painter.fillRect(QRectF(x - px(1), 0, px(2), self.height()), ink)
         painter.setPen(ink)
         painter.setBrush(ink)
@@ -67,7 +67,7 @@ class TimelineBar(QWidget):
         draw_text(painter, clock, replay.position_text, 16, True, Qt.AlignmentFlag.AlignHCenter)
 
     def _draw_lanes(self, replay: Replay) -> QPixmap:
-        colours, timeline = look.colours, replay.session.timeline
+        colours, timeline = theme.colours, replay.session.timeline
         pixmap = QPixmap(self.size() * self.devicePixelRatioF())
         pixmap.setDevicePixelRatio(self.devicePixelRatioF())
         pixmap.fill(QColor(colours.surface))
@@ -103,7 +103,7 @@ class TimelineBar(QWidget):
 
 def _draw_block(painter: QPainter, cell: QRectF, fill: str, text: str) -> None:
     painter.fillRect(cell, QColor(fill))
-    painter.setPen(QColor(look.colours.on_fill))
+    painter.setPen(QColor(theme.colours.on_fill))
     if cell.width() > px(12):
         roomy = cell.width() > px(8 * len(text))
         draw_text(painter, cell.adjusted(px(3), 0, 0, 0), text if roomy else text.split()[-1][:1], 10, True)

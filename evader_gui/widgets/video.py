@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QR
 from PySide6.QtWidgets import QWidget
 
 from evader_gui.models.view_state import ViewState
-from evader_gui.theme import look, px
+from evader_gui.theme import px, theme
 from evader_gui.widgets import marks
 from workers.model.frame import Frame
 from workers.model.geometry import Box, Size
@@ -73,7 +73,7 @@ class VideoView(QWidget):
             if scene.notice:
                 marks.draw_notice(painter, scene.notice, view)
             if scene.replay:
-                marks.stroke_box(painter, view.adjusted(px(2), px(2), -px(2), -px(2)), QColor(look.colours.replay), 5)
+                marks.stroke_box(painter, view.adjusted(px(2), px(2), -px(2), -px(2)), QColor(theme.colours.replay), 5)
             marks.draw_words(painter, scene, view)
             if self._drag is not None:
                 marks.stroke_box(painter, self._drag.normalized(), marks.YELLOW, 2)

@@ -6,7 +6,7 @@ from evader_gui.models import survey
 from evader_gui.models.app_state import AppState
 from evader_gui.models.station import health
 from evader_gui.models.station.alarms import MUTE_S, REPEAT_S, Alarms
-from evader_gui.models.station.pace import Pace
+from evader_gui.models.station.pace import LoadMonitor
 from evader_gui.models.station.status import StationStatus
 from evader_gui.models.view_state import next_selection, prompt_for, selection
 from workers.config.settings import Settings
@@ -117,9 +117,9 @@ def test_a_frame_waits_a_moment_for_its_own_boxes():
 
 
 def test_a_laptop_that_shows_half_its_frames_is_called_slow_until_it_recovers():
-    pace, verdicts = Pace(0.0), []
+    pace, verdicts = LoadMonitor(0.0), []
     for at_s, shown in ((10, 299), (20, 150), (30, 240), (40, 299)):
-        pace.arrived, pace.shown = pace.arrived + 300, pace.shown + shown
+        pace.count(arrived=300, shown=shown)
         pace.judge(at_s)
         verdicts.append(pace.slowed)
 

@@ -12,7 +12,7 @@ from workers.model.site import Site
 UNKNOWN = "unknown"
 
 
-class Outline(Struct, frozen=True):
+class OverlayBox(Struct, frozen=True):
     """One object's box. Draw it dashed unless `seen`, and heavier if `followed`."""
 
     number: int
@@ -23,7 +23,7 @@ class Outline(Struct, frozen=True):
     age_s: float  # since it was last seen
 
     @classmethod
-    def of(cls, track: Track, report: TrackingReport) -> "Outline":
+    def of(cls, track: Track, report: TrackingReport) -> "OverlayBox":
         age_s = max(0.0, report.time_s - track.seen_s)
         return cls(track.number, track.box, track.status, track.observed, track.number == report.followed, age_s)
 
@@ -40,7 +40,7 @@ class Outline(Struct, frozen=True):
 
 class Overlay(Struct, frozen=True):
     size: Size | None = None  # of the frame that the outlines belong to
-    outlines: tuple[Outline, ...] = ()  # the followed one last, so that it is drawn on top
+    outlines: tuple[OverlayBox, ...] = ()  # the followed one last, so that it is drawn on top
     moving_points: tuple[Point, ...] = ()
     mode: Mode | None = None
     aim: Bearing | None = None  # where the camera looks, from the mount's zero
@@ -56,7 +56,7 @@ class Overlay(Struct, frozen=True):
     def of(
         cls, report: TrackingReport | None, status: ControlStatus | None, site: Site, utc_s: float | None = None
     ) -> "Overlay":
-        outlines = [Outline.of(track, report) for track in report.tracks if track.box.usable] if report else []
+        outlines = [OverlayBox.of(track, report) for track in report.tracks if track.box.usable] if report else []
         seen_s = status.target_seen_s if status else None
         return cls(
             size=report.size if report else None,
@@ -74,7 +74,7 @@ class Overlay(Struct, frozen=True):
         )
 
     @property
-    def followed(self) -> Outline | None:
+    def followed(self) -> OverlayBox | None:
         return next((outline for outline in self.outlines if outline.followed), None)
 
     @property

@@ -29,7 +29,7 @@ from workers.recording.read.timeline import Timeline, survey
 from workers.recording.write import provenance
 from workers.recording.write.backlog import Backlog
 from workers.recording.write.packet_ingest import PacketIngest
-from workers.recording.write.sightings import Sightings
+from workers.recording.write.sightings import SightingTracker
 from workers.recording.write.store import Store, free_bytes
 
 __all__ = ["RecordingStage", "check_folder"]
@@ -71,7 +71,9 @@ class RecordingStage:
         self._store, self._backlog = Store(folder, free), Backlog()
         self._log = self._store.journal.add
         self._ingest = PacketIngest(frames, self._first_ms - 1)
-        self._sightings = Sightings(max((s.number for s in self._earlier.sightings), default=0) if self._earlier else 0)
+        self._sightings = SightingTracker(
+            max((s.number for s in self._earlier.sightings), default=0) if self._earlier else 0
+        )
         self._origin_s = self._logged_offset_s = math.nan
         self._now_ms = self._tended_ms = self._told_ms = self._keep_until_ms = -1
         self._on = True

@@ -40,11 +40,11 @@ REPEATING = {"frame_back", "frame_on", "skip_back", "skip_on"}  # while their ke
 
 
 class InputDispatcher:
-    def __init__(self, state: AppState) -> None:
+    def __init__(self, state: AppState, on_let_go: Callable[[], None]) -> None:
         self._state = state
         self._steering = SteeringInput()
         self._stop_recording_s = math.inf
-        self.on_let_go: Callable[[], None] = lambda: None
+        self._on_let_go = on_let_go
 
     def press(self, name: str, now_s: float) -> None:
         """Raises BadInput for something that cannot be done now."""
@@ -88,7 +88,7 @@ class InputDispatcher:
         """End all manual motion, whatever is still held down."""
         self._stop_recording_s = math.inf
         self._steering.release_all()
-        self.on_let_go()
+        self._on_let_go()
         self.keep_up(now_s)
 
     def keep_up(self, now_s: float) -> None:

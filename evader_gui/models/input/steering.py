@@ -1,4 +1,4 @@
-"""Turns what the operator's hands are doing into Steer commands."""
+"""Turns held keys, the wheel and sticks into Steer commands."""
 
 import math
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ STILL = Steer()
 
 
 class SteeringInput:
-    """Keys, buttons, wheel and gamepad add up. Each is a named hand, which lets go by itself."""
+    """Keys, buttons, wheel and gamepad add up. Each is a named input, which lets go by itself."""
 
     def __init__(self) -> None:
         self._hands: dict[str, Axes] = {}
@@ -40,7 +40,7 @@ class SteeringInput:
         self._wheel_until_s = min(from_s + abs(notches) * WHEEL_NOTCH_S, now_s + WHEEL_MOST_S)
 
     def due(self, now_s: float) -> Steer | None:
-        """The command to send now, if the wish has changed or would soon lapse."""
+        """The command to send now, if it has changed or would soon lapse."""
         wheel = (0.0, 0.0, self._wheel if now_s < self._wheel_until_s else 0.0)
         wish = Steer(*(clamp(sum(axis), -1.0, 1.0) for axis in zip(wheel, *self._hands.values(), strict=True)))
         if wish == self._sent and (wish == STILL or now_s - self._sent_s < RENEW_S):
@@ -53,6 +53,9 @@ class Stick:
     """One gamepad's axes. They count for nothing until they have been seen at rest."""
 
     def __init__(self) -> None:
+        self.distrust()
+
+    def distrust(self) -> None:
         self._resting_since_s: list[float | None] = [None] * 3
         self._trusted = [False] * 3
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from workers.model.messages.health import Tone
 
@@ -12,7 +12,7 @@ INFO_S = 8.0
 MOST_KEPT = 20
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Alarm:
     tone: Tone
     text: str
@@ -46,9 +46,9 @@ class Alarms:
             if subject not in self.faults:
                 self.tell(Tone.FAULT, text, now_s, subject)
             elif subject in self._waiting:
-                self._waiting[subject].text = text
+                self._waiting[subject] = replace(self._waiting[subject], text=text)
         for subject in (self.faults.keys() - faults.keys()) & self._waiting.keys():
-            self._waiting[subject].over = True
+            self._waiting[subject] = replace(self._waiting[subject], over=True)
         self.faults = dict(faults)
 
     @property

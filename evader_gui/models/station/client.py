@@ -7,7 +7,7 @@ from pathlib import Path
 from evader_gui.models.graph_history import GraphHistory
 from evader_gui.models.station import health
 from evader_gui.models.station.alarms import Alarms
-from evader_gui.models.station.pace import Pace
+from evader_gui.models.station.pace import LoadMonitor
 from evader_gui.models.station.status import StationStatus
 from evader_gui.models.view_state import ViewState, next_selection, outline_near, prompt_for, selection
 from workers.config.sites import CameraSetup
@@ -34,13 +34,14 @@ class StationClient:
     def __init__(self, setup: CameraSetup, session: Path | None, alarms: Alarms, resume: bool = False) -> None:
         self.station = Station(config_for(setup, session, resume))
         self.setup, self.session, self.camera = setup, session, self.station.plan.camera
-        self.watch, self.pace, self.history = StationStatus(time.monotonic()), Pace(time.monotonic()), GraphHistory()
+        self.watch, self.pace = StationStatus(time.monotonic()), LoadMonitor(time.monotonic())
+        self.history = GraphHistory()
         self.abilities = check_address(ptz).capabilities if (ptz := self.station.plan.ptz) else None
         self.frame: Frame | None = None  # the one on the screen
         self.overlay = Overlay()
         self.recording_wanted = True
         self.focus_locked = False
-        self.new_calibration: CameraCalibration | None = None  # from calibration, until it is saved
+        self._new_calibration: CameraCalibration | None = None  # from calibration, until it is saved
         self._alarms = alarms
         self._chosen: int | None = None
         self._rejected: list[int] = []
@@ -62,10 +63,20 @@ class StationClient:
         return selection(self.overlay, self._chosen)
 
     def start(self, still: bool) -> None:
-        self.watch.started_s = time.monotonic()
+        self.watch = StationStatus(time.monotonic())
         self.station.start()
         if still and self.steerable:
             self.station.send(operator.Stop())
+
+    def use(self, setup: CameraSetup) -> None:
+        """For a change that needs no new station."""
+        if setup.site != self.setup.site:
+            self.station.send(operator.UseSite(setup.site))
+        self.setup = setup
+
+    def take_new_calibration(self) -> CameraCalibration | None:
+        calibration, self._new_calibration = self._new_calibration, None
+        return calibration
 
     def poll(self, now_s: float) -> bool:
         """Take in what the workers have said. True if there is a new frame to show."""
@@ -74,18 +85,18 @@ class StationClient:
         for message in messages:
             match message:
                 case FrameReady():
-                    self.pace.arrived += 1
+                    self.pace.count(arrived=1)
                 case ControlStatus():
                     self.history.add(message)
                 case Notice():
                     self._alarms.tell(message.tone, message.text, now_s)
                 case CalibrationStatus(calibration=CameraCalibration() as calibration):
-                    self.camera = self.new_calibration = calibration
+                    self.camera = self._new_calibration = calibration
         number = self.watch.frame_due(now_s)
         if number is None or (frame := self.station.frames.get(number)) is None:
             return False
         self.frame = frame
-        self.pace.shown += 1
+        self.pace.count(shown=1)
         return True
 
     def scene(self, now_s: float) -> ViewState:
@@ -207,7 +218,7 @@ class StationClient:
 
     def set_recording(self, on: bool) -> None:
         if on and not self.recording_wanted:
-            self.watch.record_asked_s = time.monotonic()
+            self.watch.note_recording_asked(time.monotonic())
         self.recording_wanted = on
         self.station.send(operator.SetRecording(on))
         self._say("Recording is on. Hold R for 2 s to stop it." if on else "Recording stopped. R starts it again.")

@@ -48,6 +48,9 @@ class StationStatus:
                 case CalibrationStatus():
                     self.calibration = message
 
+    def note_recording_asked(self, now_s: float) -> None:
+        self.record_asked_s = now_s
+
     @property
     def report(self) -> TrackingReport | None:
         return self.reports[-1] if self.reports else None

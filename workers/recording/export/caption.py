@@ -9,7 +9,7 @@ import numpy as np
 
 from workers.model.geometry import Box
 from workers.model.messages.tracking import TrackStatus
-from workers.model.overlay import UNKNOWN, Outline, Overlay
+from workers.model.overlay import UNKNOWN, Overlay, OverlayBox
 
 Colour = tuple[int, int, int]
 BLACK, WHITE, YELLOW, GREY = (0, 0, 0), (255, 255, 255), (0, 230, 255), (170, 170, 170)
@@ -59,7 +59,7 @@ def with_band(picture: np.ndarray, lines: Sequence[str]) -> np.ndarray:
     return np.vstack((picture, band))
 
 
-def _draw_outline(picture: np.ndarray, outline: Outline, box: Box, unit: int) -> None:
+def _draw_outline(picture: np.ndarray, outline: OverlayBox, box: Box, unit: int) -> None:
     height, width = picture.shape[:2]
     left, right = (round(min(max(x, -9 * unit), width + 9 * unit)) for x in (box.x, box.x + box.w))
     top, bottom = (round(min(max(y, -9 * unit), height + 9 * unit)) for y in (box.y, box.y + box.h))

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from workers.model.geometry import Bearing
 from workers.model.messages.tracking import TrackStatus
-from workers.model.overlay import Outline, Overlay, compass_deg
+from workers.model.overlay import Overlay, OverlayBox, compass_deg
 from workers.recording.reader import Moment
 
 COLUMNS = (
@@ -23,7 +23,7 @@ _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])")
 class Subject(Struct, frozen=True):
     """The object that a row describes."""
 
-    outline: Outline
+    outline: OverlayBox
     seen: bool  # in this very frame
     bearing: Bearing | None
 

@@ -113,7 +113,7 @@ class Clock(Event, frozen=True):
     utc_s: Utc
 
 
-class Settings(Event, frozen=True):
+class SiteRecord(Event, frozen=True, tag="settings"):
     name: str = ""
     north_deg: float | None = None
     latitude_deg: float | None = None
@@ -194,7 +194,7 @@ AnyEvent = (
     Started
     | Closed
     | Clock
-    | Settings
+    | SiteRecord
     | Calibrated
     | Part
     | Interrupted

@@ -13,7 +13,7 @@ from workers.model.messages.detection import DetectionResult
 from workers.model.messages.tracking import Track, TrackingReport, TrackStatus
 from workers.model.site import Site
 from workers.model.stage import Message
-from workers.recording.format.records import Action, Detections, Pointing, Rectangle, Settings, Tracked, Tracks
+from workers.recording.format.records import Action, Detections, Pointing, Rectangle, SiteRecord, Tracked, Tracks
 
 Stamp = Callable[[float], int]  # from the station's clock to the session's
 
@@ -139,16 +139,18 @@ def action_of(message: Message, t_ms: int) -> Action:
     return Action(t_ms, details.pop("type"), details)
 
 
-def settings_of(site: Site, t_ms: int) -> Settings:
+def settings_of(site: Site, t_ms: int) -> SiteRecord:
     others = {
         name: value
         for name, value in msgspec.to_builtins(site, enc_hook=plain).items()
-        if name not in Settings.__struct_fields__
+        if name not in SiteRecord.__struct_fields__
     }
-    return Settings(t_ms, site.name, site.north_deg, site.latitude_deg, site.longitude_deg, site.clock_checked, others)
+    return SiteRecord(
+        t_ms, site.name, site.north_deg, site.latitude_deg, site.longitude_deg, site.clock_checked, others
+    )
 
 
-def site_of(record: Settings) -> Site:
+def site_of(record: SiteRecord) -> Site:
     return Site(
         name=record.name,
         north_deg=record.north_deg,

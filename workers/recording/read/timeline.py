@@ -94,7 +94,7 @@ class Timeline:
     marks: list[Entry] = field(init=False)
     notices: list[Entry] = field(init=False)  # with clock jumps and changed settings, in order
     _clocks: list[records.Clock] = field(init=False)
-    _settings: list[records.Settings] = field(init=False)
+    _settings: list[records.SiteRecord] = field(init=False)
 
     def __post_init__(self) -> None:
         ends_ms = [last_ms for part in self.parts for _, last_ms in part.stretches]
@@ -102,7 +102,7 @@ class Timeline:
         self.runs, closings = self._all(records.Started), self._all(records.Closed)
         self.closed = bool(closings and self.runs) and closings[-1].t_ms >= self.runs[-1].t_ms
         self._clocks = self._all(records.Clock) or [records.Clock(0, self.manifest.started_utc_s)]
-        self._settings = self._all(records.Settings) or [records.Settings(0)]
+        self._settings = self._all(records.SiteRecord) or [records.SiteRecord(0)]
         self.video = list(self._video())
         self.gaps = list(self._gaps())
         self.steering = list(self._steering())
@@ -223,7 +223,7 @@ def survey(folder: Path, manifest: records.Manifest, journal: Journal, footage: 
     return Timeline(folder, manifest, events, footage.parts, sorted(block.last_ms for block in journal.blocks))
 
 
-def _flat(settings: records.Settings) -> dict[str, object]:
+def _flat(settings: records.SiteRecord) -> dict[str, object]:
     names = [name for name in settings.__struct_fields__ if name not in ("t_ms", "others")]
     return {name: getattr(settings, name) for name in names} | settings.others
 

@@ -16,7 +16,7 @@ ENDED = "still in view when the recording ended"
 
 
 @dataclass(slots=True)
-class Watched:
+class OpenSighting:
     sighting: int
     seen: Track  # as last observed
     seen_ms: int
@@ -27,15 +27,15 @@ class Watched:
     pictured_px: float = 0.0  # its length in its best thumbnail
 
 
-class Sightings:
+class SightingTracker:
     def __init__(self, last_number: int) -> None:
         self._last_number = last_number
-        self._watched: dict[int, Watched] = {}
+        self._watched: dict[int, OpenSighting] = {}
         self._statuses: deque[tuple[int, ControlStatus]] = deque()
         self._frame_ms = self._report_ms = 0
 
     @property
-    def in_view(self) -> list[Watched]:
+    def in_view(self) -> list[OpenSighting]:
         return [watched for watched in self._watched.values() if not watched.lost]
 
     def note_frame(self, t_ms: int) -> None:
@@ -54,7 +54,7 @@ class Sightings:
                 continue
             if (watched := self._watched.get(number)) is None:
                 self._last_number += 1
-                watched = self._watched[number] = Watched(self._last_number, track, t_ms, report.size, lost=True)
+                watched = self._watched[number] = OpenSighting(self._last_number, track, t_ms, report.size, lost=True)
             if watched.lost:
                 begun.append(Sighted(t_ms, watched.sighting, number))
             watched.seen, watched.seen_ms, watched.size = track, t_ms, report.size
@@ -82,10 +82,10 @@ class Sightings:
             for watched in self.in_view
         ]
 
-    def _still_seen(self, watched: Watched) -> bool:
+    def _still_seen(self, watched: OpenSighting) -> bool:
         return self._report_ms - watched.seen_ms < CONTEXT_MS / 2
 
-    def _explain(self, watched: Watched) -> str:
+    def _explain(self, watched: OpenSighting) -> str:
         if self._still_seen(watched):
             return "the video stopped" if self._frame_ms - self._report_ms < CONTEXT_MS else "the tracker stopped"
         if watched.latest and watched.latest.status is TrackStatus.IGNORED:
@@ -98,7 +98,7 @@ class Sightings:
         return "vanished inside the picture: hidden, or too faint against its background"
 
 
-def _left_picture(watched: Watched) -> bool:
+def _left_picture(watched: OpenSighting) -> bool:
     width, height = watched.size
     margin = 0.04 * width
     inside = Box(margin, margin, width - 2 * margin, height - 2 * margin)
@@ -110,7 +110,7 @@ def _left_picture(watched: Watched) -> bool:
     return not central and watched.latest is not None and not inside.contains(watched.latest.box.centre)
 
 
-def _why_camera_fell_behind(watched: Watched, statuses: list[ControlStatus]) -> str:
+def _why_camera_fell_behind(watched: OpenSighting, statuses: list[ControlStatus]) -> str:
     if not any(status.pose or status.link_up is not None for status in statuses):
         return "there was no camera to steer"
     if any(status.link_up is False for status in statuses):
