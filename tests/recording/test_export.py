@@ -1,3 +1,4 @@
+import base64
 import csv
 import hashlib
 import re
@@ -19,6 +20,7 @@ from workers.model.messages.operator import Mark
 from workers.model.overlay import Overlay
 from workers.model.site import Site
 from workers.recording.export.caption import caption_lines, with_band
+from workers.recording.export.charts import LINES
 from workers.recording.export.evidence import export
 from workers.recording.export.table import as_text
 from workers.recording.read.timeline import Span
@@ -171,10 +173,18 @@ def test_names_and_notes_stay_text_and_the_page_needs_nothing_else(out):
     assert SITE in page.text
     assert NOTE in page.text
     assert not any(tag in ("script", "link") or "onerror" in attrs for tag, attrs in page.tags)
-    assert [attrs["src"][:5] for _, attrs in page.tags if "src" in attrs] == ["data:"]
+    assert [attrs["src"][:5] for _, attrs in page.tags if "src" in attrs] == ["data:", "data:"]
     assert all((out / attrs["href"]).is_file() for _, attrs in page.tags if "href" in attrs)
-    assert {attrs["class"] for tag, attrs in page.tags if tag == "polyline"} == {"seen", "predicted", "camera"}
     assert (rows[0]["site"], rows[30]["note"]) == ("'" + SITE, "'" + NOTE)
+
+
+def test_the_chart_tells_seen_from_predicted_and_from_the_camera(out):
+    [source] = [attrs["src"] for _, attrs in Page(out / "report.html").tags if attrs.get("class") == "chart"]
+    chart = cv2.imdecode(np.frombuffer(base64.b64decode(source.partition(",")[2]), np.uint8), cv2.IMREAD_COLOR_RGB)
+    plots = chart[len(chart) // 3 :]  # below the legend and the lanes
+
+    for colour, _ in LINES.values():
+        assert (plots == list(bytes.fromhex(colour[1:]))).all(axis=2).sum() > 20
 
 
 def test_the_report_states_what_was_checked_and_by_what_it_was_made(out):

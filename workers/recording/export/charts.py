@@ -1,122 +1,107 @@
-"""The report's plots, as plain data for its SVG."""
+"""The report's chart: who was steering, and where the camera and the object were."""
 
-import math
-from dataclasses import dataclass, field
-from itertools import groupby
+import io
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from workers.model.geometry import wrap_deg
+import numpy as np
+
+from workers.model.messages.control import Mode
 from workers.model.overlay import Overlay, compass_deg, span_text
 from workers.recording.export.table import Subject
-from workers.recording.read.timeline import Span
+from workers.recording.read.timeline import Span, Timeline
 
-WIDTH, HEIGHT = 1000, 110
-_TIME_STEPS_S = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14_400, 43_200, 86_400)
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
 
-
-@dataclass(frozen=True, slots=True)
-class Line:
-    style: str  # camera, seen or predicted
-    points: str
-
-
-@dataclass(frozen=True, slots=True)
-class Chart:
-    title: str
-    lines: list[Line]
-    ticks: list[tuple[float, str]]  # y, label
-
-
-@dataclass(slots=True)
-class _Series:
-    """One value for each column of the plot, so that its size does not grow with the span."""
-
-    columns: dict[int, tuple[float, str]] = field(default_factory=dict)
-
-    def add(self, column: int, value: float, style: str) -> None:
-        if column not in self.columns or style == "seen":
-            self.columns[column] = value, style
+COLUMNS = 1000  # one value is kept for each, so that memory does not grow with the span
+HOLE_S = 0.5
+LINES = {"camera": ("#8b939e", "-"), "object seen": ("#0a58b8", "-"), "object predicted": ("#c24e00", ":")}
+CONTROL = {"following": "#0a58b8", "other automatic": "#c9d6e6", "manual": "#e9b44c"}
 
 
 class Trace:
-    """Collects what the plots show, a frame at a time."""
+    """Collects what the chart shows, a frame at a time."""
 
     def __init__(self, span: Span) -> None:
-        self._span = span
-        self._series = {name: (_Series(), _Series()) for name in ("bearing", "elevation", "zoom", "x", "y")}
-        self._bearing_deg: float | None = None
+        self._span, self._column_s = span, max(span.length_s, 1e-3) / COLUMNS
+        self._values: dict[str, dict[str, dict[int, float]]] = defaultdict(lambda: defaultdict(dict))
         self.seen = self.predicted = 0
 
-    def x(self, time_s: float) -> float:
-        share = (time_s - self._span.start_s) / max(self._span.length_s, 1e-3)
-        return round(WIDTH * min(max(share, 0.0), 1.0), 1)
-
     def add(self, time_s: float, overlay: Overlay, subject: Subject | None) -> None:
-        column = round(self.x(time_s))
-        style = "seen" if subject and subject.seen else "predicted"
-        for layer, bearing, drawn in ((0, overlay.aim, "camera"), (1, subject.bearing if subject else None, style)):
+        column = round((time_s - self._span.start_s) / self._column_s)
+        line = "object seen" if subject and subject.seen else "object predicted"
+        for bearing, drawn in ((overlay.aim, "camera"), (subject and subject.bearing, line)):
             if bearing:
-                across_deg = self._unwrapped(compass_deg(bearing, overlay.north_deg))
-                self._series["bearing"][layer].add(column, across_deg, drawn)
-                self._series["elevation"][layer].add(column, bearing.tilt_deg, drawn)
+                self._values["bearing"][drawn][column] = compass_deg(bearing, overlay.north_deg)
+                self._values["elevation"][drawn][column] = bearing.tilt_deg
         if overlay.zoom is not None:
-            self._series["zoom"][0].add(column, overlay.zoom, "camera")
+            self._values["zoom"]["camera"][column] = overlay.zoom
         if subject:
             self.seen, self.predicted = self.seen + subject.seen, self.predicted + (not subject.seen)
-            for name, value in zip("xy", subject.outline.box.centre, strict=True):
-                self._series[name][1].add(column, value, style)
+            self._values["x"][line][column], self._values["y"][line][column] = subject.outline.box.centre
 
-    def _unwrapped(self, bearing_deg: float) -> float:
-        last_deg = bearing_deg if self._bearing_deg is None else self._bearing_deg
-        self._bearing_deg = last_deg + wrap_deg(bearing_deg - last_deg)
-        return self._bearing_deg
-
-    def charts(self, north: bool) -> list[Chart]:
+    def png(self, timeline: Timeline) -> bytes:
         """Bearings where the camera's pose is known, else places in the picture."""
-        if any(series.columns for series in self._series["bearing"]):
-            bearing = f"Bearing, degrees from {'north' if north else 'mount'}"
-            titles = {"bearing": bearing, "elevation": "Elevation, degrees", "zoom": "Zoom, times the widest view"}
-        else:
-            titles = {"x": "Pixels from the left", "y": "Pixels from the top"}
-        return [chart for name, title in titles.items() if (chart := self._chart(name, title))]
+        from matplotlib.figure import Figure
 
-    def time_ticks(self) -> list[tuple[float, str]]:
-        step_s = next((step for step in _TIME_STEPS_S if self._span.length_s / step <= 10), self._span.length_s)
-        return [(self.x(at_s), span_text(at_s)) for at_s in _multiples(step_s, self._span.start_s, self._span.end_s)]
+        north = "mount" if timeline.site(self._span.end_s).north_deg is None else "north"
+        angles = {"bearing": f"Bearing,\n° from {north}", "elevation": "Elevation, °", "zoom": "Zoom, times"}
+        titles = angles if "bearing" in self._values else {"x": "Pixels from\nthe left", "y": "Pixels from\nthe top"}
+        names = [name for name in titles if name in self._values]
+        height = 1.5 + 1.3 * len(names)
+        figure = Figure((9.6, height), dpi=130)
+        margins = {"left": 0.1, "right": 0.98, "top": 1 - 0.45 / height, "bottom": 0.3 / height, "hspace": 0.12}
+        ratios = [0.7, *[1.3] * len(names)]
+        lanes, *plots = figure.subplots(
+            len(ratios), sharex=True, squeeze=False, height_ratios=ratios, gridspec_kw=margins
+        ).flat
 
-    def _chart(self, name: str, title: str) -> Chart | None:
-        values = [value for series in self._series[name] for value, _ in series.columns.values()]
-        if not values:
-            return None
-        margin = max(0.08 * (max(values) - min(values)), 0.5)
-        low, high = min(values) - margin, max(values) + margin
-        power = 10 ** math.floor(math.log10((high - low) / 4))
-        step = next(power * factor for factor in (1, 2, 5, 10) if (high - low) / (power * factor) <= 4.5)
+        def bars(lane: int, spans: Sequence[Span], colour: str) -> "Artist":
+            shown = [(span.start_s, max(span.length_s, self._column_s)) for span in spans if span.meets(self._span)]
+            return lanes.broken_barh(shown, (lane - 0.4, 0.8), color=colour, linewidth=0)
 
-        def y(value: float) -> float:
-            share = (value - low) / (high - low)
-            return round(HEIGHT * (share if name == "y" else 1 - share), 1)
+        bars(0, timeline.sightings, CONTROL["following"])
+        bars(2, timeline.gaps, "#16191d")
+        keys = {
+            kind: bars(1, [each for each in timeline.steering if _control(each.mode) == kind], colour)
+            for kind, colour in CONTROL.items()
+        }
+        marks_s = [mark.time_s for mark in timeline.marks]
+        [keys["mark"]] = lanes.plot(marks_s, [0] * len(marks_s), "kv")
+        lanes.set(xlim=(self._span.start_s, self._span.start_s + COLUMNS * self._column_s), ylim=(2.6, -0.6))
+        lanes.set_yticks(range(3), ("Sightings", "Control", "No video"))
+        lanes.xaxis.set_major_formatter(lambda time_s, _: span_text(time_s))
+        lanes.locator_params("x", integer=True, steps=(1, 2, 3, 6, 10))
+        for name, axes in zip(names, plots, strict=True):
+            for line, (times_s, values) in self._lines(name).items():
+                [keys[line]] = axes.plot(times_s, values, color=LINES[line][0], linestyle=LINES[line][1])
+            axes.set_ylabel(titles[name])
+            axes.yaxis.set_inverted(name == "y")
+            axes.yaxis.set_major_formatter(lambda at, _, name=name: f"{at % 360 if name == 'bearing' else at:g}")
+            axes.grid(alpha=0.3)
+        figure.legend(
+            list(keys.values()), list(keys), loc="upper center", ncols=len(keys), frameon=False, columnspacing=1
+        )
+        figure.savefig(picture := io.BytesIO(), format="png")
+        return picture.getvalue()
 
-        ticks = [(y(at), f"{round(at % 360 if name == 'bearing' else at, 3):g}") for at in _multiples(step, low, high)]
-        lines = [
-            Line(style, " ".join(f"{column},{y(value)}" for column, value in points))
-            for series in self._series[name]
-            for style, points in self._strokes(series)
-        ]
-        return Chart(title, lines, ticks)
-
-    def _strokes(self, series: _Series) -> list[tuple[str, list[tuple[int, float]]]]:
-        """Unbroken runs in one style. A run starts from the end of the one before, unless a hole parts them."""
-        hole = max(2.0, WIDTH * 0.5 / max(self._span.length_s, 1e-3))
-        strokes: list[tuple[str, list[tuple[int, float]]]] = []
-        last: tuple[int, float] | None = None
-        for style, run in groupby(sorted(series.columns.items()), key=lambda item: item[1][1]):
-            for index, (column, (value, _)) in enumerate(run):
-                joined = last if last and column - last[0] <= hole else None
-                if index == 0 or joined is None:
-                    strokes.append((style, [joined or (column, value)]))
-                strokes[-1][1].append(last := (column, value))
-        return strokes
+    def _lines(self, name: str) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """Times and values, with NaN in each hole and wherever the object was only predicted."""
+        points = sorted((*point, line) for line, values in self._values[name].items() for point in values.items())
+        columns, values, owners = map(np.array, zip(*points, strict=True))
+        values = np.unwrap(values, period=360) if name == "bearing" else values.astype(float)
+        lines = {}
+        for line in filter(self._values[name].__contains__, LINES):
+            own = columns[owners == line]
+            others = np.setdiff1d(columns[owners == "object predicted"], own) if line == "object seen" else []
+            broken = np.diff(np.searchsorted(others, own)) > 0
+            holes = 1 + np.flatnonzero(broken | (np.diff(own) > max(HOLE_S / self._column_s, 2)))
+            times_s = self._span.start_s + self._column_s * own
+            lines[line] = np.insert(times_s, holes, np.nan), np.insert(values[owners == line], holes, np.nan)
+        return lines
 
 
-def _multiples(step: float, low: float, high: float) -> list[float]:
-    return [step * count for count in range(math.ceil(low / step), math.floor(high / step) + 1)]
+def _control(mode: Mode) -> str:
+    return mode.value if mode.value in CONTROL else "other automatic"
