@@ -1,11 +1,11 @@
+from itertools import groupby
+
 import pytest
 
 from tests.control.rig import START, drone, fly, is_at, notices, seconds_to, true_pose
-from workers.control.inspection import Inspection, InspectionScheduler
-from workers.control.mode_machine import ModeMachine
-from workers.control.stage import ControlStage
+from workers.control.fixed import FixedCameraStage
 from workers.model.geometry import Bearing, Box, Pose, Sector
-from workers.model.messages.control import Attend, CalibrationStatus, ControlStatus, Mode, PoseForecast, Release
+from workers.model.messages.control import CalibrationStatus, ControlStatus, Mode, PoseForecast
 from workers.model.messages.health import Tone
 from workers.model.messages.operator import Calibrate, GoHome, GoTo, GoWide, HandBack, Reject, Steer, Stop, UseSite
 from workers.model.messages.tracking import Track, TrackingReport, TrackStatus
@@ -141,26 +141,6 @@ def test_tracking_is_told_from_the_start_whether_it_can_have_a_closer_look(auto,
     assert {message.looks_closer for message in said if isinstance(message, PoseForecast)} == {told}
 
 
-def test_a_dot_that_flutters_waits_while_a_steady_one_is_looked_at():
-    inspections, box = InspectionScheduler(), Box(5, 5, 4, 4)
-    bird, dot = (
-        Track(number, box, TrackStatus.CANDIDATE, True, "motion", 0.5, 0, True, number == 1) for number in (1, 2)
-    )
-
-    assert [inspections.choose([bird], tenth / 10) for tenth in range(9)] == [None] * 9
-    assert [inspections.choose([bird, dot], tenth / 10) for tenth in range(9, 16)][-1] == dot
-
-
-def test_a_look_that_shows_a_bird_close_up_has_it_ignored_from_then_on():
-    bird, mission = Track(1, Box(5, 5, 30, 12), TrackStatus.CANDIDATE, True, "contrast", 0.02, 0), ModeMachine()
-    mission.look = Inspection(bird, 0.0)
-
-    mission.look.see(bird, 0.25)
-    mission.tick(0.25, cut_off=False)
-
-    assert mission.outbox == [Release(1, ignore=True), Attend(None)]
-
-
 def test_a_key_that_is_not_renewed_lapses():
     flight = fly([])
     flight.run(0.2)
@@ -194,8 +174,7 @@ def test_a_dot_that_is_a_bird_is_dropped_with_no_alarm_and_the_camera_goes_back(
 
     steps = list(flight.steps(8))
 
-    orders = [message for step in steps for message in step.messages if isinstance(message, Attend | Release)]
-    assert orders == [Attend(1), Release(1), Attend(None)]
+    assert [number for number, _ in groupby(step.report.inspected for step in steps)] == [None, 1, None]
     assert {notice.tone for notice in notices(steps)} <= {Tone.INFO}
     assert any(step.status.mode is Mode.WATCHING and step.truth.pose.fov_deg > 30 for step in steps[90:])
 
@@ -207,7 +186,7 @@ def test_no_dot_is_looked_at_where_the_operator_wants_to_be_asked():
 
 
 def test_with_no_camera_the_mode_still_follows_the_tracks():
-    stage, modes = ControlStage(None, None, Site()), []
+    stage, modes = FixedCameraStage(Site()), []
     for frame in range(90):
         time_s, seen = frame / 30, frame < 10
         track = Track(1, Box(5, 5, 9, 9), TrackStatus.CONFIRMED, seen, "verify", 0.8, min(time_s, 0.3))
@@ -218,3 +197,11 @@ def test_with_no_camera_the_mode_still_follows_the_tracks():
 
     assert list(dict.fromkeys(modes)) == [Mode.FOLLOWING, Mode.COASTING, Mode.SEARCHING]
     assert any(isinstance(said, CalibrationStatus) and said.finished for said in stage.step(3.0, [Calibrate()]))
+
+
+def test_a_fixed_camera_says_where_it_looks_and_where_the_target_is():
+    track = Track(1, Box(5, 5, 9, 9), TrackStatus.CONFIRMED, True, "verify", 0.8, 0.0, direction=Bearing(3, 28))
+
+    (status,) = FixedCameraStage(Site(watch=START)).step(0.0, [TrackingReport(0, 0.0, (640, 360), (track,), 1)])
+
+    assert (status.mode, status.pose, status.target) == (Mode.FOLLOWING, START, Bearing(3, 28))

@@ -1,13 +1,15 @@
 from itertools import pairwise
 
 import pytest
+from msgspec.structs import replace
 
 from tests.control.rig import START, drone, fly, is_at, notices, seconds_to
-from workers.model.driver import LinkState
+from workers.control.stage import ControlStage
+from workers.model.driver import Drive, LinkState
 from workers.model.frame import Frame
 from workers.model.geometry import Bearing
-from workers.model.messages.control import ControlAlive, ControlStatus, Mode
-from workers.model.messages.operator import GoHome, GoTo, GoWide, Steer, Stop
+from workers.model.messages.control import CalibrationStatus, ControlAlive, ControlStatus, Mode
+from workers.model.messages.operator import Calibrate, GoHome, GoTo, GoWide, HandBack, Steer, Stop
 from workers.model.messages.tracking import TrackingReport
 from workers.model.site import Site
 from workers.model.stage import Role
@@ -34,12 +36,12 @@ def set_link(flight, up):
     flight.driver.poll = poll_once
 
 
-def restart_control(flight):
-    """As the supervisor does: the guard has stopped the camera, and the new stage is handed its last status."""
+def restart_control(flight, calibration=STANDARD):
+    """The guard has stopped the camera meanwhile. Returns the new control's first status."""
     flight.driver.close()
     flight.driver = SimulatedDriver(flight.camera.head)
-    stage = flight.lockstep.stages[Role.CONTROL] = make_control(flight.driver, STANDARD, Site(), flight.frames, 0.0)
-    return next(said for said in stage.step(flight.now_s, [flight.status]) if isinstance(said, ControlStatus))
+    flight.lockstep.restart(Role.CONTROL, make_control(flight.driver, calibration, Site(), flight.frames, 0.0))
+    return next(message for message in flight.step().messages if isinstance(message, ControlStatus))
 
 
 def test_stale_video_stops_the_camera_and_the_follow_resumes_as_a_search():
@@ -72,7 +74,7 @@ def test_stale_video_ends_a_turn_to_a_typed_bearing_but_the_keys_still_work():
 
 def test_one_picture_sent_again_and_again_stops_the_camera():
     flight = slewing()
-    picture, control = flight.camera.frame(0, 0.0), flight.lockstep.stages[Role.CONTROL]
+    picture, control = flight.camera.frame(0, 0.0), flight.lockstep.stage(Role.CONTROL)
     last, said = flight.report, []
 
     for count in range(1, 60):
@@ -88,7 +90,7 @@ def test_an_exception_stops_the_camera_on_its_way_out():
     flight = slewing()
 
     with pytest.raises(TypeError):
-        flight.lockstep.stages[Role.CONTROL].step(flight.now_s, [Steer(pan="left")])
+        flight.lockstep.stage(Role.CONTROL).step(flight.now_s, [Steer(pan="left")])
 
     assert not flight.camera.head.drive.moving
 
@@ -164,6 +166,57 @@ def test_a_restarted_control_stays_manual():
 
     assert restart_control(flight).mode is Mode.MANUAL
     assert not any(flight.camera.head.drive.moving for _ in flight.steps(1))
+
+
+@pytest.mark.parametrize("command", [Stop(), Steer(pan=1), GoTo(Bearing(90, 0))])
+def test_taking_the_camera_from_a_stalled_control_holds_after_its_restart(command):
+    flight = slewing()
+    flight.lockstep.stall(Role.CONTROL)
+    flight.send(command)
+    flight.run(0.5)
+
+    assert restart_control(flight).mode is Mode.MANUAL
+    assert not any(flight.camera.head.drive.moving for _ in flight.steps(2))
+    assert flight.status.mode is Mode.MANUAL
+
+
+def test_a_stop_that_was_handed_back_is_not_said_again_after_a_restart():
+    flight = slewing()
+    flight.send(Stop(), HandBack(1))
+    flight.run(0.5)
+
+    restart_control(flight)
+
+    assert seconds_to(flight, Mode.FOLLOWING) < 2
+
+
+class InstantCalibration:
+    """Finds the simulated camera's true figures without moving it."""
+
+    tilt_deg = None
+
+    def __init__(self, *_):
+        self.see = self.on_event = lambda _: None
+
+    def step(self, now_s, link_up):
+        return Drive(), CalibrationStatus(now_s, 1.0, "Done.", finished=True, calibration=STANDARD)
+
+
+def test_a_restarted_control_keeps_the_calibration_that_it_had_measured():
+    preset = replace(STANDARD, delay_s=0.5, calibrated=False)
+    flight = fly([])
+    flight.lockstep.swap(
+        Role.CONTROL, ControlStage(flight.driver, preset, Site(), flight.frames, 0, InstantCalibration)
+    )
+    flight.run(0.6)
+    assert flight.status.delay_s == pytest.approx(0.5, abs=0.01)
+    flight.send(Calibrate())
+    flight.run(0.6)
+
+    restart_control(flight, preset)
+    flight.run(0.6)
+
+    assert flight.status.delay_s == pytest.approx(STANDARD.delay_s, abs=0.01)
 
 
 def test_the_guard_hears_ten_times_a_second_and_before_the_camera_moves():

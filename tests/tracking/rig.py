@@ -16,6 +16,7 @@ from workers.model.site import Site
 from workers.model.stage import Role
 from workers.runtime.lockstep import Lockstep
 from workers.simulation import shapes
+from workers.targeting.stage import TargetingStage
 from workers.tracking.profiles import make_tracker
 
 SIZE = (320, 240)
@@ -80,7 +81,9 @@ class Watch:
     def __init__(self, **site):
         self.site, self.frames, self.number, self.said = Site(**site), RecentFrames(), 0, []
         detection, tracking = DetectionStage(self.frames, networks()), make_tracker(self.site, self.frames)
-        self.lockstep = Lockstep({Role.DETECTION: detection, Role.TRACKING: tracking})
+        self.lockstep = Lockstep(
+            {Role.DETECTION: detection, Role.TRACKING: tracking, Role.TARGETING: TargetingStage(self.site)}
+        )
 
     def show(self, picture, *commands):
         """The report on one more frame."""

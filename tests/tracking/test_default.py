@@ -5,12 +5,11 @@ import numpy as np
 import pytest
 
 from tests.tracking.rig import FPS, Watch, is_on, view, with_dot, with_drone, with_sprite, with_text
-from workers.evaluation.tracking import SlowDetection
 from workers.model.geometry import Box
 from workers.model.messages.detection import DetectionRequest
 from workers.model.messages.health import Tone
 from workers.model.messages.operator import GoHome, HandBack, Pick, Reject
-from workers.model.messages.tracking import TrackStatus
+from workers.model.messages.tracking import TrackStatus, TrackUpdate
 from workers.model.stage import Role
 from workers.simulation import shapes
 from workers.tracking.profiles import make_tracker
@@ -192,19 +191,19 @@ def test_the_track_survives_a_change_of_resolution():
 
 def test_after_a_restart_the_drone_keeps_its_number_and_no_number_is_used_twice():
     watch, last = locked()
-    watch.lockstep.stages[Role.TRACKING] = make_tracker(watch.site, watch.frames)
+    numbered = max(message.numbered for message in watch.said if isinstance(message, TrackUpdate))
 
-    watch.lockstep.stages[Role.TRACKING].step(1.0, [last])
+    watch.lockstep.restart(Role.TRACKING, make_tracker(watch.site, watch.frames))
     report = watch.play(1, pair_of_drones)[-1]
 
     assert report.followed == last.followed
     assert is_on(report.target, course(report.time_s))
-    assert all(track.number > last.numbered for track in report.tracks if track is not report.target)
+    assert all(track.number > numbered for track in report.tracks if track is not report.target)
 
 
 def test_late_answers_hold_up_no_report_and_land_at_their_own_time():
     watch = Watch()
-    watch.lockstep.stages[Role.DETECTION] = SlowDetection(watch.lockstep.stages[Role.DETECTION], 0.15)
+    watch.lockstep.slow(Role.DETECTION, 0.15)
 
     reports = watch.play(2, flying)[1:]
 
@@ -214,7 +213,7 @@ def test_late_answers_hold_up_no_report_and_land_at_their_own_time():
 
 def test_with_detection_dead_the_drone_is_held_and_the_request_is_made_again():
     watch, _ = locked()
-    del watch.lockstep.stages[Role.DETECTION]
+    watch.lockstep.stall(Role.DETECTION)
     watch.said.clear()
 
     report = watch.play(3, flying)[-1]

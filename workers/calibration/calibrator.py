@@ -42,7 +42,7 @@ class Calibrator:
 
     def step(self, now_s: float, link_up: bool) -> tuple[Drive, CalibrationStatus | None]:
         routine = self._routine
-        routine.now_s = now_s
+        routine.set_time(now_s)
         if self._newest is not None and (frame := self._frames.get(self._newest)):
             self._record.footage.add(frame, self._cadence.due_s(frame.number, frame.time_s))
             self._seen_s = frame.time_s

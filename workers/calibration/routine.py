@@ -34,13 +34,16 @@ def _drive(axis: int, step: int) -> Drive:
 
 class Routine:
     def __init__(self, guess: CameraCalibration, capabilities: Capabilities, record: CalibrationLog) -> None:
-        self.now_s = 0.0
+        self._now_s = 0.0
         self.progress, self.doing = 0.0, "Waiting for the camera"
         self.turning: Turning | None = None
         self.calibration: CameraCalibration | None = None
         self._guess, self._capabilities, self._record = guess, capabilities, record
         self._speed_tables = speed_tables_of(guess, capabilities)
         self._wait_s = FIRST_WAIT_S
+
+    def set_time(self, now_s: float) -> None:
+        self._now_s = now_s
 
     def run(self) -> Doing:
         self._say(0.02, "Zooming out")
@@ -49,16 +52,16 @@ class Routine:
         spans = []
         for axis in (PAN, TILT):
             self._say(0.08 + 0.3 * axis, f"Measuring {AXIS_NAMES[axis]}")
-            started_s = self.now_s
+            started_s = self._now_s
             yield from self._exercise(axis)
-            spans.append((started_s, self.now_s))
+            spans.append((started_s, self._now_s))
         turning = self.turning = survey_turning(self._record, (spans[PAN], spans[TILT]), self._guess)
         self._wait_s = turning.delay_s + 3 * turning.lag_s + 0.1
         zooming = (
             (yield from self._measure_zoom(turning)) if self._speed_tables[ZOOM].top_step else Zooming.fixed(turning)
         )
         for _ in range(2):  # the second puts right any command of the first that went out late
-            since_deg = self._record.turned_deg(turning.axes, (spans[TILT][1], self.now_s))
+            since_deg = self._record.turned_deg(turning.axes, (spans[TILT][1], self._now_s))
             yield from self._turn_by(-turning.strayed_deg - since_deg, turning)
             yield from self._hold(STILL, 0.25)
         yield from self._hold(STILL, 3 * turning.lag_s)
@@ -77,12 +80,12 @@ class Routine:
         self.progress, self.doing = progress, doing
 
     def _hold(self, drive: Drive, seconds: float, until: Callable[[], bool] = lambda: False) -> Doing:
-        end_s = self.now_s + seconds
-        while self.now_s < end_s and not until():
+        end_s = self._now_s + seconds
+        while self._now_s < end_s and not until():
             yield drive
 
     def _recent(self, seconds: float) -> list[Shot]:
-        return self._record.footage.since(self.now_s - seconds)
+        return self._record.footage.since(self._now_s - seconds)
 
     def _check_view(self) -> None:
         shots = self._recent(0.5)
@@ -117,7 +120,7 @@ class Routine:
         """Nudge the axis out and back until the picture moves. Returns that step, and its picture widths a second."""
         speed_table = self._speed_tables[axis]
         for rate_dps in (6.0, 25.0):
-            step, started_s = max(1, abs(speed_table.nearest(speed_table.nominal, rate_dps))), self.now_s
+            step, started_s = max(1, abs(speed_table.nearest(speed_table.nominal, rate_dps))), self._now_s
             for way in (1, -1):
                 yield from self._hold(_drive(axis, way * step), STEP_S)
             yield from self._hold(STILL, LONGEST_WAIT_S, partial(self._came_back, started_s))
@@ -153,21 +156,21 @@ class Routine:
         steps_span = yield from self._zoom_staircase()
         yield from self._go_wide()
         self._say(0.78, "Measuring the field of view")
-        speed_table, started_s = self._speed_tables[ZOOM], self.now_s
+        speed_table, started_s = self._speed_tables[ZOOM], self._now_s
         self._record.footage.rekey()
         yield from self._zoom_to_end(max(1, speed_table.nearest(speed_table.nominal, 0.28)))
-        sweep_span = started_s - 0.1, self.now_s
+        sweep_span = started_s - 0.1, self._now_s
         self._say(0.9, "Going back")
         yield from self._go_wide()
-        return survey_zoom(self._record, steps_span, sweep_span, self.now_s, turning)
+        return survey_zoom(self._record, steps_span, sweep_span, self._now_s, turning)
 
     def _zoom_staircase(self) -> Generator[Drive, None, Span]:
-        top, started_s = self._capabilities.zoom_steps, self.now_s
+        top, started_s = self._capabilities.zoom_steps, self._now_s
         steps = sorted(set(np.linspace(1, top, 5).round().astype(int).tolist()))
         for step in steps:
             yield from self._hold(Drive(zoom=step), max(0.4, 1.0 / len(steps)))
         yield from self._hold(STILL, self._wait_s)
-        return started_s - 0.1, self.now_s
+        return started_s - 0.1, self._now_s
 
     def _go_wide(self) -> Doing:
         if self._speed_tables[ZOOM].top_step:
@@ -177,15 +180,15 @@ class Routine:
 
     def _zoom_to_end(self, step: int) -> Doing:
         """Until the picture stops changing in scale. If it shows nothing: until the readings do, or for long enough."""
-        speed_table, started_s = self._speed_tables[ZOOM], self.now_s
+        speed_table, started_s = self._speed_tables[ZOOM], self._now_s
         blind_s = min(LONGEST_ZOOM_S, 2 / max(0.01, abs(speed_table.signed(speed_table.nominal, step))))
 
         def ended() -> bool:
             shots = self._recent(0.35)
             if len(shots) > 1 and all(shot.held for shot in shots):
                 return abs(sum(shot.growth for shot in shots)) < 0.006
-            _, values = self._record.reported(ZOOM, (self.now_s - 1.0, self.now_s))
-            return np.ptp(values) == 0 if len(values) > 3 else self.now_s - started_s > blind_s
+            _, values = self._record.reported(ZOOM, (self._now_s - 1.0, self._now_s))
+            return np.ptp(values) == 0 if len(values) > 3 else self._now_s - started_s > blind_s
 
         yield from self._hold(Drive(zoom=step), self._wait_s + 0.4)
         yield from self._hold(Drive(zoom=step), LONGEST_ZOOM_S, ended)

@@ -14,11 +14,10 @@ UNBOUNDED = "This camera keeps turning if its cable is pulled while it moves."
 
 
 class CameraLink:
-    def __init__(self, driver: Driver, outbox: list[Message]) -> None:
+    def __init__(self, driver: Driver) -> None:
         self.driver = driver
         self.state: LinkState | None = None
-        self.first_up_s: float | None = None
-        self.outbox = outbox
+        self._first_up_s = math.inf
         self._wish = STILL
         self._told = ""
         self._tell_from_s = math.inf
@@ -28,6 +27,10 @@ class CameraLink:
     @property
     def up(self) -> bool:
         return self.state is not None and self.state.up
+
+    def age_s(self, now_s: float) -> float:
+        """Since the link first came up; negative until then."""
+        return now_s - self._first_up_s
 
     def stop(self, now_s: float) -> None:
         self.driver.stop(now_s)
@@ -43,23 +46,21 @@ class CameraLink:
         events = self.driver.poll(now_s)
         for event in events:
             if isinstance(event, LinkState):
-                self._enter(event, now_s)
-        self._tell_from_s = min(self._tell_from_s, now_s + CONNECTING_S)
-        if self.state and self.state.text != self._told and (self.first_up_s is not None or now_s >= self._tell_from_s):
-            self._told = self.state.text
-            if self._told:
-                self.outbox.append(Notice(now_s, Tone.INFO, self._told))
+                self.state, self._first_up_s = event, min(self._first_up_s, now_s if event.up else math.inf)
         return events
 
-    def reassure_guard(self, moving: bool, now_s: float) -> None:
+    def news(self, moving: bool, now_s: float) -> list[Message]:
+        """For the operator and for the guard."""
+        outbox: list[Message] = []
+        if self.up and not self._warned:
+            outbox.append(Notice(now_s, Tone.INFO, UNBOUNDED))
+            self._warned = True
+        self._tell_from_s = min(self._tell_from_s, self._first_up_s, now_s + CONNECTING_S)
+        if self.state and self.state.text != self._told and now_s >= self._tell_from_s:
+            self._told = self.state.text
+            if self._told:
+                outbox.append(Notice(now_s, Tone.INFO, self._told))
         if moving != self._alive.moving or now_s - self._alive.time_s >= ALIVE_PERIOD_S:
             self._alive = ControlAlive(now_s, moving, self.driver.handover())
-            self.outbox.append(self._alive)
-
-    def _enter(self, state: LinkState, now_s: float) -> None:
-        if state.up and not self._warned:
-            self.outbox.append(Notice(now_s, Tone.INFO, UNBOUNDED))
-            self._warned = True
-        if state.up and self.first_up_s is None:
-            self.first_up_s = now_s
-        self.state = state
+            outbox.append(self._alive)
+        return outbox

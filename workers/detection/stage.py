@@ -24,7 +24,8 @@ class DetectionStage:
         if request is None:
             return []
         frame = self._frames.get(request.frame)
-        return [DetectionResult(request.frame, request.time_s, self._look(frame, request.jobs) if frame else None)]
+        found = self._look(frame, request.jobs) if frame else None
+        return [DetectionResult(request.frame, request.time_s, found, request.id)]
 
     def _look(self, frame: Frame, looks: Sequence[DetectionJob]) -> tuple[tuple[Detection, ...], ...]:
         batches: dict[tuple[str, Size, float], list[int]] = defaultdict(list)

@@ -24,6 +24,7 @@ from workers.runtime.steering import make_control
 from workers.simulation.camera import SimulatedCamera
 from workers.simulation.driver import SimulatedDriver
 from workers.simulation.scene import Truth
+from workers.targeting.stage import TargetingStage
 
 CONTROL_HZ = 100
 _LOCKED = (Mode.FOLLOWING, Mode.COASTING)
@@ -83,7 +84,7 @@ class PointingScorer:
 class SimulationRun:
     """`assumed` is what control is told of the camera: by default the truth, as after a perfect calibration.
 
-    With `sensor`, no pixels are drawn and a stand-in makes the tracking reports.
+    With `sensor`, no pixels are drawn and a stand-in takes tracking's place.
     """
 
     def __init__(
@@ -99,7 +100,8 @@ class SimulationRun:
         self.camera, self.driver, self.frames = camera, driver or SimulatedDriver(camera.head), RecentFrames()
         site, self._pixels = site or Site(), sensor is None
         stages: dict[Role, Stage]
-        stages = self._sight(site) if sensor is None else {Role.TRACKING: StandInSensor(camera, sensor, site.auto)}
+        stages = self._sight(site) if sensor is None else {Role.TRACKING: StandInSensor(camera, sensor)}
+        stages[Role.TARGETING] = TargetingStage(site, steered=True)
         calibration = assumed if isinstance(assumed, CameraCalibration) else camera.calibration
         stages[Role.CONTROL] = make_control(self.driver, calibration, site, self.frames, utc_offset_s)
         self.lockstep = Lockstep(stages)

@@ -10,9 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from workers.model.geometry import Box, Motion, Pose, Size, wrap_deg
-from workers.model.messages.control import Release
-from workers.model.messages.operator import GoHome, HandBack, Pick, Reject
-from workers.model.messages.tracking import Track, TrackingReport, TrackStatus
+from workers.model.messages.operator import Pick
+from workers.model.messages.tracking import Priorities, Track, TrackStatus, TrackUpdate
 from workers.model.messages.video import FrameReady
 from workers.model.stage import Message
 from workers.simulation.camera import SimulatedCamera
@@ -46,45 +45,39 @@ class _Held:
 class StandInSensor:
     """A stage in tracking's place. It never confuses two fliers, and never confirms a bird."""
 
-    def __init__(self, camera: SimulatedCamera, faults: SensorFaults, auto: bool = True) -> None:
-        self._camera, self._faults, self._auto = camera, faults, auto
+    def __init__(self, camera: SimulatedCamera, faults: SensorFaults) -> None:
+        self._camera, self._faults = camera, faults
         self._rng = np.random.default_rng([camera.seed, 6])
         self._held: dict[int, _Held] = {}  # by the flier's place in the scene
         self._numbers = 0
-        self._followed: int | None = None
+        self._priorities = Priorities()
+        self._picked: int | None = None
         self._pose: Pose | None = None
         self._second, self._blank = -1, False
 
     def step(self, now_s: float, inbox: Sequence[Message]) -> list[Message]:
-        reports: list[Message] = []
+        updates: list[Message] = []
         for message in inbox:
             match message:
                 case FrameReady():
-                    reports.append(self._report(message))
-                case HandBack(track):
-                    self._followed = track
-                case GoHome():
-                    self._followed = None
-                case Release(track, ignore):
-                    self._drop(track, ignore)
-                case Reject(track, undo):
-                    self._drop(track, not undo)
+                    updates.append(self._report(message))
+                case Priorities():
+                    self._prioritise(message)
                 case Pick(_, point, box) if self._held and (at := box.centre if box else point):
                     picked = min(self._held.values(), key=lambda held: math.dist(held.box.centre, at))
-                    picked.status, self._followed = TrackStatus.CONFIRMED, picked.number
-        return reports
+                    picked.status, self._picked = TrackStatus.CONFIRMED, picked.number
+        return updates
 
     def close(self) -> None:
         self._held.clear()
 
-    def _drop(self, number: int, ignore: bool) -> None:
-        if self._followed == number:
-            self._followed = None
+    def _prioritise(self, priorities: Priorities) -> None:
+        self._priorities = priorities
         for held in self._held.values():
-            if held.number == number:
-                held.status, held.judged = TrackStatus.IGNORED if ignore else TrackStatus.CANDIDATE, 0
+            if priorities.vouched and held.number == priorities.followed:
+                held.status = TrackStatus.CONFIRMED
 
-    def _report(self, ready: FrameReady) -> TrackingReport:
+    def _report(self, ready: FrameReady) -> TrackUpdate:
         truth, now_s = self._camera.shown(ready.time_s), ready.time_s
         for index, sight in enumerate(truth.sights):
             if (
@@ -97,11 +90,12 @@ class StandInSensor:
         self._held = {
             index: held
             for index, held in self._held.items()
-            if held.number == self._followed or now_s - held.seen_s < _FORGOTTEN_AFTER_S
+            if held.number == self._priorities.followed or now_s - held.seen_s < _FORGOTTEN_AFTER_S
         }
-        tracks = tuple(_track(held, now_s) for held in self._held.values())
-        motion = self._motion(truth.pose, now_s)
-        return TrackingReport(ready.frame, now_s, self._camera.size, tracks, self._followed, motion, now_s)
+        numbers = frozenset(held.number for held in self._held.values())
+        tracks = tuple(_track(held, numbers - {held.number}, now_s) for held in self._held.values())
+        motion, picked, self._picked = self._motion(truth.pose, now_s), self._picked, None
+        return TrackUpdate(ready.frame, now_s, self._camera.size, tracks, motion, searched_s=now_s, pick=picked)
 
     def _observe(self, index: int, sight: Sight, box: Box, now_s: float) -> None:
         if index not in self._held:
@@ -112,8 +106,6 @@ class StandInSensor:
         held.judged += box.w >= _JUDGED_FROM_PX and sight.flier.kind == "drone"
         if held.status is TrackStatus.CANDIDATE and held.judged >= _FRAMES_TO_CONFIRM:
             held.status = TrackStatus.CONFIRMED
-            if self._auto and self._followed is None:
-                self._followed = held.number
 
     def _jittered(self, box: Box) -> Box:
         dx, dy, grown = self._rng.standard_normal(3).tolist()
@@ -133,10 +125,13 @@ class StandInSensor:
         return Motion(true.dx + dx, true.dy + dy, scale, turn_deg)
 
 
-def _track(held: _Held, now_s: float) -> Track:
+def _track(held: _Held, others: frozenset[int], now_s: float) -> Track:
     too_small = held.status is TrackStatus.CANDIDATE and held.box.w < _JUDGED_FROM_PX
     confidence = 0.8 if held.status is TrackStatus.CONFIRMED else 0.3 if too_small else 0.15
-    return Track(held.number, held.box, held.status, held.seen_s == now_s, "truth", confidence, held.seen_s, too_small)
+    observed = held.seen_s == now_s
+    return Track(
+        held.number, held.box, held.status, observed, "truth", confidence, held.seen_s, too_small, beside=others
+    )
 
 
 def motion_between(before: Pose, after: Pose, size: Size) -> Motion | None:

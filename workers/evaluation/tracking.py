@@ -2,8 +2,8 @@
 
 import math
 import random
-from collections import deque
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 import psutil
 
@@ -14,7 +14,7 @@ from workers.model.messages.control import Mode, PoseForecast
 from workers.model.messages.detection import Detection, DetectionRequest, DetectionResult
 from workers.model.messages.health import Notice, Tone
 from workers.model.site import Site
-from workers.model.stage import Message, Role, Stage
+from workers.model.stage import Message, Role
 from workers.offline.clips import sighting_of
 from workers.simulation.camera import SimulatedCamera
 from workers.simulation.paths import Path, place, sway, sweep
@@ -28,26 +28,6 @@ BEHIND = {  # and the tilt at which it is
     "cloud": (Backdrop("meadow", 150), 25.0),
     "trees": (Backdrop("meadow", -80), 8.0),
 }
-
-
-class SlowDetection:
-    """Detection that takes this long over each request."""
-
-    def __init__(self, stage: Stage, takes_s: float) -> None:
-        self._stage, self._takes_s = stage, takes_s
-        self._answers: deque[tuple[float, Message]] = deque()
-        self.oldest_frame_s = 0.0  # the greatest age of a frame when work on it could begin
-
-    def step(self, now_s: float, inbox: Sequence[Message]) -> list[Message]:
-        for request in inbox:
-            if isinstance(request, DetectionRequest):
-                begins_s = max(now_s, self._answers[-1][0]) if self._answers else now_s
-                self.oldest_frame_s = max(self.oldest_frame_s, begins_s - request.time_s)
-                self._answers.extend((begins_s + self._takes_s, said) for said in self._stage.step(now_s, [request]))
-        return [self._answers.popleft()[1]] if self._answers and self._answers[0][0] <= now_s else []
-
-    def close(self) -> None:
-        self._stage.close()
 
 
 class _BrokenDetection:
@@ -69,7 +49,7 @@ class _BrokenDetection:
         for request in inbox:
             if isinstance(request, DetectionRequest):
                 found = tuple(tuple(self._detection() for _ in range(50)) for _ in request.jobs)
-                said.append(DetectionResult(request.frame, request.time_s, found))
+                said.append(DetectionResult(request.frame, request.time_s, found, request.id))
         pose = self._random.choice((Pose(math.nan), Pose(fov_deg=0.0), Pose(fov_deg=math.inf), Pose(180.0)))
         return [*said, PoseForecast((now_s - 0.04, now_s), (Pose(), pose))]
 
@@ -107,13 +87,12 @@ def _seconds_to_follow(flight: SimulationRun, most_s: float) -> float:
 def recovery_from_bad_boxes_s(seed: int, size: Size, boxes: int = 1000) -> float:
     with SimulationRun(_camera([Flier(_hovering(20, size), seed=seed)], backdrop(seed), 20, size, seed)) as flight:
         flight.run(LOCKED_BY_S / 2)
-        stages, broken = flight.lockstep.stages, _BrokenDetection(seed)
-        sound, stages[Role.DETECTION] = stages[Role.DETECTION], broken
+        sound = flight.lockstep.swap(Role.DETECTION, broken := _BrokenDetection(seed))
         while broken.boxes < boxes:
             status = flight.step().status
             if status and status.target and not math.isfinite(status.target.pan_deg + status.target.tilt_deg):
                 return math.inf
-        stages[Role.DETECTION] = sound
+        flight.lockstep.swap(Role.DETECTION, sound)
         return _seconds_to_follow(flight, 5)
 
 
@@ -173,10 +152,14 @@ def alarms_in_ignored_area(seed: int, size: Size) -> int:
 def with_slow_detection(seed: int, size: Size, seconds: float) -> tuple[float, float]:
     """At 3 answers a second: the share of the later half's frames on the drone, and the oldest frame given out."""
     with SimulationRun(_camera([Flier(_hovering(20, size), seed=seed)], backdrop(seed), 20, size, seed)) as flight:
-        slow = flight.lockstep.stages[Role.DETECTION] = SlowDetection(flight.lockstep.stages[Role.DETECTION], 1 / 3)
-        flight.run(seconds / 2)
-        hits = [followed_flier(flight, step) == 0 for step in flight.steps(seconds / 2)]
-        return sum(hits) / len(hits), slow.oldest_frame_s
+        flight.lockstep.slow(Role.DETECTION, takes_s := 1 / 3)
+        hits, free_s, oldest_s = [], 0.0, 0.0
+        for step in flight.steps(seconds):
+            hits.append(followed_flier(flight, step) == 0)
+            for request in (message for message in step.messages if isinstance(message, DetectionRequest)):
+                begins_s = max(step.time_s, free_s)
+                free_s, oldest_s = begins_s + takes_s, max(oldest_s, begins_s - request.time_s)
+        return fmean(hits[len(hits) // 2 :]), oldest_s
 
 
 def false_alarms(scenario: str, seed: int, size: Size, seconds: float) -> int:

@@ -11,17 +11,20 @@ class Role(StrEnum):
     CAPTURE = auto()
     DETECTION = auto()
     TRACKING = auto()
+    TARGETING = auto()
     CONTROL = auto()
     GUARD = auto()
     RECORDING = auto()
     WINDOW = auto()  # whatever runs the station: the window, or `evader run`
 
 
-class Message(Struct, frozen=True, tag=True):
+class Message(Struct, frozen=True, tag=True, kw_only=True):
     """Times are seconds on the station's monotonic clock. Fields hold plain Python numbers, never NumPy's."""
 
     TO: ClassVar[tuple[Role, ...]] = ()  # who receives it; its sender never does
     RETAINED: ClassVar[bool] = False  # a restarted worker is first given the newest one that it sent or was sent
+
+    camera_name: str = ""  # the one that it is about; empty for all. The runner fills it in for a camera's worker
 
 
 class Stage(Protocol):

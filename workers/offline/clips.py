@@ -14,6 +14,7 @@ from workers.model.messages.video import FrameReady
 from workers.model.site import Site
 from workers.model.stage import Message, Role
 from workers.runtime.lockstep import Lockstep
+from workers.targeting.stage import TargetingStage
 from workers.tracking.picture import inside
 from workers.tracking.profiles import make_tracker
 
@@ -30,7 +31,13 @@ def track_frames(
     `on_alarm` is told of every drone alarm: the report of the frame in which it was raised, and the track's number.
     """
     frames = RecentFrames(2)
-    stages = Lockstep({Role.DETECTION: DetectionStage(frames, networks), Role.TRACKING: make_tracker(site, frames)})
+    stages = Lockstep(
+        {
+            Role.DETECTION: DetectionStage(frames, networks),
+            Role.TRACKING: make_tracker(site, frames),
+            Role.TARGETING: TargetingStage(site),
+        }
+    )
     for frame in video:
         frames.put(frame)
         messages: list[Message] = [FrameReady(frame.number, frame.time_s, *frame.size)]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from workers.model.address import redact
 from workers.model.stage import Role, Stage
+from workers.runtime.router import WorkerId
 from workers.runtime.station_config import StationConfig
 
 if TYPE_CHECKING:
@@ -58,6 +59,12 @@ def _tracking(setup: WorkerSetup) -> Stage:
     from workers.tracking.profiles import make_tracker
 
     return make_tracker(setup.plan.site, setup.frames)
+
+
+def _targeting(setup: WorkerSetup) -> Stage:
+    from workers.targeting.stage import TargetingStage
+
+    return TargetingStage(setup.plan.site, steered=bool(setup.plan.ptz))
 
 
 def _control(setup: WorkerSetup) -> Stage:
@@ -112,10 +119,11 @@ PROCESSES = {
     Role.CAPTURE: Process(_capture, period_s=0.002, patience_s=15.0, closing_s=0.2),
     Role.DETECTION: Process(_detection, period_s=0.2, patience_s=5.0, closing_s=0.5, yields=True),
     Role.TRACKING: Process(_tracking, period_s=0.1, patience_s=3.0, closing_s=0.5),
+    Role.TARGETING: Process(_targeting, period_s=0.2, patience_s=3.0, closing_s=0.5),
     Role.RECORDING: Process(_recording, period_s=0.1, patience_s=20.0, closing_s=4.0),
 }
 
 
-def roles_for(plan: StationConfig) -> list[Role]:
+def workers_for(plan: StationConfig) -> list[WorkerId]:
     needless = {Role.GUARD: not plan.ptz, Role.RECORDING: not plan.session}
-    return [role for role in PROCESSES if not needless.get(role)]
+    return [WorkerId.of(plan.camera_name, role) for role in PROCESSES if not needless.get(role)]

@@ -14,6 +14,7 @@ from workers.model.site import Site
 @dataclass(frozen=True, slots=True)
 class StationConfig:
     source: str = field(repr=False)
+    camera_name: str = field(default="main", kw_only=True)
     ptz: str | None = field(default=None, repr=False)  # a sim:// source brings its own camera
     camera: CameraCalibration | None = None  # None: the driver's preset
     site: Site = field(default_factory=Site)

@@ -3,6 +3,7 @@
 from functools import partial
 
 from workers.calibration.calibrator import Calibrator
+from workers.control.fixed import FixedCameraStage
 from workers.control.stage import ControlStage
 from workers.model.camera import CameraCalibration
 from workers.model.driver import Driver
@@ -15,4 +16,8 @@ def make_control(
     driver: Driver | None, camera: CameraCalibration | None, site: Site, frames: Frames, utc_offset_s: float
 ) -> Stage:
     """UTC, in seconds, is the stage's time plus `utc_offset_s`."""
+    if driver is None:
+        return FixedCameraStage(site, camera.delay_s if camera else None)
+    if camera is None:
+        raise ValueError("A camera cannot be steered without a calibration.")
     return ControlStage(driver, camera, site, frames, utc_offset_s, partial(Calibrator, frames))

@@ -16,7 +16,8 @@ from workers.ipc.link import PipeLink
 from workers.model.messages.control import ControlStatus
 from workers.model.messages.health import Begin, Notice, Tone
 from workers.model.stage import Message, Role
-from workers.runtime.processes import PROCESSES, WorkerSetup, roles_for
+from workers.runtime.processes import PROCESSES, WorkerSetup, workers_for
+from workers.runtime.router import WINDOW, Router, WorkerId, concerns
 from workers.runtime.worker import Failed, NewLink, Order, run_worker
 
 TICK_S = 0.05
@@ -50,19 +51,19 @@ class Supervisor:
     def __init__(self, setup: WorkerSetup, deliver: Callable[[list[Message]], None]) -> None:
         self._setup, self._deliver = setup, deliver
         self._exclusive = bool(setup.plan.ptz and check_address(setup.plan.ptz).exclusive)
-        self._children: dict[Role, _Child] = {}
-        self._due_s = dict.fromkeys(roles_for(setup.plan), 0.0)  # workers waiting to be started
-        self._started: set[Role] = set()
-        self._kept: dict[type[Message], tuple[Role, Message]] = {}
-        self._told: dict[Role, str] = {}
-        self._lock = threading.RLock()  # over _children and _kept, which `send` uses from the caller's thread
+        self._children: dict[WorkerId, _Child] = {}
+        self._due_s = dict.fromkeys(workers_for(setup.plan), 0.0)  # workers waiting to be started
+        self._started: set[WorkerId] = set()
+        self._router = Router(self._due_s)
+        self._told: dict[WorkerId, str] = {}
+        self._lock = threading.RLock()  # over _children and _router, which `send` uses from the caller's thread
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._watch, name="supervisor", daemon=True)
 
     @property
     def pids(self) -> dict[Role, int]:
         with self._lock:
-            return {role: child.process.pid for role, child in self._children.items() if child.process.pid}
+            return {worker.role: child.process.pid for worker, child in self._children.items() if child.process.pid}
 
     def start(self) -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers' matrices are tiny
@@ -71,26 +72,26 @@ class Supervisor:
 
     def send(self, message: Message) -> None:
         with self._lock:
-            self._keep(Role.WINDOW, message)
-            for role in message.TO:
-                if child := self._children.get(role):
+            for worker in self._router.route(message, WINDOW):
+                if child := self._children.get(worker):
                     child.orders.put(message)
 
     def close(self) -> None:
         self._closing.set()
         if self._thread.is_alive():
             self._thread.join()
-        for role, spec in PROCESSES.items():
-            if child := self._children.get(role):
+        for worker in workers_for(self._setup.plan):
+            if child := self._children.get(worker):
                 child.orders.put(None)
-                deadline_s = time.monotonic() + spec.closing_s
+                deadline_s = time.monotonic() + PROCESSES[worker.role].closing_s
                 while child.process.is_alive() and time.monotonic() < deadline_s:
                     self._listen(0.01)
                 self._listen(0.0)
-                self._remove(role)
+                self._remove(worker)
 
     def _watch(self) -> None:
         started_s = last_s = time.monotonic()
+        begun = False
         while not self._closing.is_set():
             self._listen(TICK_S)
             now_s = time.monotonic()
@@ -103,80 +104,83 @@ class Supervisor:
             self._check(now_s)
             self._launch_due()
             ready = all(child.ready for child in self._children.values())
-            if Begin not in self._kept and (ready or now_s - started_s > BEGIN_ANYWAY_S):
+            if not begun and (ready or now_s - started_s > BEGIN_ANYWAY_S):
                 self.send(Begin())
+                begun = True
 
     def _listen(self, timeout_s: float) -> None:
-        open_links = {child.link.connection: role for role, child in self._children.items() if not child.link.broken}
+        open_links = {
+            child.link.connection: worker for worker, child in self._children.items() if not child.link.broken
+        }
         ready = wait(list(open_links), timeout_s)
-        for role in [role for connection, role in open_links.items() if connection in ready]:
-            child, messages = self._children[role], []
+        for worker in [worker for connection, worker in open_links.items() if connection in ready]:
+            child, messages = self._children[worker], []
             for item in child.link.receive():
                 if isinstance(item, Failed):
                     child.failure = item.text
                 else:
-                    self._keep(role, item)
+                    with self._lock:
+                        self._router.route(item, worker)  # its sender has delivered it to the other workers
                     messages.append(item)
             if not child.link.broken and not child.failure:
                 child.heard_s, child.ready = time.monotonic(), True
-            self._deliver(messages)
-
-    def _keep(self, sender: Role, message: Message) -> None:
-        if message.RETAINED:
-            with self._lock:
-                self._kept[type(message)] = sender, message
+            self._deliver([message for message in messages if concerns(message, WINDOW)])
 
     def _check(self, now_s: float) -> None:
-        for role, child in list(self._children.items()):
-            patience_s = self._patience_s(role) if child.ready else STARTING_S
+        for worker, child in list(self._children.items()):
+            patience_s = self._patience_s(worker) if child.ready else STARTING_S
             if not child.process.is_alive():
                 what = f"failed ({child.failure})" if child.failure else "stopped"
             elif now_s - child.heard_s > patience_s:
                 what = "stalled"
             else:
                 continue
-            self._remove(role)
-            self._due_s[role] = now_s + (RETRY_S if child.failure and not child.ready else 0.0)
-            if not child.failure or self._told.get(role) != what:  # one lasting fault is one alarm
-                self._deliver([notice := Notice(now_s, Tone.FAULT, f"The {role} worker {what} and is restarting.")])
-                self._told[role] = what
-                if role is Role.RECORDING:
+            self._remove(worker)
+            self._due_s[worker] = now_s + (RETRY_S if child.failure and not child.ready else 0.0)
+            if not child.failure or self._told.get(worker) != what:  # one lasting fault is one alarm
+                self._deliver(
+                    [notice := Notice(now_s, Tone.FAULT, f"The {worker.role} worker {what} and is restarting.")]
+                )
+                self._told[worker] = what
+                if worker.role is Role.RECORDING:
                     self._launch_due()
                 self.send(notice)
 
-    def _patience_s(self, role: Role) -> float:
-        _, status = self._kept.get(ControlStatus, (None, None))
-        moving = isinstance(status, ControlStatus) and status.drive is not None and status.drive.moving
-        return HOLDING_LINK_S if role is Role.CONTROL and self._exclusive and moving else PROCESSES[role].patience_s
+    def _patience_s(self, worker: WorkerId) -> float:
+        if worker.role is Role.CONTROL and self._exclusive:
+            with self._lock:
+                retained = self._router.retained_for(worker)
+            if any(isinstance(last, ControlStatus) and last.drive and last.drive.moving for last in retained):
+                return HOLDING_LINK_S
+        return PROCESSES[worker.role].patience_s
 
-    def _remove(self, role: Role) -> None:
+    def _remove(self, worker: WorkerId) -> None:
         with self._lock:
-            child = self._children.pop(role)
+            child = self._children.pop(worker)
         child.dispose()
 
     def _launch_due(self) -> None:
-        for role, due_s in list(self._due_s.items()):
+        for worker, due_s in list(self._due_s.items()):
             if due_s <= time.monotonic():
-                del self._due_s[role]
-                self._launch(role)
+                del self._due_s[worker]
+                self._launch(worker)
 
-    def _launch(self, role: Role) -> None:
+    def _launch(self, worker: WorkerId) -> None:
         """Every pipe and queue is new: a killed process may have left the old ones locked or half written."""
         mine, theirs = _spawn.Pipe()
-        connections = {Role.WINDOW: theirs}
+        connections = {WINDOW: theirs}
         for peer, child in self._children.items():
             connections[peer], far_end = _spawn.Pipe()
             with far_end:
-                child.orders.put(NewLink(role, bytes(ForkingPickler.dumps(far_end))))
+                child.orders.put(NewLink(worker, bytes(ForkingPickler.dumps(far_end))))
         orders: Queue[Order] = _spawn.Queue()
         orders.cancel_join_thread()
-        setup = replace(self._setup, restarted=role in self._started)
-        self._started.add(role)
+        setup = replace(self._setup, restarted=worker in self._started)
+        self._started.add(worker)
         with self._lock:
-            kept = [message for sender, message in self._kept.values() if role is sender or role in message.TO]
-            arguments = (role, setup, kept, orders, connections)
-            process = _spawn.Process(target=run_worker, args=arguments, name=f"evader {role}", daemon=True)
+            arguments = (worker, setup, self._router.retained_for(worker), orders, connections)
+            process = _spawn.Process(target=run_worker, args=arguments, name=f"evader {worker.role}", daemon=True)
             process.start()
-            self._children[role] = _Child(process, orders, PipeLink(mine), time.monotonic())
+            self._children[worker] = _Child(process, orders, PipeLink(mine), time.monotonic())
         for connection in connections.values():
             connection.close()

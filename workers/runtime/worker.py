@@ -15,8 +15,9 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.queues import Queue
 
 from workers.ipc.link import PipeLink
-from workers.model.stage import Message, Role, Stage
+from workers.model.stage import Message, Stage
 from workers.runtime.processes import PROCESSES, WorkerSetup
+from workers.runtime.router import WINDOW, WorkerId, receivers, signed
 
 PULSE_S = 0.25
 
@@ -25,7 +26,7 @@ PULSE_S = 0.25
 class NewLink:
     """Replaces the link to a worker that has just started."""
 
-    peer: Role
+    peer: WorkerId
     connection: bytes  # pickled by the supervisor, which could then close its own copy
 
 
@@ -40,13 +41,13 @@ Order = Message | NewLink | None  # None asks the worker to finish
 
 
 class Worker:
-    def __init__(self, role: Role, orders: "Queue[Order]", connections: dict[Role, Connection]) -> None:
-        self._role, self._orders = role, orders
+    def __init__(self, worker: WorkerId, orders: "Queue[Order]", connections: dict[WorkerId, Connection]) -> None:
+        self._id, self._orders = worker, orders
         self._links = {peer: PipeLink(connection) for peer, connection in connections.items()}
         self._finishing = False
 
-    def run(self, setup: WorkerSetup, kept: list[Message]) -> None:
-        spec = PROCESSES[self._role]
+    def run(self, setup: WorkerSetup, retained: list[Message]) -> None:
+        spec = PROCESSES[self._id.role]
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process; the supervisor sets the order
         for name in ("SIGTERM", "SIGHUP"):
             if hasattr(signal, name):
@@ -58,24 +59,24 @@ class Worker:
             if spec.yields and hasattr(os, "nice"):
                 os.nice(5)
             try:
-                self._loop(stage, spec.period_s, kept)
+                self._loop(stage, spec.period_s, retained)
             finally:
                 stage.close()
         except Exception as error:
-            self._send(Role.WINDOW, [Failed(str(error) or type(error).__name__)])
+            self._send(WINDOW, [Failed(str(error) or type(error).__name__)])
             raise
         finally:
             for link in self._links.values():
                 link.close(wait_s=0.2)
             setup.close()
 
-    def _loop(self, stage: Stage, period_s: float, kept: list[Message]) -> None:
-        inbox, pulse_s = kept + self._gather(0.0), 0.0
+    def _loop(self, stage: Stage, period_s: float, retained: list[Message]) -> None:
+        inbox, pulse_s = retained + self._gather(0.0), 0.0
         while not self._finishing:
             now_s = time.monotonic()
             self._publish(stage.step(now_s, inbox))
             if now_s > pulse_s:
-                self._send(Role.WINDOW, [])
+                self._send(WINDOW, [])
                 pulse_s = now_s + PULSE_S
             inbox = self._gather(now_s + period_s - time.monotonic())
         if inbox := inbox + self._gather(0.0):
@@ -114,13 +115,15 @@ class Worker:
     def _publish(self, messages: Iterable[Message]) -> None:
         batches = defaultdict(list)
         for message in messages:
-            for role in message.TO:
-                batches[role].append(message)
-        for role, batch in batches.items():
-            self._send(role, batch)
+            message = signed(message, self._id)
+            peers = set(receivers(message, self._id, self._links))
+            for peer in peers | {WINDOW} if message.RETAINED else peers:  # the router is in the window's process
+                batches[peer].append(message)
+        for peer, batch in batches.items():
+            self._send(peer, batch)
 
-    def _send(self, role: Role, batch: list) -> None:
-        if link := self._links.get(role):
+    def _send(self, peer: WorkerId, batch: list) -> None:
+        if link := self._links.get(peer):
             link.send(batch)
 
     def _finish(self, *_: object) -> None:
@@ -135,6 +138,10 @@ class Worker:
 
 
 def run_worker(
-    role: Role, setup: WorkerSetup, kept: list[Message], orders: "Queue[Order]", connections: dict[Role, Connection]
+    worker: WorkerId,
+    setup: WorkerSetup,
+    retained: list[Message],
+    orders: "Queue[Order]",
+    connections: dict[WorkerId, Connection],
 ) -> None:
-    Worker(role, orders, connections).run(setup, kept)
+    Worker(worker, orders, connections).run(setup, retained)

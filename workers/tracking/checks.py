@@ -69,16 +69,16 @@ def _interval_s(contact: Contact, urgent: bool, time_s: float) -> float:
 def _is_a_neighbour_s(box: Box, contact: Contact, then: Past) -> bool:
     """Whether it lies on a smaller drone that was seen beside this one, and has that drone's size."""
     return any(
-        abs(centre_of(box) - then.places[other.number]) < other.length
+        abs(centre_of(box) - then.places[other.id]) < other.length
         and box.length < math.sqrt(other.length * contact.length) < contact.length / 1.15
         for other in contact.beside
-        if other.evidence.recognised and other.number in then.places
+        if other.evidence.recognised and other.id in then.places
     )
 
 
 def take_check(contact: Contact, found: Sequence[Detection], then: Past) -> Detection | None:
     """Add a crop's answer to its contact. Returns the detection that was of that contact, if any."""
-    place = then.places[contact.number]
+    place = then.places[contact.id]
     found = [one for one in found if not _is_a_neighbour_s(one.box, contact, then)]
     on_it = [one for one in found if abs(centre_of(one.box) - place) < 0.5 * max(one.box.length, contact.length) + 2]
     if any(one.drone >= FIND and contact.is_outgrown_by(one.box.length, then.time_s) for one in on_it):
@@ -87,7 +87,7 @@ def take_check(contact: Contact, found: Sequence[Detection], then: Past) -> Dete
         return None
     best = max(on_it, key=lambda one: max(one.drone, one.other), default=None)
     if contact.seen_s < then.time_s and (best is None or best.drone < FIND):
-        rivals = [other for number, other in then.places.items() if number != contact.number]
+        rivals = [other for key, other in then.places.items() if key != contact.id]
         free = [one for one in found if all(abs(centre_of(one.box) - other) > one.box.length / 2 for other in rivals)]
         fitting = [
             one

@@ -37,11 +37,11 @@ class Contact:
     """Its place is kept as of its last sighting, and moves with the scenery until the next."""
 
     def __init__(self, number: int, box: Box, grey: Grey, time_s: float, source: str) -> None:
-        self.number = number
+        self.number = number  # changes if it proves to be a lost track
+        self.id = number  # never changes
         self.status = TrackStatus.CANDIDATE
         self.chosen = False  # by the operator, so that the detector's opinion does not count
         self.shown = False
-        self.dismissed = False  # not to be followed or looked at again unasked
         self.evidence = Evidence(time_s)
         self.filmstrip = Filmstrip()
         self.beside: WeakSet[Contact] = WeakSet()  # seen in the same frame as this one, and so not this one
@@ -284,7 +284,7 @@ class Contact:
         self._resize(1.0, then.grey)
         self._fullest = max(self.length, self._fullest * math.exp(-0.15 * (then.time_s - self._sized_s)))
         self._sized_s, self.proved_s = then.time_s, max(self.proved_s, then.time_s)
-        offset = centre_of(box) - then.places[self.number]
+        offset = centre_of(box) - then.places[self.id]
         missed = self.seen_s < then.time_s
         if self.source == "contrast" and not missed and abs(offset) < 0.5 * box.length:
             self._fill = clamp(extent / self.length, LEAST_FILL, 1.0)
@@ -294,7 +294,7 @@ class Contact:
         self._just_detected = True
         astray = missed or changed or abs(offset) > 0.25 * self.extent
         offset *= 1.0 if astray else 0.3  # the detector's centre wanders, and the camera would follow it
-        place = then.places[self.number] + offset
+        place = then.places[self.id] + offset
         if missed:
             self._observe(carry(then.warp, place), then.time_s, "verify")
         else:

@@ -24,7 +24,7 @@ DORMANT_EVERY_S = 0.12
 CANDIDATE_LIFE_S = 0.5
 CONFIRMED_LIFE_S = 5.0
 OUT_OF_VIEW_LIFE_S = 10.0
-FOLLOWED_LIFE_S = 30.0  # longer than control's search, which ends with a Release
+FOLLOWED_LIFE_S = 30.0  # longer than control's search, after which it is no longer followed
 
 
 class Contacts:
@@ -153,7 +153,7 @@ class Contacts:
         followed, attended = self.followed, self.attended
         self.remove(lost)
         contact.number, contact.status, contact.chosen = lost.number, lost.status, lost.chosen
-        contact.dismissed, contact.shown = lost.dismissed, True
+        contact.shown = True
         if lost.evidence.looks > contact.evidence.looks and lost.evidence.odds > contact.evidence.odds:
             contact.evidence = lost.evidence
         for other in list(lost.beside):

@@ -1,4 +1,4 @@
-"""The default profile: many numbered candidates, evidence gathered for each, and one of them followed."""
+"""The default profile: many numbered candidates, and the evidence gathered for each."""
 
 import math
 from collections.abc import Sequence
@@ -10,9 +10,8 @@ from workers.model.geometry import Pose
 from workers.model.messages.detection import DetectionJob
 from workers.model.messages.health import Tone
 from workers.model.messages.operator import Pick
-from workers.model.messages.tracking import Track, TrackingReport, TrackStatus
+from workers.model.messages.tracking import Priorities, Track, TrackStatus, TrackUpdate
 from workers.model.site import Site
-from workers.model.stage import Message
 from workers.tracking import orders
 from workers.tracking.background import Background, motion_of, warp_between
 from workers.tracking.boxed import BoxedThing
@@ -52,7 +51,7 @@ class DefaultTracker(TrackingStage):
         if self._asked:
             self._asked[0].warp = warp @ self._asked[0].warp
         self._contacts.carry(warp, grey, frame.time_s, self._measured is not None)
-        if self._boxed and (self._boxed.is_flier or self._boxed.contact is not self._contacts.followed):
+        if self._boxed and (self._boxed.is_flier or self._boxed.contact not in self._contacts):
             self._boxed = None
         if self._boxed:
             self._boxed.locate(frame, grey, expected)
@@ -75,7 +74,7 @@ class DefaultTracker(TrackingStage):
 
     def ask(self, frame: Frame) -> Sequence[DetectionJob]:
         checks = self._checks.due(self._contacts, self._grey, frame.time_s)
-        places = {contact.number: contact.expected(frame.time_s) for contact in self._contacts}
+        places = {contact.id: contact.expected(frame.time_s) for contact in self._contacts}
         self._asked = Past(frame.time_s, self._grey, places, STILL), checks
         return [look for _, look in checks] + self._scout.looks(self._grey, frame.time_s)
 
@@ -88,41 +87,41 @@ class DefaultTracker(TrackingStage):
             if look.patches:
                 for verdict in detections:
                     contact.evidence.outline.add(verdict.drone, contact.extent)
-            elif self._contacts.numbered(contact.number) is contact and contact.number in then.places:
+            elif self._contacts.numbered(contact.number) is contact and contact.id in then.places:
                 own = take_check(contact, detections, then)
                 spare += [one for one in detections if one is not own and one.drone >= FIND]
         self._scout.take(spare, then, self._grey)
 
-    def on_command(self, message: Message, frame: Frame) -> None:
-        if isinstance(message, Pick):
-            self._pick(message, self.frames.get(message.frame) or frame)
-        elif isinstance(message, TrackingReport):
-            orders.resume(message, frame, self._contacts)
-        else:
-            orders.on_command(message, self._contacts)
+    def prioritise(self, before: Priorities) -> None:
+        if self._boxed and self._boxed.contact.number == before.followed != self.priorities.followed:
+            self._boxed = None
+        orders.prioritise(self.priorities, before, self._contacts)
 
-    def _pick(self, pick: Pick, frame: Frame) -> None:
+    def resume(self, followed: Track, frame: Frame) -> None:
+        orders.resume(followed, frame, self._contacts)
+
+    def pick(self, pick: Pick, frame: Frame) -> int | None:
         contact, box = self._shown.picked(pick, frame, self._contacts)
-        if contact:
-            orders.follow(contact, self._contacts)
-            if box and BoxedThing.suits(contact, box):
-                self._boxed = BoxedThing(contact, frame, box)
+        if contact is None:
+            return None
+        orders.vouch_for(contact)
+        self._contacts.followed = contact  # as it will be, so that it outranks its doubles meanwhile
+        if box and BoxedThing.suits(contact, box):
+            self._boxed = BoxedThing(contact, frame, box)
+        return contact.number
 
-    def report(self, frame: Frame) -> TrackingReport:
+    def report(self, frame: Frame) -> TrackUpdate:
         renumbered = self._contacts.prune(self._grey, frame.time_s)
         for contact in self._contacts:
             if contact.seen_s == frame.time_s and not contact.chosen:
                 renumbered += self._judge(contact)
             contact.shown |= self._is_worth_showing(contact)
         self._warn_of_crossing()
-        self._choose()
-        followed = self._contacts.followed
-        report = TrackingReport(
+        report = TrackUpdate(
             frame.number,
             frame.time_s,
             frame.size,
             tuple(self._describe(contact) for contact in self._contacts if contact.shown),
-            followed.number if followed else None,
             None if self._measured is None else motion_of(self._measured, frame.size),
             moving_points=tuple(map(pair, self._moving)),
             renumbered=tuple(renumbered),
@@ -138,11 +137,8 @@ class DefaultTracker(TrackingStage):
         evidence, number, mates = contact.evidence, contact.number, flock_mates(contact)
         if contact.status is TrackStatus.CONFIRMED and evidence.is_no_drone(self.site.sensitivity, mates):
             contact.status = TrackStatus.CANDIDATE
-            self.announce(self._time_s, Tone.INFO, f"Track {number} is not a drone after all.", number)
-            if contact is self._contacts.followed:
-                self._contacts.followed = None
         if contact is self._contacts.attended and contact.status is TrackStatus.CANDIDATE and evidence.is_other_flier:
-            contact.status = TrackStatus.IGNORED  # which ends control's closer look
+            contact.status = TrackStatus.IGNORED  # which ends the inspection
         if contact.status is not TrackStatus.CANDIDATE or self._is_ignored(contact.place):
             return []
         looks_closer = self.forecast is not None and self.forecast.looks_closer
@@ -152,7 +148,6 @@ class DefaultTracker(TrackingStage):
             return [(number, lost.number)]
         if drone:
             contact.status = TrackStatus.CONFIRMED
-            self.announce(self._time_s, Tone.SIGHTING, f"Drone sighted: track {number}.", number)
         return []
 
     def _warn_of_crossing(self) -> None:
@@ -162,23 +157,6 @@ class DefaultTracker(TrackingStage):
                 text = f"Something crossed track {followed.number}: check that the right one is followed."
                 self.announce(self._time_s, Tone.INFO, text, followed.number)
             self._doubted_s = self._time_s
-
-    def _choose(self) -> None:
-        followed = self._contacts.followed
-        if not self.site.auto or (followed and self._time_s - followed.seen_s <= NEARBY_S):
-            return
-        if followed and followed.chosen and not followed.evidence.recognised and followed.evidence.drone < FIND:
-            return  # a drone is no substitute for whatever else the operator wanted
-        for contact in self._contacts:
-            if contact.status is not TrackStatus.CONFIRMED or contact.dismissed or contact.seen_s != self._time_s:
-                continue
-            # One that flew beside ours is known not to be ours, and has to wait until the search is given up.
-            if followed is None or contact not in followed.beside:
-                self._contacts.followed = contact
-                if followed:
-                    text = f"Track {followed.number} is lost: following track {contact.number} instead."
-                    self.announce(self._time_s, Tone.INFO, text, contact.number)
-                return
 
     def _is_worth_showing(self, contact: Contact) -> bool:
         evidence = contact.evidence
@@ -190,7 +168,7 @@ class DefaultTracker(TrackingStage):
     def _describe(self, contact: Contact) -> Track:
         evidence, candidate = contact.evidence, contact.status is TrackStatus.CANDIDATE
         ignored = candidate and self._is_ignored(contact.place)
-        worth_a_look = candidate and contact.shown and evidence.undecided and not ignored and not contact.dismissed
+        worth_a_look = candidate and contact.shown and evidence.undecided and not ignored
         return Track(
             contact.number,
             contact.box(self._time_s),
@@ -201,4 +179,7 @@ class DefaultTracker(TrackingStage):
             contact.seen_s,
             worth_a_look,
             birdlike=(worth_a_look or (candidate and contact.shown and evidence.flight.moved)) and evidence.birdlike,
+            stationary=not evidence.flight.moved,
+            picked=contact.chosen and not evidence.recognised and evidence.drone < FIND,
+            beside=frozenset() if candidate else frozenset(other.number for other in contact.beside),
         )

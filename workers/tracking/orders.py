@@ -1,4 +1,4 @@
-"""What the operator's and control's messages do to the contacts."""
+"""What targeting's priorities and the operator's picks do to the contacts."""
 
 from collections import deque
 
@@ -6,10 +6,8 @@ import numpy as np
 
 from workers.model.frame import Frame
 from workers.model.geometry import Box, Point
-from workers.model.messages.control import Attend, Release
-from workers.model.messages.operator import GoHome, HandBack, Pick, Reject
-from workers.model.messages.tracking import TrackingReport, TrackStatus
-from workers.model.stage import Message
+from workers.model.messages.operator import Pick
+from workers.model.messages.tracking import Priorities, Track, TrackStatus, TrackUpdate
 from workers.tracking.contact import CLEAR, NEARBY_S, Contact
 from workers.tracking.contacts import Contacts
 from workers.tracking.picture import Grey, carry, centre_of, inside, pair
@@ -20,53 +18,41 @@ REMEMBERED_FRAMES = 120
 SAME_OVERLAP = 0.3
 
 
-def on_command(message: Message, contacts: Contacts) -> None:
-    match message:
-        case HandBack(track=None) | GoHome():
-            if contacts.followed:
-                contacts.followed.dismissed = True
-            contacts.followed = None
-        case HandBack():
-            follow(contacts.numbered(message.track), contacts)
-        case Attend():
-            contacts.attended = contacts.numbered(message.track)
-        case Reject(undo=True) if contact := contacts.numbered(message.track):
-            if contact.status is TrackStatus.IGNORED:
-                contact.status, contact.dismissed = TrackStatus.CANDIDATE, False
-        case Reject() | Release(ignore=True) if contact := contacts.numbered(message.track):
+def prioritise(now: Priorities, before: Priorities, contacts: Contacts) -> None:
+    contacts.followed, contacts.attended = contacts.numbered(now.followed), contacts.numbered(now.inspected)
+    for contact in contacts:
+        if contact.number in now.ignored:
             contact.status, contact.chosen = TrackStatus.IGNORED, False
-            contacts.followed = None if contact is contacts.followed else contacts.followed
-        case Release() if contact := contacts.numbered(message.track):
-            contact.dismissed |= not contact.evidence.flight.moved  # a flier may come nearer, and get another look
-            if contact is contacts.followed:
-                contacts.remove(contact)
+        elif contact.number in before.ignored and contact.status is TrackStatus.IGNORED:
+            contact.status = TrackStatus.CANDIDATE
+    if now.vouched and contacts.followed:
+        vouch_for(contacts.followed)
 
 
-def follow(contact: Contact | None, contacts: Contacts) -> None:
-    contacts.followed = contact
-    if contact and contact.status is not TrackStatus.CONFIRMED:
+def vouch_for(contact: Contact) -> None:
+    if contact.status is not TrackStatus.CONFIRMED:
         contact.status, contact.chosen = TrackStatus.CONFIRMED, True
 
 
-def resume(last: TrackingReport, frame: Frame, contacts: Contacts) -> None:
+def resume(followed: Track, frame: Frame, contacts: Contacts) -> None:
     """After a restart the followed track counts as lost, so that it gets its number back when it is found."""
-    if (target := last.target) and (box := inside(target.box, frame.size)):
-        contact = contacts.add(box, Grey(frame.y), min(target.seen_s, frame.time_s - 1.01 * NEARBY_S), target.source)
-        contact.number, contact.status = target.number, TrackStatus.CONFIRMED
-        contacts.followed = contact
+    if box := inside(followed.box, frame.size):
+        seen_s = min(followed.seen_s, frame.time_s - 1.01 * NEARBY_S)
+        contact = contacts.followed = contacts.add(box, Grey(frame.y), seen_s, followed.source)
+        contact.number, contact.status = followed.number, TrackStatus.CONFIRMED
 
 
 class Shown:
     """The last few reports. A pick is judged against the one that the operator was looking at."""
 
     def __init__(self) -> None:
-        self._reports: deque[TrackingReport] = deque(maxlen=REMEMBERED_FRAMES)
+        self._reports: deque[TrackUpdate] = deque(maxlen=REMEMBERED_FRAMES)
         self._warps: deque[tuple[int, np.ndarray]] = deque(maxlen=REMEMBERED_FRAMES)
 
     def add_frame(self, number: int, warp: np.ndarray) -> None:
         self._warps.append((number, warp))
 
-    def add_report(self, report: TrackingReport) -> None:
+    def add_report(self, report: TrackUpdate) -> None:
         self._reports.append(report)
 
     def picked(self, pick: Pick, frame: Frame, contacts: Contacts) -> tuple[Contact | None, Box | None]:

@@ -13,8 +13,7 @@ from msgspec.structs import replace
 from workers.model.frame import Frame, Frames
 from workers.model.geometry import Box, Motion, Point
 from workers.model.messages.detection import Detection, DetectionJob
-from workers.model.messages.health import Tone
-from workers.model.messages.tracking import TrackingReport
+from workers.model.messages.tracking import TrackUpdate
 from workers.model.site import Site
 from workers.tracking.background import Background, flow, motion_of
 from workers.tracking.mosse import Mosse
@@ -113,14 +112,10 @@ class PaperTracker(SingleTracker):
         return True
 
     def _accept(self, frame: Frame, box: Box, source: str, confidence: float) -> None:
-        new = self.track is None
         self._mosse = Mosse(Grey(frame.y), centre_of(box), box.w, box.h)
         self.observe(frame, box, source, confidence)
-        if new and self.track:
-            self.following = self.site.auto
-            self.announce(frame.time_s, Tone.SIGHTING, f"Drone sighted: track {self.track.number}.", self.track.number)
 
-    def report(self, frame: Frame) -> TrackingReport:
+    def report(self, frame: Frame) -> TrackUpdate:
         return replace(super().report(frame), motion=self._motion, moving_points=tuple(self._moving))
 
 

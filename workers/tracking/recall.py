@@ -19,7 +19,7 @@ class Past:
 
     time_s: float
     grey: Grey
-    places: dict[int, complex]  # where each contact was, by number
+    places: dict[int, complex]  # where each contact was: by id for a detection request, and by number in Recall
     warp: np.ndarray
 
 

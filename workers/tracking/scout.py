@@ -69,13 +69,13 @@ class Scout:
             known = any(_accounts_for(contact, box, then) for contact in self._contacts)
             if not known and not self._contacts.clutter.holds(now, box.length) and not self._is_ignored(now):
                 contact = self._contacts.add(box, then.grey, then.time_s, "scan")
-                then.places[contact.number] = contact.place
+                then.places[contact.id] = contact.place
                 contact.carry(then.warp, grey)
                 room -= 1
 
 
 def _accounts_for(contact: Contact, box: Box, then: Past) -> bool:
-    was = then.places.get(contact.number)
+    was = then.places.get(contact.id)
     if was is None or then.time_s - contact.seen_s > 0.25 or not contact.covers(box.length):
         return False
     if contact.is_outgrown_by(box.length, then.time_s):

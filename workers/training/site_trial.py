@@ -29,6 +29,7 @@ from workers.simulation.paths import Path as FlightPath
 from workers.simulation.paths import place, sway
 from workers.simulation.scene import Flier, Scene
 from workers.simulation.scenery import Backdrop
+from workers.targeting.stage import TargetingStage
 from workers.tracking.profiles import make_tracker
 from workers.training.course import Course, Reporter
 from workers.training.job import run_job
@@ -81,6 +82,7 @@ def _watch(camera: SimulatedCamera, model: Path | None, tally: _Tally, session: 
     stages: dict[Role, Stage] = {
         Role.DETECTION: DetectionStage(frames, load_networks(model)),
         Role.TRACKING: make_tracker(site, frames),
+        Role.TARGETING: TargetingStage(site),
     }
     if session:
         stages[Role.RECORDING] = RecordingStage(session, frames, site, source="sim://kites", utc_offset_s=lambda: 0)

@@ -25,12 +25,12 @@ FORECAST_AGES_S = (-0.3, -0.2, -0.13, -0.067, -0.033, 0.0, 0.033, 0.067, 0.13, 0
 class DelayFilterBank:
     """A filter finds only a delay that is near its first guess. So rivals start from several, and the best steers."""
 
-    def __init__(self, rig: CameraModel, positions: Triple, known_place: bool = False) -> None:
+    def __init__(self, camera: CameraModel, positions: Triple, known_place: bool = False) -> None:
         """With `known_place`, a preset's readings are counted from `positions` instead of being taken at their word."""
-        self.rig = rig
-        calibration = rig.calibration
+        self.camera = camera
+        calibration = camera.calibration
         delays_s = (calibration.delay_s,) if calibration.calibrated else (calibration.delay_s, *RIVAL_DELAYS_S)
-        self._rivals = [PointingEkf(rig, positions, delay_s, not calibration.calibrated) for delay_s in delays_s]
+        self._rivals = [PointingEkf(camera, positions, delay_s, not calibration.calibrated) for delay_s in delays_s]
         self._challenged_s, self._calm_delay_s = -math.inf, calibration.delay_s
         self.best = self._rivals[0]
         self._known_place = known_place and not calibration.calibrated
@@ -60,18 +60,18 @@ class DelayFilterBank:
         self.best = self._heir(self._calm_delay_s)
         self._rivals = [self.best]
 
-    def see(self, sight: Observation) -> None:
+    def see(self, observation: Observation) -> None:
         for rival in self._rivals:
-            rival.see(sight)
+            rival.see(observation)
         self._read_waiting()
-        since_s = sight.time_s - self._challenged_s
-        if since_s > CHALLENGE_PERIOD_S and self.best.strain < CALM and not any(self.rig.stuck):
+        since_s = observation.time_s - self._challenged_s
+        if since_s > CHALLENGE_PERIOD_S and self.best.strain < CALM and not any(self.camera.stuck):
             self._calm_delay_s += 0.02 * (self.best.delay_s - self._calm_delay_s)
-        if self.best.strain > STRAINED and since_s > CHALLENGE_PERIOD_S and not any(self.rig.stuck):
-            self._challenge(sight.time_s)
+        if self.best.strain > STRAINED and since_s > CHALLENGE_PERIOD_S and not any(self.camera.stuck):
+            self._challenge(observation.time_s)
         elif since_s < WARM_UP_S:
             for rival in self._rivals:
-                rival.score = self.best.score
+                rival.draw_level_with(self.best)
         elif len(self._rivals) > 1:
             self._judge_rivals()
 
@@ -97,7 +97,7 @@ class DelayFilterBank:
 
     def forecast(self, frame_time_s: float) -> PoseForecast:
         best = self.best
-        steady = self.rig.commands.still_since(best.time_s - 1.0) and not self.rig.mount.moves
+        steady = self.camera.commands.still_since(best.time_s - 1.0) and not self.camera.mount.moves
         times_s = (frame_time_s,) if steady else tuple(frame_time_s + age_s for age_s in FORECAST_AGES_S)
         return PoseForecast(times_s, tuple(wrapped(best.pose_at(time_s - best.delay_s)) for time_s in times_s))
 
@@ -105,7 +105,7 @@ class DelayFilterBank:
         """Pan readings jump by a whole turn at the seam: of 360 reported degrees, or of 360 true ones."""
         if self._last_pan is None:
             return pan
-        turns = 360.0, 360.0 / abs(self.rig.calibration.pan.reading_scale)
+        turns = 360.0, 360.0 / abs(self.camera.calibration.pan.reading_scale)
         change = pan - self._last_pan
         return self._last_pan + min((math.remainder(change, turn) for turn in turns), key=abs)
 
@@ -114,7 +114,7 @@ class DelayFilterBank:
         reckoned = float(self.best.positions_at(time_s)[axis])
         position = reading
         if axis != ZOOM:
-            spec = (self.rig.calibration.pan, self.rig.calibration.tilt)[axis]
+            spec = (self.camera.calibration.pan, self.camera.calibration.tilt)[axis]
             low, high = spec.limits_deg or NO_STOPS
             position = reckoned if self._known_place else reading * spec.reading_scale
             if axis == PAN:
@@ -122,7 +122,7 @@ class DelayFilterBank:
             if low - 2 <= position <= high + 2:
                 self._stops_deg[axis] = low, high
             if axis == TILT and (
-                (self.rig.calibration.degrees_guessed and not self._known_place) or abs(position) > 90
+                (self.camera.calibration.degrees_guessed and not self._known_place) or abs(position) > 90
             ):
                 # Its degrees may be several to a true one, and a tilt wrongly thought steep makes pan far too eager.
                 position = clamp(position, -STEEPEST_GUESS_DEG, STEEPEST_GUESS_DEG)
@@ -132,10 +132,10 @@ class DelayFilterBank:
 
     def _place_stops(self) -> None:
         """A calibration's end stops mean something only while its readings do."""
-        for axis, spec in ((PAN, self.rig.calibration.pan), (TILT, self.rig.calibration.tilt)):
+        for axis, spec in ((PAN, self.camera.calibration.pan), (TILT, self.camera.calibration.tilt)):
             gain = self.best.reading_gain(axis)
             trusted = not gain or abs(gain * spec.reading_scale - 1) < 0.3
-            self.rig.stops[axis] = self._stops_deg[axis] if trusted else NO_STOPS
+            self.camera.set_stops(axis, self._stops_deg[axis] if trusted else NO_STOPS)
 
     def _read_waiting(self) -> None:
         while self._waiting and self._waiting[0][0] - self.best.state.mean[READING_DELAY] <= self.best.time_s:
@@ -147,12 +147,11 @@ class DelayFilterBank:
     def _challenge(self, time_s: float) -> None:
         """The best explains too little: it has learned wrongly, or the delay has changed. New rivals start afresh."""
         self._challenged_s, self._rivals = time_s, [self.best]
-        self._rivals += [self._heir(delay_s) for delay_s in (self.rig.calibration.delay_s, *RIVAL_DELAYS_S)]
+        self._rivals += [self._heir(delay_s) for delay_s in (self.camera.calibration.delay_s, *RIVAL_DELAYS_S)]
 
     def _heir(self, delay_s: float) -> PointingEkf:
-        heir = PointingEkf(self.rig, (0.0, 0.0, 0.0), delay_s, delay_guessed=True)
+        heir = PointingEkf(self.camera, (0.0, 0.0, 0.0), delay_s, delay_guessed=True)
         heir.inherit(self.best)
-        heir.score = self.best.score
         return heir
 
     def _judge_rivals(self) -> None:

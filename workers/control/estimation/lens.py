@@ -45,6 +45,9 @@ class Lens:
         """The magnification over the widest view."""
         return math.exp(self._spreads[0] - spread_of(fov_deg))
 
+    def fov_at_times(self, times: float) -> float:
+        return fov_of(self.spread(0.0) - math.log(max(1.0, times)))
+
     def slope(self, position: float) -> float:
         """Spread for each unit of zoom travel; negative."""
         index = min(max(round(position * 100), 2), 98)

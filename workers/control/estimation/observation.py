@@ -7,6 +7,7 @@ import numpy as np
 
 from workers.control.estimation.mount import near
 from workers.model.geometry import Box, Motion, Point, Pose, Size
+from workers.model.messages.tracking import TrackingReport
 
 
 class Observation(NamedTuple):
@@ -16,6 +17,19 @@ class Observation(NamedTuple):
     size: Size
     motion: Motion | None
     box: Box | None  # of the object that is being pointed at
+
+    @classmethod
+    def of(cls, report: TrackingReport, number: int | None, time_s: float) -> "Observation":
+        """Leaves out a box or a motion that no picture could show, NaN included."""
+        track, motion, (width, height) = report.find(number), report.motion, report.size
+        box = track.box if track and track.observed and track.box.usable else None
+        if box and (
+            box.length > 2 * max(report.size) or not Box(0, 0, width, height).contains(box.centre, box.length / 2)
+        ):
+            box = None
+        if motion and not (abs(motion.dx) < width and abs(motion.dy) < height and 0.3 < motion.scale < 3):
+            motion = None
+        return cls(time_s, report.size, motion, box)
 
 
 class Exposure(NamedTuple):

@@ -43,12 +43,12 @@ STRAIN_RATE = 0.05
 
 
 class PointingEkf(ProcessModel):
-    def __init__(self, rig: CameraModel, positions: Triple, delay_s: float, delay_guessed: bool) -> None:
-        super().__init__(rig, positions, delay_s)
+    def __init__(self, camera: CameraModel, positions: Triple, delay_s: float, delay_guessed: bool) -> None:
+        super().__init__(camera, positions, delay_s)
         self.state.define(DELAY, delay_s, (GUESSED_DELAY_S if delay_guessed else MEASURED_DELAY_S) ** 2)
         self.score = 0.0  # log-likelihood of all that it has been shown
         self.strain = 0.0  # the share of recent frames that it could hardly explain
-        self.course: TargetState | None = None
+        self.target: TargetState | None = None
         self._anchored = False  # SCENE stands for the last frame
         self._wild_scenes = self._wild_boxes = 0
         self._wild_readings = [0, 0, 0]
@@ -57,18 +57,18 @@ class PointingEkf(ProcessModel):
         self._origins: dict[int, tuple[float, float]] = {}  # for pan and tilt: one true angle and its reading
 
     def drop_target(self) -> None:
-        self.course, self.jerk = None, 0.0
+        self.target, self.jerk = None, 0.0
 
-    def see(self, sight: Observation) -> None:
-        exposed_s = sight.time_s - self.delay_s
+    def see(self, observation: Observation) -> None:
+        exposed_s = observation.time_s - self.delay_s
         self.advance(exposed_s)
-        if sight.box is None and self.resting and not any(self.rig.stuck):
+        if observation.box is None and self.resting and not any(self.camera.stuck):
             self._anchored = False
             return
-        exposure = self._exposure(exposed_s, sight.size)
-        shifts = self._shifts(exposure, sight.motion) if sight.motion and self._anchored else None
+        exposure = self._exposure(exposed_s, observation.size)
+        shifts = self._shifts(exposure, observation.motion) if observation.motion and self._anchored else None
         scene_measurements = self._scene_measurements(exposure, shifts) if shifts else []
-        target_measurements = self._target_measurements(exposure, sight.box) if sight.box else []
+        target_measurements = self._target_measurements(exposure, observation.box) if observation.box else []
         before = self.state.mean.copy()
         if scene_measurements or target_measurements:
             self.score += self.state.update(scene_measurements + target_measurements)
@@ -76,8 +76,8 @@ class PointingEkf(ProcessModel):
             self.strain += STRAIN_RATE * (strained - self.strain)
         self._anchor(exposure, shifts if scene_measurements else None, self.state.mean - before)
         self.settle()
-        if sight.box and not self._wild_boxes:
-            self.course = self._course(sight.box.length * exposure.pixel_deg(TILT))
+        if observation.box and not self._wild_boxes:
+            self.target = self._target_state(observation.box.length * exposure.pixel_deg(TILT))
 
     def read(self, time_s: float, readings: tuple[float | None, ...]) -> None:
         """Take pan (not wrapped), tilt and zoom as reported, once the estimate has reached their time."""
@@ -111,17 +111,21 @@ class PointingEkf(ProcessModel):
         if axis != ZOOM:
             self.drop_target()
             self._origins[axis] = position, reading
-            scale = (self.rig.calibration.pan, self.rig.calibration.tilt)[axis].reading_scale
-            self.state.define(READING_GAIN + axis, 1 / scale if self.rig.calibration.calibrated else 0.0, 0.0)
+            scale = (self.camera.calibration.pan, self.camera.calibration.tilt)[axis].reading_scale
+            self.state.define(READING_GAIN + axis, 1 / scale if self.camera.calibration.calibrated else 0.0, 0.0)
 
     def inherit(self, other: "PointingEkf") -> None:
         """Take over from `other`, keeping what it knows of the readings."""
         self.take_over(other)
+        self.draw_level_with(other)
         self._origins = dict(other._origins)
         for axis in self._origins:
             gain = other.reading_gain(axis)
-            self.state.define(READING_GAIN + axis, gain, (gain * self.rig.priors.all_speeds) ** 2)
+            self.state.define(READING_GAIN + axis, gain, (gain * self.camera.priors.all_speeds) ** 2)
             self.state.add_variance(POSITION + axis, 1.0)
+
+    def draw_level_with(self, other: "PointingEkf") -> None:
+        self.score = other.score
 
     def reading_gain(self, axis: int) -> float:
         """0 until it has been found."""
@@ -133,7 +137,7 @@ class PointingEkf(ProcessModel):
             return True
         origin, origin_reading = self._origins[axis]
         turned_deg, reported_deg = position - origin, reading - origin_reading
-        if abs(turned_deg) > GAIN_FOUND_DEG and reported_deg * turned_deg * self.rig.speed_tables[axis].sign > 0:
+        if abs(turned_deg) > GAIN_FOUND_DEG and reported_deg * turned_deg * self.camera.speed_tables[axis].sign > 0:
             gain = reported_deg / turned_deg
             self.state.define(READING_GAIN + axis, gain, (0.5 * gain) ** 2)
         return bool(self.reading_gain(axis))
@@ -142,7 +146,7 @@ class PointingEkf(ProcessModel):
         """Readings that go on disagreeing are right: the camera was moved by someone else, or has stalled."""
         wild = abs(self.state.sigmas_off(measurement)) > TRUSTED_SIGMAS
         self._wild_readings[axis] = self._wild_readings[axis] + 1 if wild else 0
-        if self._wild_readings[axis] >= (2 if self.resting or self.rig.stuck[axis] else 8):
+        if self._wild_readings[axis] >= (2 if self.resting or self.camera.stuck[axis] else 8):
             self.state.add_variance(POSITION + axis, (measurement.innovation / gain) ** 2 * 10)
 
     def _around(
@@ -155,8 +159,8 @@ class PointingEkf(ProcessModel):
 
     def _world_positions(self, time_s: float) -> np.ndarray:
         positions = self.positions_at(time_s)
-        if self.rig.mount.moves:
-            pose = self.rig.mount.to_world(Pose(positions[PAN], positions[TILT]), time_s)
+        if self.camera.mount.moves:
+            pose = self.camera.mount.to_world(Pose(positions[PAN], positions[TILT]), time_s)
             positions[:ZOOM] = pose.pan_deg, pose.tilt_deg
         return positions
 
@@ -166,7 +170,7 @@ class PointingEkf(ProcessModel):
         jacobian = self.state.jacobian()
         jacobian[POSITION + ZOOM], jacobian[DELAY] = slope, -slope * rates[ZOOM]
         jacobian[LENS] = self.lens.shares(positions[ZOOM])
-        bends += np.abs(rates) * self.state.sigma(DELAY) * self.rig.priors.all_speeds
+        bends += np.abs(rates) * self.state.sigma(DELAY) * self.camera.priors.all_speeds
         rates[ZOOM] *= slope
         bends[ZOOM] *= -slope
         return Exposure(self.pose_at(exposed_s), size, rates, bends, jacobian)
@@ -216,7 +220,7 @@ class PointingEkf(ProcessModel):
             return []
         for axis in (PAN, TILT):
             stalled = offs[axis] > TRUSTED_SIGMAS and abs(shifts[axis]) < 0.1 * abs(measurements[axis].innovation)
-            if stalled or offs[axis] > WILD_SIGMAS or self.rig.stuck[axis]:
+            if stalled or offs[axis] > WILD_SIGMAS or self.camera.stuck[axis]:
                 self.state.add_variance(POSITION + axis, measurements[axis].innovation ** 2 * 4)
         return measurements
 
@@ -243,7 +247,7 @@ class PointingEkf(ProcessModel):
         seen = exposure.angles_of(box.centre)
         error_px = math.hypot(0.5, 0.02 * box.length) * self._box_noise
         variances = [(error_px * exposure.pixel_deg(axis)) ** 2 for axis in (PAN, TILT)]
-        if self.course and self.time_s - self.course.time_s < 1.0:
+        if self.target and self.time_s - self.target.time_s < 1.0:
             mean = self.state.mean
             measurements = [
                 self._bearing_measurement(
@@ -262,7 +266,7 @@ class PointingEkf(ProcessModel):
     def _size_measurements(self, exposure: Exposure, box: Box) -> list[Measurement]:
         """On blank sky, only the target's growth shows how far the lens has zoomed."""
         size = spread_of(exposure.pose.fov_deg) + math.log(box.length / exposure.size[0])
-        if box.length < LEAST_SIZED_PX or self.rig.calibration.calibrated:
+        if box.length < LEAST_SIZED_PX or self.camera.calibration.calibrated:
             self.state.define(TARGET_SIZE, size, 1.0)
             return []
         jacobian = -exposure.spread_slopes
@@ -290,7 +294,7 @@ class PointingEkf(ProcessModel):
         self.jerk = clamp(self.jerk * math.exp(JERK_ADAPTS * (min(lean, 8.0) - 1)), LEAST_JERK, MOST_JERK)
         self._box_noise = clamp(self._box_noise * math.exp(0.03 * (min(jump, 5.0) - 1)), 0.4, 6.0)
 
-    def _course(self, size_deg: float) -> TargetState:
+    def _target_state(self, size_deg: float) -> TargetState:
         mean = self.state.mean
 
         def believed(first: int) -> tuple[float, float]:
@@ -301,7 +305,7 @@ class PointingEkf(ProcessModel):
             pan, tilt = (values * strength / (strength + doubt + 1e-12)).tolist()
             return pan, tilt
 
-        if self.course:
-            size_deg = self.course.size_deg + 0.2 * (size_deg - self.course.size_deg)
+        if self.target:
+            size_deg = self.target.size_deg + 0.2 * (size_deg - self.target.size_deg)
         angles = float(mean[TARGET + PAN]), float(mean[TARGET + TILT])
         return TargetState(self.time_s, angles, believed(TARGET_RATE), believed(TARGET_TURN), size_deg)

@@ -95,13 +95,19 @@ class CameraModel:
         self.bounds[:, LENS.stop :] = [[0.0], [20.0]]
         self.bounds[0, self.gains[ZOOM]] = 0.3
 
+    def set_stops(self, axis: int, stops: tuple[float, float]) -> None:
+        self.stops[axis] = stops
+
+    def set_stuck(self, axis: int, stuck: bool) -> None:
+        self.stuck[axis] = stuck
+
 
 class ProcessModel:
-    def __init__(self, rig: CameraModel, positions: Triple, delay_s: float) -> None:
+    def __init__(self, camera: CameraModel, positions: Triple, delay_s: float) -> None:
         """The camera is taken to have stood at `positions` since the last command that it was sent."""
-        self.rig, self.time_s, self.delay_s = rig, rig.commands.changed_s, delay_s
-        self.lens = Lens(rig.calibration.fov)
-        self.state = _prior(rig, positions, delay_s)
+        self.camera, self.time_s, self.delay_s = camera, camera.commands.changed_s, delay_s
+        self.lens = Lens(camera.calibration.fov)
+        self.state = _prior(camera, positions, delay_s)
         self.jerk = 0.0  # the target's, as a spectral density in deg²/s⁵; 0 with no target
         self._steps: Steps = (0, 0, 0)
         self._trail_s, self._trail = [self.time_s], [np.zeros(3)]  # distance run by the model, free of corrections
@@ -109,8 +115,8 @@ class ProcessModel:
 
     def settle(self) -> None:
         """Keep the constants within reason after they have changed, and work out what follows from them."""
-        self.state.confine(*self.rig.bounds)
-        mean, calibration = self.state.mean, self.rig.calibration
+        self.state.confine(*self.camera.bounds)
+        mean, calibration = self.state.mean, self.camera.calibration
         # The target's own motion says nothing about the delay: its states belong to the frame, whenever that was
         # exposed. So when the frame is found to be older, they move on to stay level with the motors' time.
         mean[TARGET:TARGET_TURN] += mean[TARGET_RATE:SCENE] * (mean[DELAY] - self.delay_s)
@@ -120,7 +126,7 @@ class ProcessModel:
         self.lens.correct(mean[LENS])
         self.speeds = [
             speed_table.speeds(mean[gains])
-            for speed_table, gains in zip(self.rig.speed_tables, self.rig.gains, strict=True)
+            for speed_table, gains in zip(self.camera.speed_tables, self.camera.gains, strict=True)
         ]
 
     def take_over(self, other: "ProcessModel") -> None:
@@ -130,11 +136,13 @@ class ProcessModel:
         self.advance(exposed_s)  # for the motors' rates
         for axis in AXES:
             self.state.define(POSITION + axis, other.state.mean[POSITION + axis], 0.0)
-        self.state.add_variance(POSITION + ZOOM, (0.5 * self.rig.priors.lens * self.state.mean[POSITION + ZOOM]) ** 2)
+        self.state.add_variance(
+            POSITION + ZOOM, (0.5 * self.camera.priors.lens * self.state.mean[POSITION + ZOOM]) ** 2
+        )
 
     def unlearn_speeds(self, axis: int) -> None:
         """What was learned from a motor that had stalled is worthless."""
-        gains, fresh = self.rig.gains[axis], _prior(self.rig, (0.0, 0.0, 0.0), self.delay_s)
+        gains, fresh = self.camera.gains[axis], _prior(self.camera, (0.0, 0.0, 0.0), self.delay_s)
         self.state.mean[gains] = 1.0
         self.state.covariance[gains] = self.state.covariance[:, gains] = 0.0
         self.state.covariance[gains, gains] = fresh.covariance[gains, gains]
@@ -142,11 +150,11 @@ class ProcessModel:
 
     @property
     def resting(self) -> bool:
-        return self.rig.commands.still_since(self.time_s - SETTLED_LAGS * self.lag_s)
+        return self.camera.commands.still_since(self.time_s - SETTLED_LAGS * self.lag_s)
 
     def speed_doubt(self, axis: int, step: int) -> float:
         """The standard deviation of how fast this step moves the picture, as a share of that."""
-        speed_table, gains, jacobian = self.rig.speed_tables[axis], self.rig.gains[axis], self.state.jacobian()
+        speed_table, gains, jacobian = self.camera.speed_tables[axis], self.camera.gains[axis], self.state.jacobian()
         shares = speed_table.shares[min(max(1, abs(step)), speed_table.top_step)]
         jacobian[gains] = shares / max(0.3, float(shares @ self.state.mean[gains]))
         jacobian[LENS] = -self.lens.shares(self.state.mean[POSITION + ZOOM])
@@ -156,7 +164,7 @@ class ProcessModel:
         """At the estimate's own time or any later one."""
         mean = self.state.mean[: RATE + 3].tolist()
         positions, rates = mean[:RATE], mean[RATE:]
-        for length_s, steps in self.rig.commands.spans(self.time_s, time_s):
+        for length_s, steps in self.camera.commands.spans(self.time_s, time_s):
             for axis in AXES:
                 positions[axis], rates[axis], _ = self._run(axis, positions[axis], rates[axis], steps, length_s)
         return Motors((positions[0], positions[1], positions[2]), (rates[0], rates[1], rates[2]))
@@ -175,7 +183,7 @@ class ProcessModel:
 
     def pose_at(self, time_s: float) -> Pose:
         pan_deg, tilt_deg, zoom = self.positions_at(time_s).tolist()
-        return self.rig.mount.to_world(Pose(pan_deg, tilt_deg, self.lens.fov_deg(zoom)), time_s)
+        return self.camera.mount.to_world(Pose(pan_deg, tilt_deg, self.lens.fov_deg(zoom)), time_s)
 
     def advance(self, time_s: float) -> None:
         if time_s <= self.time_s:
@@ -186,7 +194,7 @@ class ProcessModel:
             return
         if self.time_s < time_s - KEPT_S:  # it has only just been made, and nothing moved before
             self._mark(time_s - KEPT_S, np.zeros(3))
-        for length_s, steps in self.rig.commands.spans(self.time_s, time_s):
+        for length_s, steps in self.camera.commands.spans(self.time_s, time_s):
             before = self.state.mean[:RATE].copy()
             jacobian = np.eye(MOVING_STATES, len(self.state.mean))
             self._move_motors(jacobian, length_s, steps)
@@ -203,13 +211,17 @@ class ProcessModel:
             del self._trail_s[0], self._trail[0]
 
     def _wanted(self, axis: int, step: int) -> float:
-        return self.rig.speed_tables[axis].signed(self.speeds[axis], step) if step and not self.rig.stuck[axis] else 0.0
+        return (
+            self.camera.speed_tables[axis].signed(self.speeds[axis], step)
+            if step and not self.camera.stuck[axis]
+            else 0.0
+        )
 
     def _run(self, axis: int, position: float, rate: float, steps: Steps, length_s: float) -> tuple[float, float, bool]:
         """Position and rate after one stretch, and whether the axis is still clear of its end stops."""
         wanted, left = self._wanted(axis, steps[axis]), math.exp(-length_s / self.lags_s[axis])
         after = position + wanted * length_s + (rate - wanted) * self.lags_s[axis] * (1 - left)
-        low, high = self.rig.stops[axis]
+        low, high = self.camera.stops[axis]
         low, high = min(low, position), max(high, position)
         if low <= after <= high:
             return after, wanted + (rate - wanted) * left, True
@@ -228,10 +240,10 @@ class ProcessModel:
             if axis != ZOOM:
                 jacobian[at, LAG] = excess * (1 - left - left * length_s / lag_s)
                 jacobian[rate, LAG] = excess * left * length_s / lag_s**2
-            if steps[axis] and not self.rig.stuck[axis]:
-                per_gain = self.rig.speed_tables[axis].per_gain(steps[axis])
-                jacobian[at, self.rig.gains[axis]] = per_gain * (length_s - lag_s * (1 - left))
-                jacobian[rate, self.rig.gains[axis]] = per_gain * (1 - left)
+            if steps[axis] and not self.camera.stuck[axis]:
+                per_gain = self.camera.speed_tables[axis].per_gain(steps[axis])
+                jacobian[at, self.camera.gains[axis]] = per_gain * (length_s - lag_s * (1 - left))
+                jacobian[rate, self.camera.gains[axis]] = per_gain * (1 - left)
 
     def _move_world(self, jacobian: np.ndarray, length_s: float) -> None:
         for axis in (PAN, TILT):
@@ -252,36 +264,36 @@ class ProcessModel:
                 (0.01 * wanted) ** 2 + (0.015 * (wanted - mean[RATE + axis])) ** 2
             )
             noise[RATE + axis] = (
-                (ZOOM_START_DOUBT * self.rig.priors.all_speeds if axis == ZOOM else START_DOUBT) * change
+                (ZOOM_START_DOUBT * self.camera.priors.all_speeds if axis == ZOOM else START_DOUBT) * change
             ) ** 2
         self._steps = steps
         noise[TARGET_TURN : TARGET_TURN + 2] = self.jerk * length_s
         noise[TARGET_SIZE] = 0.15**2 * length_s
         # Clouds drift a little. From a carrier, near scenery slides past at degrees a second.
-        noise[SCENE_DRIFT : SCENE_DRIFT + 2] = (2.0 if self.rig.mount.moves else 0.04) ** 2 * length_s
+        noise[SCENE_DRIFT : SCENE_DRIFT + 2] = (2.0 if self.camera.mount.moves else 0.04) ** 2 * length_s
         if any(steps):
             noise[DELAY], noise[READING_DELAY], noise[LAG] = 4e-5 * length_s, 4e-5 * length_s, 2e-6 * length_s
-            noise[LENS.start + 1 :] = (0.03 * self.rig.priors.all_speeds) ** 2 * length_s
+            noise[LENS.start + 1 :] = (0.03 * self.camera.priors.all_speeds) ** 2 * length_s
         self.state.covariance[np.diag_indices(len(noise))] += noise
 
 
-def _prior(rig: CameraModel, positions: Triple, delay_s: float) -> KalmanState:
-    state, priors = KalmanState(rig.gains[-1].stop), rig.priors
+def _prior(camera: CameraModel, positions: Triple, delay_s: float) -> KalmanState:
+    state, priors = KalmanState(camera.gains[-1].stop), camera.priors
     state.mean[:RATE] = positions
     state.mean[DELAY] = delay_s
-    state.define(LAG, rig.calibration.lag_s, priors.lag_s**2)
+    state.define(LAG, camera.calibration.lag_s, priors.lag_s**2)
     state.define(READING_DELAY, 0.02, 0.15**2)
     for axis in (PAN, TILT):
         state.add_variance(SCENE_DRIFT + axis, 0.05**2)
     # The widest view is taken as right: from the picture, only its ratio to the speeds can be told.
     alike = np.exp(-(np.subtract.outer(KNOTS, KNOTS) ** 2) / 0.5) + 0.02 * np.eye(len(KNOTS))
     state.covariance[LENS, LENS] = priors.lens**2 * (alike - np.outer(alike[0], alike[0]) / alike[0, 0])
-    turning = slice(rig.gains[PAN].start, rig.gains[TILT].stop)
-    for shared in (turning, *rig.gains):
-        state.covariance[shared, shared] += priors.all_speeds**2 * (1.0 if shared == rig.gains[ZOOM] else 0.5)
+    turning = slice(camera.gains[PAN].start, camera.gains[TILT].stop)
+    for shared in (turning, *camera.gains):
+        state.covariance[shared, shared] += priors.all_speeds**2 * (1.0 if shared == camera.gains[ZOOM] else 0.5)
     # Without readings the tilt may be far from what is thought, and with it how fast a pan moves the picture.
-    state.covariance[rig.gains[PAN], rig.gains[PAN]] += 0.05**2
-    for speed_table, gains in zip(rig.speed_tables, rig.gains, strict=True):
+    state.covariance[camera.gains[PAN], camera.gains[PAN]] += 0.05**2
+    for speed_table, gains in zip(camera.speed_tables, camera.gains, strict=True):
         state.mean[gains] = 1.0
         state.covariance[gains, gains] += _speed_covariance(speed_table, priors)
     return state

@@ -58,16 +58,16 @@ class Framing:
             if exposed_s - self._first_s > 1.0:  # the errors of the first slew say nothing about the follow
                 self._usual[axis] += (error_deg**2 - self._usual[axis]) * elapsed_s / USUAL_S
 
-    def shake(self, course: TargetState) -> None:
+    def shake(self, target: TargetState) -> None:
         """The object is not being seen. What is seen next may be something else, so the view must close slowly."""
-        self._recent = [max(each, SHAKEN_ERROR * course.size_deg) for each in self._recent]
+        self._recent = [max(each, SHAKEN_ERROR * target.size_deg) for each in self._recent]
 
-    def fov_deg(self, course: TargetState, offset: Offset, blind_s: float, aspect: float, wanted_width: float) -> float:
+    def fov_deg(self, target: TargetState, offset: Offset, blind_s: float, aspect: float, wanted_width: float) -> float:
         """`blind_s` is how long a manoeuvre goes unanswered."""
-        dodge_deg = DODGE_PER_S2 * course.size_deg * blind_s**2 / 2
+        dodge_deg = DODGE_PER_S2 * target.size_deg * blind_s**2 / 2
         across_deg, up_deg = (
             OFFSET_MARGIN * abs(offset[axis])
             + max(dodge_deg, USUAL_MARGIN * math.sqrt(self._usual[axis]), RECENT_MARGIN * self._recent[axis])
             for axis in (0, 1)
         )
-        return max(course.size_deg / wanted_width, fov_to_hold(across_deg, up_deg, aspect))
+        return max(target.size_deg / wanted_width, fov_to_hold(across_deg, up_deg, aspect))

@@ -49,7 +49,7 @@ class ManualDrive:
         least_dps = slowest(model.speeds[axis])
         if 0 < abs(rate_dps) < 0.8 * least_dps:
             pulse_s = NUDGE * fov_deg / least_dps
-            period_s = max(pulse_s * least_dps / abs(rate_dps), 2 * model.rig.capabilities.command_interval_s)
+            period_s = max(pulse_s * least_dps / abs(rate_dps), 2 * model.camera.capabilities.command_interval_s)
             if held_s % period_s >= pulse_s or TAP_S / 2 > held_s >= pulse_s:  # a tap is one pulse
                 return 0
         return _moving_step(model, axis, rate_dps)
@@ -61,4 +61,4 @@ def _moving_step(model: ProcessModel, axis: int, rate: float) -> int:
     if not rate or not speeds.any():
         return 0
     step = int(np.abs(np.log(np.maximum(speeds, 1e-12) / abs(rate))).argmin())
-    return step * model.rig.speed_tables[axis].sign * (1 if rate > 0 else -1)
+    return step * model.camera.speed_tables[axis].sign * (1 if rate > 0 else -1)

@@ -18,7 +18,7 @@ ZOOM_PACE = 0.2  # travel a second
 
 def paper_drive(model: ProcessModel, box: Box | None, size: Size, gain: float = BEST_GAIN) -> Drive:
     """Centre the box; zoom in while it is centred, and out when it strays or is lost."""
-    speed_tables, calibration = model.rig.speed_tables, model.rig.calibration
+    speed_tables, calibration = model.camera.speed_tables, model.camera.calibration
 
     def step(axis: int, rate: float) -> int:
         return speed_tables[axis].nearest(speed_tables[axis].nominal, rate)

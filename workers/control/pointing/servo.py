@@ -72,14 +72,14 @@ class Servo:
             return
         for axis in (PAN, TILT):
             speeds, wanted_dps = model.speeds[axis], self._wanted_dps[axis]
-            given_dps = model.rig.speed_tables[axis].signed(speeds, model.rig.commands.in_force[axis])
+            given_dps = model.camera.speed_tables[axis].signed(speeds, model.camera.commands.in_force[axis])
             most_deg = max(slowest(speeds), abs(wanted_dps) / 2) * self.response_s
             self._owed_deg[axis] = clamp(
                 self._owed_deg[axis] + (wanted_dps - given_dps) * elapsed_s, -most_deg, most_deg
             )
 
     def _choose(self, model: ProcessModel, axis: int, rate_dps: float, worth_dps: float) -> None:
-        speed_table, speeds = model.rig.speed_tables[axis], model.speeds[axis]
+        speed_table, speeds = model.camera.speed_tables[axis], model.speeds[axis]
         best = speed_table.nearest(speeds, rate_dps)
         kept_dps, best_dps = (abs(speed_table.signed(speeds, step) - rate_dps) for step in (self._steps[axis], best))
         if best == 0 or kept_dps - best_dps > worth_dps:
@@ -92,7 +92,7 @@ class ZoomServo:
         self._step = 0
 
     def steer(self, model: ProcessModel, motors: Motors, fov_deg: float) -> int:
-        speed_table, speeds, lens = model.rig.speed_tables[ZOOM], model.speeds[ZOOM], model.lens
+        speed_table, speeds, lens = model.camera.speed_tables[ZOOM], model.speeds[ZOOM], model.lens
         at, goal = resting_place(motors, ZOOM, model.lags_s[ZOOM]), lens.position(fov_deg)
         tighter = lens.spread(at) - lens.spread(goal)
         carries_on = self._step * tighter > 0

@@ -33,13 +33,16 @@ class PointingLimits:
     """Bearings here are the world's, and their pans are not wrapped."""
 
     def __init__(self, site: Site, utc_offset_s: float) -> None:
-        self._site, self._utc_offset_s = site, utc_offset_s
+        self._utc_offset_s = utc_offset_s
         self._sun: Bearing | None = None
-        self._sun_s = -math.inf
+        self.use_site(site)
+
+    def use_site(self, site: Site) -> None:
+        self.site, self._sun_s = site, -math.inf
 
     def sun(self, now_s: float) -> Bearing | None:
         if abs(now_s - self._sun_s) > SUN_PERIOD_S:
-            self._sun, self._sun_s = sun_bearing(self._site, now_s + self._utc_offset_s), now_s
+            self._sun, self._sun_s = sun_bearing(self.site, now_s + self._utc_offset_s), now_s
         return self._sun
 
     def allow(
@@ -47,7 +50,7 @@ class PointingLimits:
     ) -> tuple[Bearing, LimitReason]:
         """The nearest thing to `goal` that may be steered for. The operator is bound only by the end stops."""
         goal, limit_reason = Bearing(near(goal.pan_deg, here.pan_deg), goal.tilt_deg), LimitReason.NONE
-        if automatic and self._site.limits:
+        if automatic and self.site.limits:
             goal, limit_reason = self._inside_limits(here, goal)
         goal, stopped = _inside_stops(goal, stops)
         if automatic and (detour := self._detour(here, goal, stops[1][0], now_s)):
@@ -55,7 +58,7 @@ class PointingLimits:
         return goal, stopped or limit_reason
 
     def _inside_limits(self, here: Bearing, goal: Bearing) -> tuple[Bearing, LimitReason]:
-        limits = self._site.limits
+        limits = self.site.limits
         assert limits
         pan_deg, half_deg = goal.pan_deg, limits.width_deg / 2
         if half_deg < 180:
@@ -73,12 +76,12 @@ class PointingLimits:
         # A far goal is reached along a line in pan and tilt, which is no great circle: judge only its next piece.
         share = min(1.0, (KEPT_DEG + LOOK_AHEAD_DEG) / max(1e-9, math.hypot(across_deg, up_deg)))
         ahead = Bearing(here.pan_deg + share * across_deg, here.tilt_deg + share * up_deg)
-        floor_deg = max(floor_deg, self._site.limits.bottom_deg if self._site.limits else -90.0)
+        floor_deg = max(floor_deg, self.site.limits.bottom_deg if self.site.limits else -90.0)
         detour = round_the_sun(sun, here, ahead, floor_deg)
         if detour is None:
             return None
         detour = Bearing(near(detour.pan_deg, here.pan_deg), detour.tilt_deg)
-        if self._site.limits and self._inside_limits(here, detour)[1] and here.apart_deg(sun) > KEPT_DEG - 1:
+        if self.site.limits and self._inside_limits(here, detour)[1] and here.apart_deg(sun) > KEPT_DEG - 1:
             return here  # the way round lies outside the site's limits, so wait
         return detour
 

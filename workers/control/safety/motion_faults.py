@@ -57,8 +57,8 @@ class _Witness:
 
 
 class MotionFaultMonitor:
-    def __init__(self, rig: CameraModel) -> None:
-        self._rig = rig
+    def __init__(self, camera: CameraModel) -> None:
+        self.camera = camera
         self._readings, self._pictures = (_Witness(), _Witness()), (_Witness(), _Witness())
 
     def on_reading(self, reading: Reading) -> None:
@@ -67,7 +67,7 @@ class MotionFaultMonitor:
                 witness.add(reading.time_s, angle_deg)
 
     def see(self, time_s: float, motion: Motion | None, pixel_deg: float) -> None:
-        if motion is None or self._rig.mount.moves:  # a carrier moves the picture whatever the motors do
+        if motion is None or self.camera.mount.moves:  # a carrier moves the picture whatever the motors do
             for witness in self._pictures:
                 witness.forget()
             return
@@ -75,8 +75,8 @@ class MotionFaultMonitor:
         self._pictures[TILT].shift(time_s, motion.dy * pixel_deg)
 
     def told_deg(self, axis: int, start_s: float, end_s: float) -> float:
-        speed_table = self._rig.speed_tables[axis]
-        spans = self._rig.commands.spans(start_s, end_s)
+        speed_table = self.camera.speed_tables[axis]
+        spans = self.camera.commands.spans(start_s, end_s)
         return sum(length_s * speed_table.signed(speed_table.nominal, steps[axis]) for length_s, steps in spans)
 
     def judge(self, axis: int, now_s: float, delay_s: float, fov_deg: float) -> Verdict:
@@ -85,7 +85,7 @@ class MotionFaultMonitor:
         told_deg = self.told_deg(axis, now_s - WINDOW_S, now_s - min(latest_s, WINDOW_S - 0.3))
         if self._reversed(axis, now_s, delay_s, fov_deg):
             return Verdict.REVERSED
-        least_deg = LEAST_TOLD_DEG if self._rig.calibration.calibrated else LEAST_GUESSED_DEG
+        least_deg = LEAST_TOLD_DEG if self.camera.calibration.calibrated else LEAST_GUESSED_DEG
         # Readings get the smaller share, since their degrees may be far from true ones.
         reach_deg = min(max(abs(told_deg), least_deg), 5.0)
         if readings.range_deg > max(0.08, 0.03 * reach_deg) or picture.range_deg > 0.2 * reach_deg:
@@ -96,10 +96,10 @@ class MotionFaultMonitor:
     def _reversed(self, axis: int, now_s: float, delay_s: float, fov_deg: float) -> bool:
         """Told to go one way only, for as long as could show, the picture went the other."""
         went_deg = self._pictures[axis].net_deg
-        if self._rig.calibration.calibrated or abs(went_deg) < max(0.05 * fov_deg, 0.5):
+        if self.camera.calibration.calibrated or abs(went_deg) < max(0.05 * fov_deg, 0.5):
             return False
-        speed_table = self._rig.speed_tables[axis]
-        spans = self._rig.commands.spans(now_s - WINDOW_S - max(1.0, 2 * delay_s), now_s)
+        speed_table = self.camera.speed_tables[axis]
+        spans = self.camera.commands.spans(now_s - WINDOW_S - max(1.0, 2 * delay_s), now_s)
         told = [length_s * speed_table.signed(speed_table.nominal, steps[axis]) * went_deg for length_s, steps in spans]
         against, along = -sum(part for part in told if part < 0), sum(part for part in told if part > 0)
         return against > 0.25 * went_deg**2 and along < 0.03 * went_deg**2

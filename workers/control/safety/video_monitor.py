@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from workers.model.frame import Frames
+from workers.model.messages.tracking import TrackingReport
 
 STALE_S = 0.5
 GLANCE_PERIOD_S = 0.06
@@ -46,6 +47,10 @@ class VideoMonitor:
         self._frames = frames
         self._glance: np.ndarray | None = None
         self._glanced_s = self._changed_s = -math.inf
+
+    def accepts(self, report: TrackingReport) -> bool:
+        """False for one that is older than the last, or of no picture."""
+        return report.time_s >= self.newest_s and min(report.size) > 0
 
     def stale(self, now_s: float) -> bool:
         return self.frozen or now_s - self.newest_s > STALE_S

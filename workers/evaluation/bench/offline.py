@@ -21,6 +21,7 @@ from workers.model.site import Site
 from workers.model.stage import Message, Role, Stage
 from workers.offline.clips import track_frames
 from workers.runtime.lockstep import Lockstep
+from workers.targeting.stage import TargetingStage
 from workers.tracking.profiles import make_tracker
 
 SIZES = ((320, 256), (1280, 720), FULL_HD, (3840, 2160))
@@ -125,6 +126,7 @@ def _milliseconds(path: Path) -> dict[str, float]:
     stages = {
         Role.DETECTION: DetectionStage(frames, load_networks(None, 1)),
         Role.TRACKING: make_tracker(Site(), frames),
+        Role.TARGETING: TargetingStage(Site()),
     }
     runner = Lockstep({role: _Timed(role, stage, spent_ns) for role, stage in stages.items()})
     started_ns = time.process_time_ns()

@@ -12,7 +12,7 @@ from workers.evaluation.figure import Figure
 from workers.evaluation.simulation_run import SimulationStep
 from workers.model.geometry import Bearing, Box, Motion, Pose
 from workers.model.messages.control import ControlStatus, Mode
-from workers.model.messages.tracking import TrackingReport
+from workers.model.messages.tracking import TrackUpdate
 from workers.model.site import Site
 from workers.model.stage import Message, Role, Stage
 from workers.simulation.paths import place, straight, sweep
@@ -31,12 +31,12 @@ class _Spoiled:
 
     def step(self, now_s: float, inbox: Sequence[Message]) -> list[Message]:
         outbox = self._stage.step(now_s, inbox)
-        return [self._spoil(each) if isinstance(each, TrackingReport) else each for each in outbox]
+        return [self._spoil(each) if isinstance(each, TrackUpdate) else each for each in outbox]
 
     def close(self) -> None:
         self._stage.close()
 
-    def _spoil(self, report: TrackingReport) -> TrackingReport:
+    def _spoil(self, report: TrackUpdate) -> TrackUpdate:
         if self._random.random() < 0.2:
             return report
         tracks = tuple(replace(track, box=self._random.choice(BAD_BOXES)) for track in report.tracks)
@@ -58,11 +58,11 @@ def shrugs_off_nonsense(trial: Trial) -> Iterator[Figure]:
     drone = Flier(straight(place(3, TILT_DEG + 2, 45)), seed=seed)
     with trial.flight(trial.camera(seed, [drone], Pose(0, TILT_DEG)), Site()) as flight:
         flight.run(2)
-        sound, broken = flight.lockstep.stages[Role.TRACKING], 0
-        spoiled = flight.lockstep.stages[Role.TRACKING] = _Spoiled(sound, seed)
+        sound, broken = flight.lockstep.stage(Role.TRACKING), 0
+        flight.lockstep.swap(Role.TRACKING, spoiled := _Spoiled(sound, seed))
         while spoiled.count < trial.either(300, 1000):
             broken += not _finite(flight.step().status or ControlStatus(0, Mode.WATCHING))
-        flight.lockstep.stages[Role.TRACKING] = sound
+        flight.lockstep.swap(Role.TRACKING, sound)
         resumed_s = seconds_until(flight, lambda step: _following(step) and off_centre(step) < 0.1, 5)
     yield Figure("Statuses with NaN or infinity, given bad tracks", broken, most=0)
     yield Figure("Following after bad tracks", resumed_s, "s", most=1)

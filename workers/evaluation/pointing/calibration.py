@@ -27,8 +27,7 @@ ANY_VISCA = "visca+udp://127.0.0.1:1259"  # only its preset is read
 def run_to_its_end(camera: SimulatedCamera) -> tuple[CalibrationStatus, float]:
     """From the VISCA preset: the last status, and the seconds that it took."""
     with SimulationRun(camera, Site(auto=False), assumed=preset_for(ANY_VISCA)) as flight:
-        for role in (Role.TRACKING, Role.DETECTION):  # calibration reads the frames itself
-            flight.lockstep.stages.pop(role).close()
+        flight.lockstep.stall(Role.TRACKING)  # calibration reads the frames itself
         flight.send(Calibrate())
         for step in flight.steps(LONGEST_S):
             for message in step.messages:

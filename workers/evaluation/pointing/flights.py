@@ -42,7 +42,7 @@ class Summary(NamedTuple):
 def take_off(camera: SimulatedCamera, paper: bool = False, assumed: CameraCalibration | None = None) -> SimulationRun:
     """The paper's controller is given the default tracker too, so that only the controllers differ."""
     flight = SimulationRun(camera, Site(profile="paper" if paper else "default"), assumed=assumed or "true")
-    flight.lockstep.stages[Role.TRACKING] = make_tracker(Site(), flight.frames)
+    flight.lockstep.swap(Role.TRACKING, make_tracker(Site(), flight.frames))
     return flight
 
 

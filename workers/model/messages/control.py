@@ -1,5 +1,6 @@
 """What control says."""
 
+import math
 from bisect import bisect
 from enum import StrEnum, auto
 
@@ -13,7 +14,7 @@ class Mode(StrEnum):
     """Who is steering."""
 
     WATCHING = auto()
-    LOOKING = auto()  # zooming on a candidate to judge it
+    LOOKING = auto()  # inspecting: zooming on a candidate to judge it
     FOLLOWING = auto()
     COASTING = auto()
     SEARCHING = auto()
@@ -24,14 +25,14 @@ class Mode(StrEnum):
 class ControlStatus(Message, frozen=True):
     """Sent in the step that acts on a tracking report, and at least ten times a second without one."""
 
-    TO = (Role.RECORDING, Role.WINDOW)
+    TO = (Role.TARGETING, Role.RECORDING, Role.WINDOW)
     RETAINED = True
 
     time_s: float
     mode: Mode
     frame: int | None = None  # the frame acted on in this step, if any
     frame_time_s: float | None = None
-    pose: Pose | None = None  # when the newest frame was exposed; None with no camera to steer
+    pose: Pose | None = None  # when the newest frame was exposed; None while that is unknown
     zoom: float | None = None  # times the widest view
     target: Bearing | None = None  # of the followed object in the newest frame, or where it was last seen
     target_seen_s: float | None = None
@@ -45,6 +46,7 @@ class ControlStatus(Message, frozen=True):
     followed: int | None = None  # the track that `target` belongs to
     watch: Pose | None = None  # where the camera returns to
     delay_s: float | None = None  # of the video, as now estimated
+    may_inspect: bool = False  # the camera is free to zoom on a candidate, if targeting names one
 
 
 class PoseForecast(Message, frozen=True):
@@ -53,11 +55,18 @@ class PoseForecast(Message, frozen=True):
     Each forecast revises the last: take a difference of poses from one forecast, never from two.
     """
 
-    TO = (Role.TRACKING,)
+    TO = (Role.TRACKING, Role.TARGETING)
 
     times_s: tuple[float, ...]  # rising, from before the newest frame to some way past it
     poses: tuple[Pose, ...]
     looks_closer: bool = False  # control will zoom in on a candidate that is too small to judge
+
+    @property
+    def usable(self) -> bool:
+        return bool(self.poses) and all(
+            math.isfinite(pose.pan_deg + pose.tilt_deg + pose.roll_deg) and 0 < pose.fov_deg < 180
+            for pose in self.poses
+        )
 
     def at(self, time_s: float) -> Pose:
         if len(self.poses) == 1:
@@ -74,21 +83,12 @@ class PoseForecast(Message, frozen=True):
         )
 
 
-class Attend(Message, frozen=True):
-    """The camera is zooming on this candidate, which should get the closest checks. None ends that."""
+class SearchEnded(Message, frozen=True):
+    """The camera has searched for this track in vain."""
 
-    TO = (Role.TRACKING, Role.RECORDING)
-
-    track: int | None
-
-
-class Release(Message, frozen=True):
-    """Control has given this track up: a search ran out, or a closer look showed no drone."""
-
-    TO = (Role.TRACKING, Role.RECORDING)
+    TO = (Role.TARGETING, Role.RECORDING)
 
     track: int
-    ignore: bool = False
 
 
 class CalibrationStatus(Message, frozen=True):

@@ -30,6 +30,7 @@ class DetectionRequest(Message, frozen=True):
     frame: int
     time_s: float
     jobs: tuple[DetectionJob, ...]
+    id: int = 0  # the answer repeats it, since several requests may be about one frame
 
 
 class DetectionResult(Message, frozen=True):
@@ -38,3 +39,4 @@ class DetectionResult(Message, frozen=True):
     frame: int
     time_s: float
     found: tuple[tuple[Detection, ...], ...] | None  # for each job, in the frame's pixels; None if it had gone
+    request_id: int = 0

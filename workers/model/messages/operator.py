@@ -1,5 +1,8 @@
 """What the operator asks for."""
 
+import math
+from typing import ClassVar
+
 from workers.model.camera import CameraCalibration
 from workers.model.geometry import Bearing, Box, Point
 from workers.model.site import Site
@@ -9,7 +12,18 @@ STEER_LIFE_S = 0.3
 
 
 class Command(Message, frozen=True):
-    TO = (Role.TRACKING, Role.CONTROL, Role.RECORDING)
+    TO: ClassVar[tuple[Role, ...]] = (Role.CONTROL, Role.RECORDING)
+
+    @property
+    def takes_camera(self) -> bool:
+        """Whether it puts the camera in MANUAL, which lasts until a Resume."""
+        return False
+
+
+class Resume(Command, frozen=True):
+    """Any command that ends MANUAL."""
+
+    TO: ClassVar[tuple[Role, ...]] = (Role.TARGETING, Role.CONTROL, Role.RECORDING)
 
 
 class Steer(Command, frozen=True):
@@ -22,19 +36,29 @@ class Steer(Command, frozen=True):
     tilt: float = 0.0
     zoom: float = 0.0
 
+    @property
+    def takes_camera(self) -> bool:
+        return bool(self.pan or self.tilt)
+
 
 class Stop(Command, frozen=True):
     """Stop the camera and stay in MANUAL."""
 
+    @property
+    def takes_camera(self) -> bool:
+        return True
 
-class HandBack(Command, frozen=True):
+
+class HandBack(Resume, frozen=True):
     """End MANUAL and follow this track, or with None watch from here."""
 
     track: int | None = None
 
 
-class Pick(Command, frozen=True):
+class Pick(Resume, frozen=True):
     """Follow what is at this point, or inside this box, in the frame that the operator saw. It ends MANUAL."""
+
+    TO = (Role.TRACKING, *Resume.TO)
 
     frame: int
     point: Point | None = None
@@ -44,11 +68,13 @@ class Pick(Command, frozen=True):
 class Reject(Command, frozen=True):
     """Not a drone: drop it and ignore it for as long as it stays tracked."""
 
+    TO = (Role.TARGETING, Role.RECORDING)
+
     track: int
     undo: bool = False
 
 
-class GoHome(Command, frozen=True):
+class GoHome(Resume, frozen=True):
     """Drop the target, return to the watch position and watch."""
 
 
@@ -60,6 +86,10 @@ class GoTo(Command, frozen=True):
     """Turn to this direction, in MANUAL."""
 
     bearing: Bearing
+
+    @property
+    def takes_camera(self) -> bool:
+        return math.isfinite(self.bearing.pan_deg + self.bearing.tilt_deg)
 
 
 class LockFocus(Command, frozen=True):
@@ -81,6 +111,7 @@ class UseCamera(Command, frozen=True):
 class UseSite(Command, frozen=True):
     """Apply the site's watch position, limits, ignored areas and so on. A new source or camera needs a new station."""
 
+    TO = (Role.TRACKING, Role.TARGETING, Role.CONTROL, Role.RECORDING)
     RETAINED = True
 
     site: Site

@@ -111,7 +111,7 @@ def _left_picture(watched: OpenSighting) -> bool:
 
 
 def _why_camera_fell_behind(watched: OpenSighting, statuses: list[ControlStatus]) -> str:
-    if not any(status.pose or status.link_up is not None for status in statuses):
+    if not any(status.link_up is not None for status in statuses):
         return "there was no camera to steer"
     if any(status.link_up is False for status in statuses):
         return "the control link was down"

@@ -1,6 +1,6 @@
-"""Closer looks: which dot gets one, and when it has had enough.
+"""Inspections: which dot gets one, and when it has had enough.
 
-A look blinds the camera to the rest of the sky for some four seconds, so dots that flutter like birds must wait.
+An inspection blinds the camera to the rest of the sky for some four seconds, so dots that flutter like birds must wait.
 """
 
 import math
@@ -8,15 +8,15 @@ from collections.abc import Iterable
 
 from workers.model.messages.tracking import Track
 
-LONGEST_LOOK_S = 4.5
+LONGEST_S = 4.5
 LOST_S = 0.8
 JUDGED_PX, JUDGING_S = 26, 1.0  # at this size, for this long, the networks can tell what a thing is
 DISMISSED_PX, DISMISSED_CONFIDENCE, DISMISSING_S = 14, 0.1, 0.2  # and here they may have seen enough already
-POSSIBLE = 0.25  # with such confidence it gets all the time that a look may take
+POSSIBLE = 0.25  # with such confidence it gets all the time that an inspection may take
 UNWANTED_S = 0.3  # each moment more of zooming in is another of zooming out
 LONE_STEADY_S, FLOCK_STEADY_S = 0.5, 0.9  # a bird may only be gliding
 LONE_BIRD_WAIT_S, FLOCK_WAIT_S = 1.0, 12.0
-REST_S = 12.0  # after a look that found nothing, before one at something birdlike
+REST_S = 12.0  # after an inspection that found nothing, before one at something birdlike
 UNSEEN_S, FLOCK_UNSEEN_S = 1.0, 5.0
 
 
@@ -36,24 +36,27 @@ class Inspection:
         if track.worth_a_look or track.confidence > POSSIBLE or not track.observed:
             self._wanted_s = now_s
 
+    def gives_way_to(self, dot: Track) -> bool:
+        return self.birdlike and not dot.birdlike and dot.number != self.track
+
     @property
     def judged(self) -> bool:
         return self._seen_s - self._small_s > JUDGING_S or self._seen_s - self._hoped_s > DISMISSING_S
 
     def over(self, now_s: float) -> bool:
         unwanted = self._seen_s - self._wanted_s > UNWANTED_S
-        return self.judged or unwanted or now_s - self._seen_s > LOST_S or now_s - self._started_s > LONGEST_LOOK_S
+        return self.judged or unwanted or now_s - self._seen_s > LOST_S or now_s - self._started_s > LONGEST_S
 
 
 class InspectionScheduler:
     def __init__(self) -> None:
-        self._dots: dict[int, tuple[float, float]] = {}  # when each was first and last worth a look
-        self._looked_s: dict[int, float] = {}
+        self._dots: dict[int, tuple[float, float]] = {}  # when each was first and last worth one
+        self._inspected_s: dict[int, float] = {}
         self._flock_s = -math.inf  # when several birds were last seen at once
         self._rested_s = -math.inf
 
     def found_nothing(self, track: int, now_s: float) -> None:
-        self._looked_s[track] = self._rested_s = now_s + REST_S
+        self._inspected_s[track] = self._rested_s = now_s + REST_S
 
     def choose(self, tracks: Iterable[Track], now_s: float) -> Track | None:
         tracks = [track for track in tracks if track.box.usable]
@@ -61,10 +64,10 @@ class InspectionScheduler:
             self._flock_s = now_s
         dots = [track for track in tracks if track.worth_a_look and track.observed]
         self._dots = {number: span for number, span in self._dots.items() if now_s - span[1] < UNSEEN_S}
-        self._looked_s = {number: until_s for number, until_s in self._looked_s.items() if until_s > now_s}
+        self._inspected_s = {number: until_s for number, until_s in self._inspected_s.items() if until_s > now_s}
         for dot in dots:
             self._dots[dot.number] = self._dots.get(dot.number, (now_s, now_s))[0], now_s
-        ready = [dot for dot in dots if dot.number not in self._looked_s and self._has_waited(dot, now_s)]
+        ready = [dot for dot in dots if dot.number not in self._inspected_s and self._has_waited(dot, now_s)]
         return max(ready, key=lambda dot: (not dot.birdlike, dot.confidence), default=None)
 
     def _has_waited(self, dot: Track, now_s: float) -> bool:
