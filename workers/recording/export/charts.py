@@ -95,7 +95,7 @@ class Trace:
         lines = {}
         for line in filter(self._values[name].__contains__, LINES):
             own = columns[owners == line]
-            others = np.setdiff1d(columns[owners == "object predicted"], own) if line == "object seen" else []
+            others = np.setdiff1d(columns[(owners == "object predicted") & (line == "object seen")], own)
             broken = np.diff(np.searchsorted(others, own)) > 0
             holes = 1 + np.flatnonzero(broken | (np.diff(own) > max(HOLE_S / self._column_s, 2)))
             times_s = self._span.start_s + self._column_s * own
