@@ -14,7 +14,7 @@ from evader_gui.models.station.alarms import Alarms
 from evader_gui.models.station.client import StationClient
 from evader_gui.models.survey import after_moving, depends_on_tripod
 from evader_gui.models.view_state import ViewState
-from workers.capture.source import is_file
+from workers.capture.source import is_clip, is_file
 from workers.config.calibrations import save_calibration
 from workers.config.folders import new_name
 from workers.config.launch_options import LaunchOptions
@@ -173,7 +173,7 @@ class AppState:
             self.change_settings(lambda settings: settings.with_setup(setup))
 
     def _note_run(self) -> None:
-        if self.live and self.live.session and not is_file(self.live.setup.source):
+        if self.live and self.live.session and not is_clip(self.live.setup.source):
             unfinished.note_run(self.live.session, self.live.setup)
 
     def check(self, battery: health.Battery | None, now_s: float) -> None:

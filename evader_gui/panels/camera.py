@@ -14,6 +14,7 @@ from evader_gui.models.station.health import Level
 from evader_gui.panels.browser import Request
 from evader_gui.panels.page import Page, drop_down, entry, in_background, label, row
 from evader_gui.theme import px
+from workers.capture.tls import with_trust
 from workers.config.folders import calibrations_folder
 from workers.config.launch_options import PRACTICE
 from workers.config.sites import CameraSetup
@@ -24,16 +25,19 @@ from workers.model.site import CAMERA_NAME, PROFILES, Site
 LEVELS = {"ok": Level.GOOD, "note": Level.WARN, "fault": Level.BAD}
 
 
-def examine(source: str | None, ptz: str | None) -> Verdict:
-    """The camera is not moved: nothing would stop it if the window closed meanwhile."""
+def examine(source: str | None, ptz: str | None) -> tuple[Verdict, str]:
+    """Also the fingerprint of a certificate that was not trusted.
+
+    The camera is not moved: nothing would stop it if the window closed meanwhile.
+    """
     from workers.runtime.diagnosis import doctor
 
     try:
         first, *others = doctor.examine(source, ptz, move=False)
     except BadInput as problem:
-        return Level.BAD, str(problem)
-    texts = first.text, first.advice, *(finding.text for finding in others if ptz)
-    return LEVELS[first.level], " ".join(filter(None, texts))
+        return (Level.BAD, str(problem)), ""
+    texts = first.text, first.advice, *(finding.text for finding in others)
+    return (LEVELS[first.level], " ".join(filter(None, texts))), first.certificate
 
 
 class AddressBox(QWidget):
@@ -84,14 +88,18 @@ class CameraPage(Page):
         self.sites, self.profile = drop_down("Site"), drop_down("Tracking profile")
         self.sites.activated.connect(lambda: self._fill(self.sites.currentData()))
         self.profile.addItems(PROFILES)
-        self.source = AddressBox("Video", "rtsp://192.168.1.20/stream, a file, or 0 for USB")
+        self.source = AddressBox("Video", "rtsp://192.168.1.20/stream, a file, or usb://NAME")
         self.ptz = AddressBox("Control", "visca+udp://192.168.1.20:1259, or none")
         self.camera, self.model = entry("Calibration", "The usual preset"), entry("Model", "The shipped weights")
-        self._test: Future[Verdict] | None = None
+        self._test: Future[tuple[Verdict, str]] | None = None
+        self._certificate = ""
+        self.trust = self.button("Trust this certificate", self._trust)
+        self.trust.hide()
+        self.source.address.textChanged.connect(lambda: self._offer(""))
         self._browsing = False
         tests = self.button("Test video", self._test_video), self.button("Test control", self._test_control)
         self.add(self.sites, label("Video", "heading"), self.source, label("Control", "heading"), self.ptz)
-        self.add(row(*tests, self.button("Connect", self._connect, main=True)))
+        self.add(row(*tests, self.button("Connect", self._connect, main=True)), self.trust)
         self.add(row(self.button("Video file…", self._browse_video), self.button("Simulator", self._practise)))
         self.add(
             label("Calibration", "heading"),
@@ -151,8 +159,17 @@ class CameraPage(Page):
         source, live = self._typed_source(), self.state.live
         if live and live.setup.source == source:  # a second reader could shut the first out
             self._show(video_verdict(live, time.monotonic()))
+            self._offer(live.watch.video.certificate if live.watch.video else "")
         else:
             self._start_test(source, None)
+
+    def _offer(self, certificate: str) -> None:
+        self._certificate = certificate
+        self.trust.setVisible(bool(certificate))
+
+    def _trust(self) -> str:
+        self.source.show_address(with_trust(self._typed_source(), self._certificate))
+        return "That certificate, and no other, is now trusted for this camera. Press Connect."
 
     def _test_control(self) -> None:
         ptz, live = self.ptz.whole, self.state.live
@@ -174,7 +191,9 @@ class CameraPage(Page):
     def refresh(self, now_s: float) -> None:
         if self._test and self._test.done():
             test, self._test = self._test, None
-            self._show(test.result())
+            verdict, certificate = test.result()
+            self._show(verdict)
+            self._offer(certificate)
 
     def _browse_video(self) -> None:
         self._browse("A video file", Path.home(), self.source.address)

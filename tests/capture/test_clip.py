@@ -1,12 +1,15 @@
 import struct
 import wave
 
+import av
 import cv2
 import numpy as np
 import pytest
+from av.video.reformatter import Colorspace
 
 from tests.videos import index_of, picture, write_video
 from workers.capture.clip import Clip
+from workers.model.decode import to_frame
 from workers.model.errors import BadInput
 
 
@@ -128,3 +131,35 @@ def test_very_large_pictures_are_taken(tmp_path, size):
 
     assert problem is None
     assert [frame.size for frame in frames] == [size, size]
+
+
+def test_a_bare_stream_is_timed_at_the_rate_that_it_declares(tmp_path):
+    frames, _ = read(write_video(tmp_path / "bare.h264", 31))
+
+    assert frames[30].time_s == pytest.approx(1.0)
+
+
+def test_raw_thermal_video_is_stretched_and_a_dead_pixel_does_not_flatten_it(tmp_path):
+    counts = np.full((120, 160), 7600, np.uint16)
+    counts[10:26, 30:46], counts[100, 100] = 8000, 65535
+    with av.open(str(tmp_path / "thermal.mkv"), "w") as container:
+        stream = container.add_stream("ffv1", 30, width=160, height=120, pix_fmt="gray16le")
+        for picture_or_end in [av.VideoFrame.from_ndarray(counts, "gray16le") for _ in range(3)] + [None]:
+            container.mux(stream.encode(picture_or_end))
+
+    frames, problem = read(tmp_path / "thermal.mkv")
+
+    assert problem is None
+    assert (frames[2].y[60, 60], frames[2].y[18, 38]) == (16, 235)
+
+
+@pytest.mark.parametrize(("matrix", "green"), [(Colorspace.ITU601, (128, 83, 65)), (Colorspace.ITU709, (147, 75, 60))])
+def test_colours_are_true_in_either_matrix(matrix, green):
+    """The levels are those that each standard's formula gives."""
+    planes = np.repeat(green, (4096, 1024, 1024)).astype(np.uint8).reshape(-1, 64)
+    decoded = av.VideoFrame.from_ndarray(planes, "yuv420p")
+    decoded.colorspace = matrix
+
+    frame = to_frame(decoded, 0, 0.0)
+
+    assert frame.bgr().mean(axis=(0, 1)) == pytest.approx((40, 200, 30), abs=3)

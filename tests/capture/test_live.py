@@ -9,32 +9,17 @@ from itertools import count
 import psutil
 import pytest
 
+from tests.capture.feeds import is_frame, is_loss, until
+from tests.processes import survivors
 from tests.videos import MjpegCamera, index_of, write_video
-from workers.capture.feeds import follow_live, play_file
+from workers.capture.feeds import play_file
+from workers.capture.live import follow_live
+from workers.capture.relay import playlist_for
 from workers.capture.source import check_source
+from workers.evaluation.station.launching import EVADER
 from workers.evaluation.station.streaming import free_port, streamed
 from workers.model.errors import BadInput
-from workers.model.frame import Frame
-from workers.model.messages.video import FrameReady, VideoPacket, VideoStatus
-
-
-def until(feed, wanted):
-    """All that the feed gives, up to the first item that is wanted."""
-    items, deadline = [], time.monotonic() + 30
-    while time.monotonic() < deadline:
-        for item in next(feed):
-            items.append(item)
-            if wanted(item):
-                return items
-    pytest.fail(f"never came; the last were {items[-3:]}")
-
-
-def is_frame(item):
-    return isinstance(item, Frame)
-
-
-def is_loss(item):
-    return isinstance(item, VideoStatus) and not item.connected
+from workers.model.messages.video import FrameReady, VideoPacket
 
 
 @pytest.mark.parametrize("fault", ["off", "frozen"])
@@ -74,7 +59,7 @@ def test_a_reader_that_cannot_keep_up_skips_to_the_present():
 def test_a_camera_that_is_off_is_reported_once_and_without_its_password(scheme, capfd):
     source = f"{scheme}://admin:hunter2@127.0.0.1:{free_port()}/live?token=hunter3"
     with closing(follow_live(source, count())) as feed:
-        said = [item for _ in range(3) for item in next(feed)]
+        said = until(feed, is_loss) + [item for _ in range(3) for item in next(feed)]
 
     assert len(said) == 1
     assert "Connection refused" in said[0].text
@@ -135,6 +120,22 @@ def test_srt_video_arrives_and_its_passphrase_is_in_no_command_line(tmp_path):
     assert "hunter2" not in str(ours)
 
 
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
+def test_an_srt_listener_that_nobody_calls_frees_its_port_when_evader_is_killed():
+    source = f"srt://127.0.0.1:{free_port()}?mode=listener"
+    with subprocess.Popen([*EVADER, "doctor", "--source", source]) as evader:
+        while not (relays := [each for each in psutil.Process(evader.pid).children() if each.net_connections("udp")]):
+            assert evader.poll() is None
+            time.sleep(0.05)
+        evader.kill()
+
+    assert not survivors(relays)
+
+
+def test_srt_asks_nothing_of_a_playlist_that_ffmpeg_4_lacks():
+    assert [line.split()[0] for line in playlist_for("srt://127.0.0.1:9000").splitlines()] == ["file"]
+
+
 def test_a_device_that_is_not_plugged_in_is_waited_for():
     with closing(follow_live("97", count())) as feed:
         assert until(feed, is_loss)[-1].text.startswith("No video from camera 97: ")
@@ -166,6 +167,8 @@ def test_a_file_plays_whole_and_each_frame_names_its_packet(tmp_path):
         ("admin:hunter2@127.0.0.1/live", "neither a file nor an address"),
         ("ftp://admin:hunter2@127.0.0.1/a.mp4", "no video address"),
         ("udp://127.0.0.1", "needs a port"),
+        ("rtsps://admin:hunter2@127.0.0.1/live#trust=yes", "64 hexadecimal digits"),
+        ("missing.sdp", "does not exist"),
         ("", "neither a file nor an address"),
     ],
 )

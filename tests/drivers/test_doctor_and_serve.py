@@ -6,9 +6,9 @@ import time
 
 import pytest
 
+from tests.capture.feeds import first_frame
 from tests.drivers.rig import STILL
 from tests.processes import evader
-from workers.capture.source import open_live
 from workers.evaluation.serve import Served
 from workers.evaluation.station.launching import EVADER
 from workers.model.errors import BadInput
@@ -86,12 +86,11 @@ def test_the_drone_waits_for_the_first_viewer_and_is_scored_from_then_on():
         assert served.camera.truth(30).target.bearing == served.camera.truth(0).target.bearing
         assert served.score().frames == 0
 
-        with open_live(served.source) as video:
-            picture = next(video.decode())
+        picture = first_frame(served.source)
         while not served.score().frames:
             time.sleep(0.01)
 
-        assert (picture.width, picture.height) == SMALL
+        assert picture.size == SMALL
     assert served.camera.truth(served.now_s() + 5).target.bearing != served.camera.truth(0).target.bearing
 
 

@@ -127,6 +127,16 @@ def test_the_carriers_attitude_and_place_and_the_stream_are_reported():
     assert (carrier.latitude_deg, carrier.longitude_deg, carrier.altitude_m) == pytest.approx((51.5, -0.12, 80))
 
 
+@pytest.mark.parametrize(
+    ("kind", "scheme"), [(mav.VIDEO_STREAM_TYPE_RTPUDP, "rtp"), (mav.VIDEO_STREAM_TYPE_MPEG_TS, "udp")]
+)
+def test_a_stream_that_is_sent_to_a_port_is_named_by_its_type(kind, scheme):
+    with Rig("mavlink") as rig:
+        rig.emulator.device.stream, rig.emulator.device.stream_type = "5600", kind
+
+        assert rig.connect().link.stream == f"{scheme}://0.0.0.0:5600"
+
+
 def status(flags, yaw_deg, delta_yaw_deg=math.nan, boot_ms=0):
     q = [math.cos(math.radians(yaw_deg) / 2), 0, 0, math.sin(math.radians(yaw_deg) / 2)]
     return mav.MAVLink_gimbal_device_attitude_status_message(

@@ -42,11 +42,12 @@ def test_a_wrong_password_is_named_as_the_cause_and_not_tried_until_the_account_
         rig.open(logged_in(rig, "mistaken")).run(0.1)
         rig.emulator.received.clear()
 
-        rig.run(20)
+        rig.run(40)
 
         assert "refused the login" in rig.link.text
         assert "mistaken" not in rig.link.text
         assert not rig.emulator.received
+        assert rig.emulator.login.refused == (2 if kind == "digest" else 1)  # each kind that the camera invites
 
 
 def test_each_move_is_bounded_so_that_a_cut_cable_ends_it_within_a_second():

@@ -1,10 +1,19 @@
 """What is stored is what the operator saw, whatever the camera sends."""
 
+import time
+from fractions import Fraction
+from itertools import count
+
+import av
 import cv2
 import numpy as np
 import pytest
 
+from tests.capture.feeds import is_frame, is_loss, until
+from tests.processes import evader
 from tests.recording.rig import ENCODERS, Rig, decoded, encoded, following, label_of, labels
+from tests.videos import write_video
+from workers.capture.feeds import play_file
 from workers.model.messages.video import VideoStatus
 from workers.recording.export.evidence import export
 from workers.recording.format import segments
@@ -148,3 +157,17 @@ def test_a_change_of_codec_goes_on_in_a_second_video(tmp_path):
     shown = [[label_of(frame.y) for _, frame in decoded(tmp_path / "out" / n)] for n in ("video.mp4", "video-2.mp4")]
     assert shown == [list(range(20)), list(range(20, 40))]
     assert len(decoded(tmp_path / "out" / "annotated.mp4")) == 40
+
+
+def test_pixels_that_are_not_square_are_shown_recorded_and_exported_in_their_true_shape(tmp_path):
+    clip = write_video(tmp_path / "a.mp4", 10, (88, 144), pixel_aspect=Fraction(24, 11), options={"bf": "0"})
+    rig = Rig(tmp_path / "session", now_s=time.monotonic())
+
+    items = until(play_file(clip, count()), is_loss)
+    rig.send(*(item for item in items if not is_frame(item)))
+    session = Session(rig.close())
+    assert evader("export", tmp_path / "session", "--out", tmp_path / "out").returncode == 0
+
+    assert {frame.size for frame in (*filter(is_frame, items), *session.frames())} == {(192, 144)}
+    with av.open(str(tmp_path / "out/video.mp4")) as copy:
+        assert float(copy.streams.video[0].display_aspect_ratio) == pytest.approx(4 / 3)

@@ -7,9 +7,10 @@ from typing import Self
 
 import av
 from av.container import InputContainer
+from av.format import Flags
 from av.stream import Disposition
 
-from workers.model.decode import check_size, to_frame
+from workers.model.decode import ContrastStretch, check_size, to_frame
 from workers.model.errors import BadInput
 from workers.model.frame import Frame
 
@@ -26,7 +27,10 @@ def video_of(container: InputContainer) -> av.VideoStream | None:
 
 
 class Clip:
-    """Raises BadInput on opening a file that is no video, and after the last good frame of a damaged one."""
+    """Raises BadInput on opening a file that is no video, and after the last good frame of a damaged one.
+
+    Its frames are in the file's own pixels, square or not, as labels and track files are.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -36,7 +40,10 @@ class Clip:
         except BadInput:
             self.close()
             raise
-        self.fps = float(self.video.average_rate or self.video.guessed_rate or USUAL_FPS)
+        # FFmpeg times a stream that has no container at 25 a second, whatever it declares itself.
+        bare = self._container.format.flags & Flags.no_timestamps.value
+        declared = self.video.codec_context.framerate if bare else None
+        self.fps = float(declared or self.video.average_rate or self.video.guessed_rate or USUAL_FPS)
         self._length_s = (self._container.duration or 0) / av.time_base
         self.frame_count = self.video.frames or round(self._length_s * self.fps) or None
         self._decoded = self._undecodable = 0
@@ -114,7 +121,7 @@ class Clip:
     def __iter__(self) -> Iterator[Frame]:
         self.video.codec_context.thread_type = "AUTO"  # decodes ahead; too much delay for live video
         tick_s = float(self.video.time_base or 0)
-        time_s, origin_s = -1 / self.fps, None
+        time_s, origin_s, stretch = -1 / self.fps, None, ContrastStretch()
         for number, picture in enumerate(self._pictures()):
             stamp_s = None if picture.pts is None else picture.pts * tick_s
             if stamp_s is not None and origin_s is not None and stamp_s - origin_s > time_s:
@@ -122,7 +129,7 @@ class Clip:
             else:  # the first frame, one with no stamp, or a join at which the stamps start again
                 time_s += 1 / self.fps
                 origin_s = None if stamp_s is None else stamp_s - time_s
-            yield to_frame(picture, number, time_s)
+            yield to_frame(picture, number, time_s, stretch=stretch)
         self.check_whole()
 
     def _pictures(self) -> Iterator[av.VideoFrame]:

@@ -1,16 +1,17 @@
-"""Endless supplies of frames, packets and news from a file or a live source, in real time."""
+"""Endless supplies of frames, packets and news, in real time: what all sources share, and playing a file."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from fractions import Fraction
 from itertools import count
 from pathlib import Path
 
 import av
 
-from workers.capture.clip import Clip, video_of
-from workers.capture.source import open_live
-from workers.model.address import redact
-from workers.model.decode import to_frame
+from workers.capture.clip import Clip
+from workers.capture.faults import explain
+from workers.model.decode import ContrastStretch, is_raw_thermal, pixel_aspect_of, to_frame
 from workers.model.errors import BadInput
 from workers.model.frame import Frame
 from workers.model.messages.video import FrameReady, StreamFormat, VideoPacket, VideoStatus
@@ -21,13 +22,51 @@ Feed = Generator[Batch, None, None]
 
 REMUXABLE = ("h264", "hevc", "mjpeg", "mpeg4", "mpeg2video", "vp8", "vp9")
 RETRY_S = 0.5
-WAITED_S = 0.002  # a read that takes this long found nothing queued
-BEHIND_S = 1.0
-KEYFRAME_PATIENCE_S = 4.0  # some cameras send none, and refresh the picture a strip at a time
+SLOW_S, QUICK_S = 0.4, 0.3  # between frames: with longer, tracking and control take the video for lost
 
 
 def announced(frame: Frame, pts: int | None = None) -> Batch:
     return [frame, FrameReady(frame.number, frame.time_s, *frame.size, pts)]
+
+
+class PixelAspect:
+    """The shape of a stream's pixels. The container's word overrules the codec's, which may change at a keyframe."""
+
+    def __init__(self, video: av.VideoStream) -> None:
+        self._codec = video.codec_context
+        overruled = video.sample_aspect_ratio and video.sample_aspect_ratio != self._codec.sample_aspect_ratio
+        self._declared = video.sample_aspect_ratio if overruled else None
+
+    def __call__(self) -> Fraction:
+        return pixel_aspect_of(self._declared or self._codec.sample_aspect_ratio)
+
+
+class Pace:
+    """Notices a camera that sends too few frames. One long gap is only a hold-up."""
+
+    def __init__(self) -> None:
+        self.interval_s = 0.0  # between its frames while it is too slow; otherwise 0
+        self._gaps_s: deque[float] = deque(maxlen=3)
+        self._last_s: float | None = None
+
+    def note(self, now_s: float) -> bool:
+        """Whether this frame changes the verdict."""
+        was_slow = bool(self.interval_s)
+        if self._last_s is not None:
+            self._gaps_s.append(now_s - self._last_s)
+        self._last_s = now_s
+        if not was_slow and len(self._gaps_s) > 1 and min(list(self._gaps_s)[-2:]) > SLOW_S:
+            self.interval_s = min(list(self._gaps_s)[-2:])
+        elif was_slow and max(self._gaps_s) < QUICK_S:
+            self.interval_s = 0.0
+        return bool(self.interval_s) != was_slow
+
+    def status(self, now_s: float) -> VideoStatus:
+        if not self.interval_s:
+            return VideoStatus(now_s, connected=True)
+        text = f"The video is too slow to track: a frame every {self.interval_s:.1f} s."
+        advice = "Set the camera to 10 frames a second or more."
+        return VideoStatus(now_s, True, text, advice=advice, interval_s=self.interval_s)
 
 
 class Connection:
@@ -39,7 +78,8 @@ class Connection:
         self._indices = count()
         self._pts = 0
         self._remuxed = video.codec_context.name in REMUXABLE
-        self._showing = False
+        self._pace, self._pixel_aspect, self._stretch = Pace(), PixelAspect(video), ContrastStretch()
+        self.showing = False
 
     def take(self, packet: av.Packet | None, decode: Callable[[av.Packet | None], list[av.VideoFrame]]) -> Batch:
         now_s, batch = time.monotonic(), Batch()
@@ -47,22 +87,25 @@ class Connection:
             # The pts is what ties a frame to its recorded packet, so every packet needs one.
             packet.pts = self._pts = self._pts + 1 if packet.pts is None else packet.pts
         pictures = decode(packet)
-        if any(picture.rotation for picture in pictures):
-            self._remuxed = False  # the packets would replay on their side
+        if any(picture.rotation or is_raw_thermal(picture) for picture in pictures):
+            self._remuxed = False  # the packets would not replay as they were shown
         if packet is not None and self._remuxed:
             described = self._format() if packet.is_keyframe else None
             batch.append(VideoPacket(self._stream, next(self._indices), now_s, self._pts, bytes(packet), described))
-        if pictures and not self._showing:
-            self._showing = True
-            batch.append(VideoStatus(now_s, connected=True))
+        changed = packet is not None and self._pace.note(now_s)
+        if changed if self.showing else pictures:
+            self.showing = True
+            batch.append(self._pace.status(now_s))
         for picture in pictures:
-            batch += announced(to_frame(picture, next(self._numbers), now_s), picture.pts if self._remuxed else None)
+            frame = to_frame(picture, next(self._numbers), now_s, self._pixel_aspect(), self._stretch)
+            batch += announced(frame, picture.pts if self._remuxed else None)
         return batch
 
     def _format(self) -> StreamFormat:
         codec, tick = self._video.codec_context, self._video.time_base
         time_base = (tick.numerator, tick.denominator) if tick else (1, 90_000)
-        return StreamFormat(codec.name, codec.extradata or b"", codec.width, codec.height, time_base)
+        shape = self._pixel_aspect().as_integer_ratio()
+        return StreamFormat(codec.name, codec.extradata or b"", codec.width, codec.height, time_base, shape)
 
 
 def paced(packets: Iterable[av.Packet], fps: float) -> Iterator[av.Packet | None]:
@@ -80,7 +123,7 @@ def paced(packets: Iterable[av.Packet], fps: float) -> Iterator[av.Packet | None
 
 
 def play_file(path: Path, numbers: Iterator[int]) -> Feed:
-    problem = ""
+    problem = advice = ""
     try:
         with Clip(path) as clip:
             connection = Connection(clip.video, numbers)
@@ -90,70 +133,10 @@ def play_file(path: Path, numbers: Iterator[int]) -> Feed:
             clip.check_whole()
     except BadInput as error:
         problem = str(error)
-    yield [VideoStatus(time.monotonic(), connected=False, text=problem, ended=True)]
+    except Exception as error:
+        fault = explain(error)
+        problem, advice = f"{path} cannot be played: {fault.reason}.", fault.advice
+    yield [VideoStatus(time.monotonic(), connected=False, text=problem, ended=True, advice=advice)]
     while True:
         time.sleep(RETRY_S)
         yield []
-
-
-def follow_live(source: str, numbers: Iterator[int]) -> Feed:
-    """Reconnects for ever, and says why each time the reason changes."""
-    name, told = f"camera {source}" if source.isdecimal() else redact(source), ""
-    while True:
-        try:
-            for batch in _read_live(source, numbers):
-                told = "" if any(isinstance(item, Frame) for item in batch) else told
-                yield batch
-            reason = "the stream ended"
-        except av.ExitError:
-            reason = "it does not answer"
-        except (av.FFmpegError, OSError) as error:
-            reason = error.strerror or "it cannot be read"  # the full text would give the password away
-        except BadInput as error:
-            reason = str(error).rstrip(".")
-        yield [] if reason == told else [VideoStatus(time.monotonic(), False, f"No video from {name}: {reason}.")]
-        told = reason
-        time.sleep(RETRY_S)
-
-
-def _read_live(source: str, numbers: Iterator[int]) -> Iterator[Batch]:
-    with open_live(source) as container:
-        if (video := video_of(container)) is None:
-            raise BadInput("it holds no video")
-        connection, decoder = Connection(video, numbers), _LiveDecoder(video)
-        packets: Iterable[av.Packet | None] = (packet for packet in container.demux(video) if packet.size)
-        if container.duration:  # a file on a web server
-            packets = paced(filter(None, packets), float(video.average_rate or 30))
-        asked_s = time.monotonic()
-        for packet in packets:
-            decoder.note_read(asked_s, time.monotonic())
-            yield [] if packet is None else connection.take(packet, decoder.decode)
-            asked_s = time.monotonic()
-
-
-class _LiveDecoder:
-    """Skips to the next keyframe when decoding cannot keep up, so that delay never builds in the socket."""
-
-    def __init__(self, video: av.VideoStream) -> None:
-        self._codec = video.codec_context
-        self._caught_up_s = self._shown_s = time.monotonic()
-        self._skip_until_s = 0.0
-
-    def note_read(self, asked_s: float, now_s: float) -> None:
-        if now_s - asked_s > WAITED_S:
-            self._caught_up_s = now_s
-        elif now_s - self._caught_up_s > BEHIND_S:
-            self._skip_until_s = now_s + KEYFRAME_PATIENCE_S
-
-    def decode(self, packet: av.Packet | None) -> list[av.VideoFrame]:
-        now_s = time.monotonic()
-        if now_s < self._skip_until_s:
-            still_behind = now_s - self._caught_up_s > BEHIND_S
-            if packet is None or not packet.is_keyframe or (still_behind and now_s - self._shown_s < RETRY_S):
-                return []
-            self._skip_until_s = 0.0
-        self._shown_s = now_s
-        try:
-            return self._codec.decode(packet)
-        except av.FFmpegError:
-            return []  # damaged, or sent before the first keyframe

@@ -2,12 +2,13 @@
 
 import shutil
 import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 import av
 from av.container import InputContainer
 
+from workers.capture.faults import VideoFault
 from workers.model.errors import BadInput
 
 SILENCE_US = 2_000_000
@@ -20,22 +21,42 @@ def relay_program() -> str:
     return program
 
 
+def playlist_for(url: str) -> str:
+    """Limits go in the address, since FFmpeg 4 takes no options in a playlist.
+
+    With them the relay also ends by itself, and frees its port, if Evader is killed while it listens.
+    """
+    limited = f"{url}{'&' if '?' in url else '?'}timeout={SILENCE_US}&listen_timeout={SILENCE_US}"
+    return "file '{}'\n".format(limited.replace("'", r"'\''"))
+
+
 @contextmanager
-def relayed(url: str) -> Iterator[InputContainer]:
+def relayed(url: str) -> Iterator[Callable[[], InputContainer]]:
     # The address goes in on standard input, as a playlist: arguments would show its passphrase to every user.
-    quoted = url.replace("'", r"'\''")
-    playlist = f"file '{quoted}'\noption rw_timeout {SILENCE_US}\noption analyzeduration 100000\n"
     reading = "-loglevel quiet -protocol_whitelist pipe,srt -analyzeduration 100000 -f concat -safe 0 -i pipe:0"
     writing = "-map 0:v:0 -c copy -muxdelay 0 -flush_packets 1 -f mpegts pipe:1"
     command = [relay_program(), *reading.split(), *writing.split()]
     with subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as relay:
-        assert relay.stdin and relay.stdout
+
+        def connect() -> InputContainer:
+            assert relay.stdin and relay.stdout
+            with suppress(BrokenPipeError), relay.stdin:
+                relay.stdin.write(playlist_for(url).encode())
+            try:
+                return av.open(relay.stdout, "r", format="mpegts", options=BRIEF_PROBING)
+            except av.EOFError:
+                raise _failure(url) from None
+
         try:
-            with relay.stdin:
-                relay.stdin.write(playlist.encode())
-            with av.open(relay.stdout, "r", format="mpegts", options=BRIEF_PROBING) as container:
-                yield container
-        except av.EOFError:
-            raise BadInput("it does not answer, or refuses the passphrase") from None
+            yield connect
         finally:
             relay.kill()
+
+
+def _failure(url: str) -> VideoFault:
+    protocols = subprocess.run([relay_program(), "-protocols"], capture_output=True, check=False).stdout.split()
+    if b"srt" not in protocols:
+        return VideoFault("this computer's ffmpeg was built without SRT", "Install one that has it.")
+    if "mode=listener" in url:
+        return VideoFault("nothing has called, or its passphrase was wrong", "Have the camera call this port.")
+    return VideoFault("it does not answer, or refuses the passphrase", "Check the address, port and passphrase.")

@@ -25,7 +25,7 @@ def known_profile(name: str | None) -> str | None:
     return name
 
 
-SOURCE = typer.Option(help="A video file, a device number, sim://SCENARIO, or an rtsp, http, udp or srt address.")
+SOURCE = typer.Option(help="A file, usb://NAME, sim://SCENARIO, or an rtsp, http, rtp, udp or srt address.")
 PTZ = typer.Option(help="The camera's control address, such as visca+udp://HOST:PORT.")
 SiteOption = Annotated[str | None, typer.Option(help="A saved site, with its camera, passwords and limits.")]
 CameraOption = Annotated[Path | None, typer.Option(help="A calibration from `evader calibrate`.")]

@@ -16,7 +16,7 @@ SLOT_BYTES = MAX_PIXELS * 3 // 2  # address space only: pages that a smaller pic
 HEADER_BYTES = 4096
 PREFIX = "evader"
 SHARED_MEMORY_FOLDER = Path("/dev/shm")  # absent outside Linux
-_SLOT = np.dtype([("tag", "i8"), ("time_s", "f8"), ("width", "i8"), ("height", "i8")])
+_SLOT = np.dtype([("tag", "i8"), ("time_s", "f8"), ("width", "i8"), ("height", "i8"), ("bt709", "i8")])
 
 
 class FrameRing:
@@ -44,7 +44,7 @@ class FrameRing:
     def put(self, frame: Frame) -> None:
         self._reserve(frame.y.size * 3 // 2)
         index = frame.number % SLOTS
-        self._slots[index] = (0, frame.time_s, *frame.size)
+        self._slots[index] = (0, frame.time_s, *frame.size, frame.bt709)
         for out, plane in zip(planes_of(self._pixels[index], frame.size), (frame.y, frame.u, frame.v), strict=True):
             out[:] = plane
         self._slots["tag"][index] = frame.number + 1
@@ -53,11 +53,11 @@ class FrameRing:
         index = number % SLOTS
         if number < 0 or not self._slots.size or self._slots["tag"][index] != number + 1:
             return None
-        _, time_s, width, height = self._slots[index].item()
+        _, time_s, width, height, bt709 = self._slots[index].item()
         pixels = self._pixels[index, : width * height * 3 // 2].copy()
         if self._slots["tag"][index] != number + 1:
             return None
-        return Frame(number, time_s, *planes_of(pixels, (width, height)))
+        return Frame(number, time_s, *planes_of(pixels, (width, height)), bt709=bool(bt709))
 
     def newest(self) -> Frame | None:
         return self.get(self.next_number - 1)

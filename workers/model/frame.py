@@ -11,17 +11,21 @@ from workers.model.geometry import Box, Size
 
 LARGEST = 8192, 4320
 MAX_PIXELS = LARGEST[0] * LARGEST[1]
+# From BT.709's U and V to what BT.601 adds to Y, and to its own U and V. All are counted from 128.
+_TO_BT601 = np.array([[0.099312, 0.191700], [0.989854, -0.110653], [-0.072453, 0.983398]])
+_TO_BT601 = np.column_stack([_TO_BT601, 128 * (1 - _TO_BT601.sum(axis=1))])
 
 
 @dataclass(frozen=True, slots=True)
 class Frame:
-    """YUV 4:2:0 in video range, with even sides. The luma plane `y` serves as the grey picture."""
+    """YUV 4:2:0 in video range, with even sides and square pixels. The luma plane `y` serves as the grey picture."""
 
     number: int
     time_s: float  # arrival on the station's clock; for a clip tracked offline, its time in the clip
     y: np.ndarray
     u: np.ndarray
     v: np.ndarray
+    bt709: bool = False  # the planes' colour matrix, as in most HD video; otherwise BT.601
 
     @classmethod
     def from_bgr(cls, number: int, time_s: float, picture: np.ndarray) -> "Frame":
@@ -41,7 +45,7 @@ class Frame:
         return Box(x, y, w, h)
 
     def i420(self, region: Box | None = None, size: Size | None = None) -> np.ndarray:
-        """The aligned `region`, resized to the even `size`, with its planes packed as OpenCV and PyAV take them."""
+        """The aligned `region`, resized to the even `size`, in BT.601 and packed as OpenCV and PyAV take it."""
         box = self.aligned(region or Box(0, 0, *self.size))
         x, y, w, h = int(box.x), int(box.y), int(box.w), int(box.h)
         width, height = size or (w, h)
@@ -50,6 +54,8 @@ class Frame:
             (self.y, self.u, self.v), planes_of(packed, (width, height)), (1, 2, 2), strict=True
         ):
             _resize_into(out, plane[y // step : (y + h) // step, x // step : (x + w) // step])
+        if self.bt709:
+            _convert_to_bt601(*planes_of(packed, (width, height)))
         return packed.reshape(-1, width)
 
     def bgr(self, region: Box | None = None, size: Size | None = None) -> np.ndarray:
@@ -61,6 +67,13 @@ def planes_of(packed: np.ndarray, size: Size) -> tuple[np.ndarray, np.ndarray, n
     width, height = size
     u, v = packed[width * height : width * height * 3 // 2].reshape(2, height // 2, width // 2)
     return packed[: width * height].reshape(height, width), u, v
+
+
+def _convert_to_bt601(y: np.ndarray, u: np.ndarray, v: np.ndarray) -> None:
+    """In place. OpenCV converts from no other matrix."""
+    change = np.empty_like(u)
+    cv2.split(cv2.transform(cv2.merge([u, v]), _TO_BT601), [change, u, v])
+    cv2.addWeighted(y, 1, cv2.resize(change, y.shape[::-1]), 1, -128, dst=y)
 
 
 def _resize_into(out: np.ndarray, plane: np.ndarray) -> None:

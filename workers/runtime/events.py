@@ -34,7 +34,7 @@ class Commentary:
     def _states(self, message: Message) -> Iterator[tuple[str, str]]:
         match message:
             case VideoStatus(ended=False):
-                yield "video", message.text or "Video is arriving."
+                yield "video", message.explanation or "Video is arriving."
             case RecordingStatus(standby=False):
                 yield "recording", message.text and f"NOT RECORDING: {message.text}"
             case ControlStatus():

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from workers.capture.feeds import Feed, follow_live, play_file
-from workers.capture.source import check_source, is_file
+from workers.capture.feeds import Feed, play_file
+from workers.capture.live import follow_live
+from workers.capture.source import check_source, is_clip
 from workers.control.drivers.registry import check_address
 from workers.model.address import scheme_of
 from workers.runtime.station_config import StationConfig
@@ -31,4 +32,6 @@ def open_feed(plan: StationConfig, numbers: Iterator[int]) -> Feed:
         from workers.runtime.simulated import simulate
 
         return simulate(plan, numbers)
-    return play_file(Path(plan.source), numbers) if is_file(plan.source) else follow_live(plan.source, numbers)
+    if is_clip(plan.source):
+        return play_file(Path(plan.source), numbers)
+    return follow_live(plan.source, numbers)

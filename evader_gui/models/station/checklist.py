@@ -37,12 +37,12 @@ def checklist(state: AppState, laptop: Laptop, now_s: float, utc_s: float) -> di
 
 
 def video_verdict(live: StationClient, now_s: float) -> Verdict:
-    if (newest := live.watch.newest) and live.watch.flowing(now_s):
+    why = live.watch.video.explanation if live.watch.video else ""
+    if not why and (newest := live.watch.newest) and live.watch.flowing(now_s):
         return Level.GOOD, f"Arriving at {newest.width} x {newest.height}{', simulated' if live.simulated else ''}."
     if live.watch.ended:
-        return Level.WARN, "The file has ended."
-    why = live.watch.video.text if live.watch.video else ""
-    return Level.BAD, f"Nothing is arriving: check the camera's power, cable and address. {why}".strip()
+        return Level.WARN, why or "The file has ended."
+    return Level.BAD, why or "Nothing is arriving yet."
 
 
 def control_verdict(live: StationClient, now_s: float) -> Verdict:

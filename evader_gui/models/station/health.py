@@ -45,12 +45,14 @@ def time_left_text(seconds: float) -> str:
 
 
 def picture(watch: StationStatus, now_s: float) -> Readout:
-    age_s, why = watch.picture_age_s(now_s), watch.video.text if watch.video else ""
+    age_s, why = watch.picture_age_s(now_s), watch.video.explanation if watch.video else ""
     if watch.ended:
         return Readout("ENDED", Level.WARN, why)
     if age_s is None:
         late = now_s - watch.started_s > STARTING_S
         return Readout("WAITING", Level.WARN, f"No video yet. {why}".strip() if late else "")
+    if watch.video and age_s < 2 * watch.video.interval_s:
+        return Readout("TOO SLOW", Level.BAD, why)
     if watch.flowing(now_s):
         return Readout(f"{age_s:.1f} s")
     return Readout(f"{age_s:.1f} s", Level.BAD, f"Video lost. {why}".strip() if age_s > NO_VIDEO_S else "")

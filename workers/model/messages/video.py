@@ -25,6 +25,7 @@ class StreamFormat(Struct, frozen=True):
     width: int
     height: int
     time_base: tuple[int, int]
+    pixel_aspect: tuple[int, int] = (1, 1)
 
 
 class VideoPacket(Message, frozen=True):
@@ -41,12 +42,20 @@ class VideoPacket(Message, frozen=True):
 
 
 class VideoStatus(Message, frozen=True):
-    """Sent when the video comes or goes."""
+    """Sent when the video comes or goes, and when the reason why there is none changes."""
 
     TO = (Role.CONTROL, Role.RECORDING, Role.WINDOW)
     RETAINED = True
 
     time_s: float
     connected: bool
-    text: str = ""  # why not, with no password in it
+    text: str = ""  # what is wrong, with no password in it
     ended: bool = False  # a file has played to its end
+    advice: str = ""  # what to try
+    waiting: bool = False  # this attempt to connect is still going on
+    interval_s: float = 0.0  # between the frames of video that is too slow to track; otherwise 0
+    certificate: str = ""  # the fingerprint of one that the operator could choose to trust
+
+    @property
+    def explanation(self) -> str:
+        return f"{self.text} {self.advice}".strip()

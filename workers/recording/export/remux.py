@@ -15,7 +15,7 @@ from workers.recording.read.footage import Footage
 
 @dataclass(slots=True)
 class Copy:
-    """One MP4. A span needs several only if the camera changed its codec."""
+    """One MP4. A span needs several only if the camera changed its codec, or the shape of its pixels."""
 
     name: str
     coding: Coding
@@ -24,7 +24,8 @@ class Copy:
 
     def takes(self, coding: Coding) -> bool:
         changeable = coding.codec in ("h264", "hevc")
-        return coding.codec == self.coding.codec and (changeable or coding.extradata == self.coding.extradata)
+        alike = (coding.codec, coding.pixel_aspect) == (self.coding.codec, self.coding.pixel_aspect)
+        return alike and (changeable or coding.extradata == self.coding.extradata)
 
 
 def copy_video(footage: Footage, first_ms: int, last_ms: int, folder: Path, tick: Callable[[], None]) -> list[Copy]:

@@ -20,6 +20,7 @@ class Coding(Struct, frozen=True):
     extradata: bytes
     width: int
     height: int
+    pixel_aspect: Fraction = Fraction(1)
 
 
 class Packet(Struct, frozen=True):
@@ -58,6 +59,8 @@ def add_copied_stream(container: OutputContainer, coding: Coding) -> av.stream.S
         template = scratch.add_stream(coding.codec, width=coding.width, height=coding.height)
         stream = container.add_stream_from_template(template)
     stream.codec_context.extradata, stream.time_base = coding.extradata or None, MILLISECOND
+    assert isinstance(stream, av.VideoStream)
+    stream.codec_context.sample_aspect_ratio = coding.pixel_aspect
     return stream
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import av
 
+from workers.model.decode import pixel_aspect_of
 from workers.recording.format.disk import Sink
 from workers.recording.format.folder import VIDEO, part_path
 from workers.recording.format.packets import MILLISECOND, Coding, Packet, add_copied_stream, interval_of, is_gap
@@ -44,7 +45,8 @@ def read_part(path: Path) -> list[Packet]:
         stream = container.streams.video[0]
         if (codec := stream.codec_context) is None or stream.time_base != MILLISECOND:
             return []
-        coding = Coding(codec.name, codec.extradata or b"", codec.width, codec.height)
+        pixel_aspect = pixel_aspect_of(stream.sample_aspect_ratio)
+        coding = Coding(codec.name, codec.extradata or b"", codec.width, codec.height, pixel_aspect)
         for packet in container.demux(stream):
             if packet.size and packet.pts is not None:
                 packets.append(Packet(packet.pts, bytes(packet), coding if packet.is_keyframe or not packets else None))

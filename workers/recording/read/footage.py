@@ -10,6 +10,7 @@ from pathlib import Path
 import av
 
 from workers.model.cores import cores
+from workers.model.decode import with_square_pixels
 from workers.model.frame import MAX_PIXELS
 from workers.recording.format.folder import part_path
 from workers.recording.format.packets import Packet
@@ -41,7 +42,7 @@ def decode(packets: Sequence[Packet]) -> Iterator[Decoded]:
         for picture in pictures:
             if picture.pts is not None and picture.pts > last_ms:
                 last_ms = picture.pts
-                yield last_ms, picture
+                yield last_ms, with_square_pixels(picture, coding.pixel_aspect)
 
 
 class _Loaded:

@@ -15,6 +15,7 @@ from workers.recording.format.disk import Sink
 from workers.recording.format.packets import MILLISECOND, USUAL_INTERVAL_MS, Coding, Packet, parameter_sets
 
 KEYFRAME_MS = 1000
+BT601 = 6  # as a `colorspace`. Told nothing, players take large pictures for BT.709
 # A fixed quantiser keeps every frame faithful; rate control would spend less on the ones with the most movement.
 _LIVE = {"preset": "ultrafast", "tune": "zerolatency", "qp": "21", "x264-params": "keyint=infinite"}
 _CAPTIONED = {"preset": "ultrafast", "crf": "24", "g": "60"}
@@ -29,6 +30,7 @@ class Encoder:
         self._codec.width, self._codec.height = size
         self._codec.pix_fmt, self._codec.time_base, self._codec.framerate = "yuv420p", MILLISECOND, Fraction(30)
         self._codec.thread_count, self._codec.options = 1, dict(_LIVE)
+        self._codec.colorspace = BT601
         self._key_ms: int | None = None
 
     def encode(self, picture: av.VideoFrame, t_ms: int) -> list[Packet]:
@@ -73,7 +75,7 @@ class Mp4Writer:
         self._container = av.open(self._sink, "w", "mp4")
         self._stream = self._container.add_stream("libx264", 30, dict(_CAPTIONED), time_base=MILLISECOND)
         self._stream.codec_context.thread_count = threads
-        self._stream.codec_context.thread_type = "AUTO"
+        self._stream.codec_context.thread_type, self._stream.codec_context.colorspace = "AUTO", BT601
         self._last_ms, self._interval_ms = -1, USUAL_INTERVAL_MS
         self.frame_count = 0
 

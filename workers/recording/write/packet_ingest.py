@@ -74,7 +74,7 @@ class _Stream:
         announced = described.extradata
         length_prefixed = announced.startswith(b"\1")
         extradata = announced if length_prefixed else self.extradata or announced
-        return Coding(described.codec, extradata, described.width, described.height)
+        return Coding(described.codec, extradata, described.width, described.height, Fraction(*described.pixel_aspect))
 
     def note_shown(self, pts: int) -> None:
         """A file with B-frames and no timestamps has been stamped in decoding order, and cannot be replayed by them."""

@@ -8,16 +8,19 @@ from typing import Literal
 
 import numpy as np
 
+from workers.capture.faults import no_keyframe
 from workers.control.drivers.registry import Target, check_address, open_driver
-from workers.model.address import redact, scheme_of
+from workers.model.address import redact
 from workers.model.camera import Axis
 from workers.model.driver import LinkState
 from workers.model.geometry import wrap_deg
+from workers.model.messages.video import VideoStatus
 from workers.runtime.diagnosis.probes import ControlProbe, VideoProbe
 from workers.runtime.sources import resolve
 from workers.runtime.station_config import StationConfig
 
 PATIENCE_S = 6.0
+SLOW_START_S = 25.0  # for a camera that has not yet answered, or sent its first keyframe
 _ENOUGH_FRAMES = 15
 _LEAST_FPS = 10.0
 _LISTEN_S = 1.0
@@ -25,11 +28,6 @@ _SILENT_S = 2.5
 _NUDGE_DPS, _NUDGE_S, _SETTLE_S = 5.0, 0.5, 0.8
 _MOVED_DEG, _MOVED_WIDTHS = 0.15, 0.004
 
-_VIDEO_ADVICE = {
-    "rtsp": "Check the cable, the address, the stream's path and the login. An ONVIF camera names its stream here.",
-    "udp": "Check that the camera sends to this computer and port, and that no firewall is in the way.",
-    "": "Check that the camera is plugged in and that no other program is using it.",
-}
 _CONTROL_ADVICE = {
     "visca+udp": "Check the port (often 1259). Sony cameras need visca+sony://, and some others visca+tcp://.",
     "visca+sony": "Check that VISCA over IP is on, and that no other controller is running. Or try visca+udp://.",
@@ -52,6 +50,7 @@ class Finding:
     level: Literal["ok", "note", "fault"]
     text: str
     advice: str = ""
+    certificate: str = ""  # the fingerprint of one that the operator could choose to trust
 
 
 def examine(source: str | None, ptz: str | None, move: bool = True) -> Generator[Finding, None, None]:
@@ -62,7 +61,7 @@ def examine(source: str | None, ptz: str | None, move: bool = True) -> Generator
     with ExitStack() as stack:
         video = stack.enter_context(closing(VideoProbe(plan))) if plan else None
         if video and plan:
-            yield _check_video(video, plan.source)
+            yield from _check_video(video, plan.source)
         if target and ptz:
             control = ControlProbe(stack.enter_context(closing(open_driver(ptz))))
             yield from _check_control(control, target)
@@ -72,18 +71,35 @@ def examine(source: str | None, ptz: str | None, move: bool = True) -> Generator
                 yield _check_stopping(control, target, move)
 
 
-def _check_video(video: VideoProbe, source: str) -> Finding:
-    end_s = time.monotonic() + PATIENCE_S
-    while len(video.times_s) < _ENOUGH_FRAMES and time.monotonic() < end_s:
+def _check_video(video: VideoProbe, source: str) -> Iterator[Finding]:
+    started_s = time.monotonic()
+
+    def hopeful() -> bool:
+        status = video.status or VideoStatus(started_s, False)
+        patience_s = SLOW_START_S if status.waiting else PATIENCE_S
+        return not (status.ended or status.certificate) and time.monotonic() - started_s < patience_s
+
+    while not video.times_s and hopeful():
         time.sleep(0.05)
-    if len(times_s := video.times_s[:]) < 2:
-        advice = _VIDEO_ADVICE.get(scheme_of(source), "Check the cable, the address and the login.")
-        return Finding("video", "fault", video.problem or f"No video from {redact(source)}.", advice)
+    end_s = time.monotonic() + PATIENCE_S
+    while 0 < len(video.times_s) < _ENOUGH_FRAMES and time.monotonic() < end_s:
+        time.sleep(0.05)
+    times_s, status = video.times_s[:], video.status or VideoStatus(started_s, False)
+    if len(times_s) < 2 or (status.text and not status.connected):
+        text = status.text or f"No moving picture from {redact(source)}."
+        yield Finding("video", "fault", text, status.advice, status.certificate)
+        return
     fps = (len(times_s) - 1) / max(times_s[-1] - times_s[0], 1e-3)
     text = "Video is arriving: {} x {} at {:.0f} frames a second.".format(*video.size, fps)
     if fps < _LEAST_FPS:
-        return Finding("video", "note", text, "That is too slow to follow well. Raise the camera's frame rate.")
-    return Finding("video", "ok", text)
+        yield Finding("video", "note", text, "That is too slow to follow well. Raise the camera's frame rate.")
+    else:
+        yield Finding("video", "ok", text)
+    if video.awaited:
+        keyframe = no_keyframe()
+        why, advice = ("a keyframe", keyframe.advice) if keyframe.reason in video.awaited.text else ("the camera", "")
+        text = f"The first picture took {times_s[0] - started_s:.0f} s, waiting for {why}. So will each reconnection."
+        yield Finding("start", "note", text, advice)
 
 
 def _check_control(control: ControlProbe, target: Target) -> Iterator[Finding]:

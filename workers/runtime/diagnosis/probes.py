@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import closing
 from itertools import count
 
+from workers.capture.faults import explain
 from workers.model.driver import Drive, Driver, LinkState, Reading
 from workers.model.frame import Frame
 from workers.model.messages.video import VideoStatus
@@ -13,16 +14,17 @@ from workers.runtime.sources import open_feed
 from workers.runtime.station_config import StationConfig
 from workers.tracking.background import Background
 
-_CLOSING_S = 5.0  # longer than opening a stream can take
+_CLOSING_S = 7.0  # longer than a read can take
 
 
 class VideoProbe:
-    """Watches the source from a thread, since opening it can block for seconds."""
+    """Watches the source from a thread, so that the camera can be moved meanwhile."""
 
     def __init__(self, plan: StationConfig) -> None:
         self.times_s: list[float] = []
         self.size = (0, 0)
-        self.problem = ""
+        self.status: VideoStatus | None = None
+        self.awaited: VideoStatus | None = None  # what the first picture was last kept waiting by
         self.shifts: list[float] = []  # the scenery's leftward steps, in picture widths
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._watch, args=(plan,), daemon=True)
@@ -33,12 +35,20 @@ class VideoProbe:
         self._thread.join(_CLOSING_S)
 
     def _watch(self, plan: StationConfig) -> None:
+        try:
+            self._read(plan)
+        except Exception as error:
+            fault = explain(error)
+            self.status = VideoStatus(time.monotonic(), False, f"{fault.reason}.", ended=True, advice=fault.advice)
+
+    def _read(self, plan: StationConfig) -> None:
         background = Background()
         with closing(open_feed(plan, count())) as feed:
             while not self._done.is_set():
                 for item in next(feed):
                     if isinstance(item, VideoStatus):
-                        self.problem = item.text
+                        self.status = item
+                        self.awaited = item if item.waiting else self.awaited
                     elif isinstance(item, Frame):
                         self.size = item.size
                         self.times_s.append(item.time_s)

@@ -22,6 +22,7 @@ _CAMERA_MESSAGES = (mav.MAVLINK_MSG_ID_CAMERA_SETTINGS, mav.MAVLINK_MSG_ID_VIDEO
 class GimbalManager(Device):
     def __init__(self, motors: EmulatedMotors, options: MavlinkOptions) -> None:
         self.holder: Node = _NOBODY
+        self.stream_type = mav.VIDEO_STREAM_TYPE_RTSP
         self._motors = motors
         self._codecs = {node: Codec(node) for node in (AUTOPILOT, CAMERA)}
         self._periods_s = {
@@ -116,7 +117,9 @@ class GimbalManager(Device):
             case mav.MAVLINK_MSG_ID_CAMERA_SETTINGS:
                 return mav.MAVLink_camera_settings_message(boot_ms, mav.CAMERA_MODE_VIDEO, 100 * zoom, math.nan)
             case mav.MAVLINK_MSG_ID_VIDEO_STREAM_INFORMATION if self.stream:
-                return mav.MAVLink_video_stream_information_message(1, 1, *[0] * 8, b"", self.stream.encode())
+                return mav.MAVLink_video_stream_information_message(
+                    1, 1, self.stream_type, *[0] * 7, b"", self.stream.encode()
+                )
             case mav.MAVLINK_MSG_ID_ATTITUDE if carrier:
                 angles = map(math.radians, (carrier.roll_deg, carrier.pitch_deg, carrier.yaw_deg))
                 return mav.MAVLink_attitude_message(boot_ms, *angles, 0, 0, 0)

@@ -22,6 +22,7 @@ class OnvifLogin:
     password: str = field(repr=False)
     kind: Literal["token", "digest"] = "token"
     nonce: str = field(default_factory=secrets.token_hex)
+    refused: int = 0  # requests that carried a login, as a camera counts them before it locks
 
     @property
     def challenge(self) -> str:
@@ -29,9 +30,11 @@ class OnvifLogin:
 
     def accepts(self, request: Element, authorization: str, skew_s: float) -> bool:
         try:
-            return self._token(request, skew_s) if self.kind == "token" else self._digest(authorization)
+            accepted = self._token(request, skew_s) if self.kind == "token" else self._digest(authorization)
         except (ValueError, LookupError):
-            return False
+            accepted = False
+        self.refused += not accepted and (bool(authorization) or request.find(".//UsernameToken") is not None)
+        return accepted
 
     def _token(self, request: Element, skew_s: float) -> bool:
         user, digest, nonce, created = (

@@ -176,7 +176,7 @@ class Mavlink(Connection[MavlinkOptions]):
             case "COMMAND_ACK" if self._claim and message.command == mav.MAV_CMD_DO_GIMBAL_MANAGER_CONFIGURE:
                 self._claim.hear_result(message.result, now_s)
             case "VIDEO_STREAM_INFORMATION" if not self.stream:
-                self.stream = f"udp://0.0.0.0:{message.uri}" if message.uri.isdigit() else message.uri
+                self.stream = _stream_address(message.type, message.uri)
 
     def _request(self, node: Node, number: int, now_s: float, period_s: float = math.inf) -> None:
         """Ask for a message until it comes, and again after each period."""
@@ -207,3 +207,9 @@ class Mavlink(Connection[MavlinkOptions]):
             return None
         self._asked[node, number] = now_s, tries + 1
         return min(tries, 255)
+
+
+def _stream_address(kind: int, uri: str) -> str:
+    """For video that is sent to a port, the camera gives only the port's number."""
+    scheme = "rtp" if kind == mav.VIDEO_STREAM_TYPE_RTPUDP else "udp"
+    return f"{scheme}://0.0.0.0:{uri}" if uri.isdigit() else uri

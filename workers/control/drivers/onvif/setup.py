@@ -24,7 +24,7 @@ class OnvifSetup(Struct, frozen=True):
     profile: str
     zooms: bool
     skew_s: float
-    uses_token: bool
+    uses_token: bool | None
 
 
 def discover(soap: Soap, address: Address, wanted: str) -> tuple[OnvifSetup, str]:

@@ -13,6 +13,7 @@ import requests
 from requests.auth import HTTPDigestAuth
 
 from workers.control.drivers.connection import LinkFault
+from workers.model.errors import login_retry_s
 
 NAMESPACES = {
     "tds": "http://www.onvif.org/ver10/device/wsdl",
@@ -27,7 +28,6 @@ MOST_BYTES = 1_000_000
 
 _WSS = "http://docs.oasis-open.org/wss/2004/01/oasis-200401-wss-"
 _TIMEOUT_S = 2.5
-_LOCKOUT_S = 30.0  # cameras lock an account after a few wrong passwords in quick succession
 
 
 class Refusal(LinkFault):
@@ -81,25 +81,29 @@ def _token(user: str, password: str, utc_s: float) -> str:
 
 
 class Soap:
-    """One kept-alive connection, for one thread at a time. The password itself is never sent."""
+    """One kept-alive connection, for one thread at a time. The password itself is never sent.
 
-    def __init__(self, user: str, password: str, skew_s: float = 0.0, uses_token: bool = True) -> None:
+    Cameras count refused logins, so a request carries one kind, and the other is tried only until one has worked.
+    """
+
+    def __init__(self, user: str, password: str, skew_s: float = 0.0, uses_token: bool | None = None) -> None:
         self.skew_s = skew_s  # the camera's clock less ours
-        self.uses_token = uses_token and bool(user)
+        self.uses_token = uses_token  # or HTTP Digest; None until a login has worked
         self._user, self._password = user, password
         self._session = requests.Session()
         self._session.trust_env = False  # no proxy, and no .netrc
-        self._session.auth = HTTPDigestAuth(user, password) if user else None
+        self._digest = HTTPDigestAuth(user, password)
 
     def call(self, url: str, name: str, *content: str, anonymous: bool = False) -> Element:
-        with_token = self.uses_token and not anonymous
-        status, reply = self._post(url, name, tag(name, *content), with_token)
-        if _login_failed(status, reply) and with_token:
-            status, reply = self._post(url, name, tag(name, *content), with_token=False)  # invites a Digest challenge
-            self.uses_token = _login_failed(status, reply)
+        kinds = [True, False] if self.uses_token is None else [self.uses_token]
+        for with_token in kinds if self._user and not anonymous else [None]:
+            status, reply = self._post(url, name, tag(name, *content), with_token)
+            if not _login_failed(status, reply):
+                self.uses_token = self.uses_token if with_token is None else with_token
+                break
         if _login_failed(status, reply) and not anonymous:
             advice = "Check the user and password" if self._user else "Write it as onvif://USER:PASSWORD@HOST"
-            raise LinkFault(f"The camera refused the login. {advice}.", _LOCKOUT_S)
+            raise LinkFault(f"The camera refused the login. {advice}.", login_retry_s(self.uses_token is not None))
         if status >= 300 or reply.find("Body/Fault") is not None:
             raise Refusal(f"The camera refused {name.partition(':')[2]}: {_fault_text(reply) or f'HTTP {status}'}.")
         return reply
@@ -107,7 +111,9 @@ class Soap:
     def close(self) -> None:
         self._session.close()
 
-    def _post(self, url: str, name: str, body: str, with_token: bool, again: bool = True) -> tuple[int, Element]:
+    def _post(self, url: str, name: str, body: str, with_token: bool | None, again: bool = True) -> tuple[int, Element]:
+        """With a token, with Digest, or for None with no login."""
+        self._session.auth = self._digest if with_token is False else None
         prefix, _, operation = name.partition(":")
         headers = {"Content-Type": f'{CONTENT_TYPE}; action="{NAMESPACES[prefix]}/{operation}"'}
         token = _token(self._user, self._password, time.time() + self.skew_s) if with_token else ""
