@@ -1,11 +1,23 @@
-"""Keeps every test away from the screen, the speaker and the user's own folders."""
+"""Keeps every test away from the screen, the speaker and the user's own folders, and shares out the whole suite."""
 
 import os
 
 import pytest
 
+from workers.model.cores import cores
+
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ["SDL_AUDIODRIVER"] = "dummy"
+MOST_WORKERS = 6
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main(config):
+    """One worker more than there are cores, since many tests wait for a real clock. `-n 0` runs them in turn."""
+    whole = not (config.option.file_or_dir or config.option.keyword or hasattr(config, "workerinput"))
+    if whole and config.getoption("numprocesses", default=0) is None:
+        config.option.numprocesses, config.option.dist = min(cores() + 1, MOST_WORKERS), "worksteal"
+    return (yield)
 
 
 @pytest.fixture(autouse=True)
