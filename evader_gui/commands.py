@@ -1,4 +1,4 @@
-"""The two commands that open the window. Qt is imported only once one of them runs."""
+"""The commands that open the window. Qt is imported only once one of them runs."""
 
 import sys
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from workers.cli.common import PTZ, SOURCE, CameraOption, ModelOption, SiteOption, SiteProfileOption
+from workers.cli.sightings import Folder, Name, open_log, sightings
 from workers.model.errors import BadInput
 
 
@@ -42,6 +43,14 @@ def play(session: Annotated[Path, typer.Argument(help="A session's folder.")]) -
     launch.play(session)
 
 
+def play_sighting(name: Name, folder: Folder = None) -> None:
+    """Replay one sighting in the window."""
+    from evader_gui import launch
+
+    launch.play(*open_log(folder).locate(name))
+
+
 def add_window_commands(app: typer.Typer) -> None:
     app.callback(invoke_without_command=True)(window)
     app.command()(play)
+    sightings.command("play")(play_sighting)

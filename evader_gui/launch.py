@@ -9,13 +9,14 @@ from pathlib import Path
 from PySide6.QtCore import QMessageLogContext, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
-from evader_gui.models.app_state import AppState
+from evader_gui.models.app_state import LEAD_IN_S, AppState
 from evader_gui.theme import theme
 from evader_gui.window import MainWindow
 from workers.cli.common import BAD_INPUT, complain
 from workers.config.launch_options import LaunchOptions
 from workers.config.settings import Settings, load_settings
 from workers.model.errors import BadInput
+from workers.recording.read.timeline import Span
 from workers.runtime.sources import resolve
 from workers.runtime.station_config import config_for
 
@@ -42,9 +43,9 @@ def open_station(options: LaunchOptions, from_desktop: bool, opened: Opened = la
     show(app, state, opened)
 
 
-def play(session: Path) -> None:
+def play(session: Path, sighting: Span | None = None) -> None:
     state = AppState(load_settings())
-    state.review(session)
+    state.review(session, sighting.start_s - LEAD_IN_S if sighting else None, sighting)
     show(application(), state)
 
 

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryFile
 
 from msgspec.structs import replace
 
@@ -29,6 +28,7 @@ from workers.model.site import Site
 from workers.recording.read.timeline import Span
 from workers.recording.reader import is_session
 
+LEAD_IN_S = 1.0  # a replay begins this long before what was chosen
 NO_SOURCE = ViewState(notice=("No video source", "Press F3 to choose a camera, or drop a video or a session here."))
 
 
@@ -41,7 +41,7 @@ class AppState:
         self.readouts: dict[str, health.Readout] = {}
         self.unfinished: unfinished.UnfinishedRun | None = None
         self.tripod_in_doubt = False
-        self._unrecorded = ""
+        self._noted: Path | None = None  # the session that a crash would leave to be carried on
         self._battery: health.Battery | None = None
 
     @property
@@ -66,10 +66,9 @@ class AppState:
         """A saved site moves nothing until it is asked to, unless it is unattended."""
         self.settings, self.unfinished = load_settings(), unfinished.take_unfinished()
         setup = options.for_window(self.settings)
-        saved = self.settings.site(setup.site.name)
-        unattended = saved is not None and saved.unattended
-        self.open(setup, still=bool(setup.site.name) and not unattended)
-        if unattended:
+        self.open(setup, still=bool(setup.site.name) and not setup.site.unattended)
+        if setup.site.unattended:
+            self.decline_carry_on()
             self.settle_tripod()
             self.running().go_home()
 
@@ -78,10 +77,10 @@ class AppState:
         setup = replace(setup, site=replace(setup.site, clock_checked=bool(carry_on) and setup.site.clock_checked))
         if is_file(setup.source):  # a saved site may be opened from any folder
             setup = replace(setup, source=str(Path(setup.source).absolute()))
-        session, unrecorded = (carry_on, "") if carry_on else self._new_session()
+        session = carry_on or new_name(self.settings.sessions_folder)
         live = StationClient(setup, session, self.alarms, resume=carry_on is not None)
         self.close()
-        self.live, self.replay, self._unrecorded = live, None, unrecorded
+        self.live, self.replay = live, None
         self.tripod_in_doubt = carry_on is None and depends_on_tripod(setup.site)
         live.start(still)
         self._note_run()
@@ -93,16 +92,6 @@ class AppState:
         else:
             site = self.live.setup.site if self.live else Site()
             self.open(CameraSetup(str(path.absolute()), site=Site(profile=site.profile, model=site.model)))
-
-    def _new_session(self) -> tuple[Path | None, str]:
-        """A disk that takes nothing is an alarm, and no reason not to watch."""
-        folder = self.settings.sessions_folder
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            TemporaryFile(dir=folder).close()
-        except OSError as error:
-            return None, f"Nothing can be written in {folder}: {error.strerror}."
-        return new_name(folder), ""
 
     def carry_on(self) -> None:
         """Go back to the session that was cut short. Its passwords come from whichever site has its addresses."""
@@ -173,14 +162,15 @@ class AppState:
             self.change_settings(lambda settings: settings.with_setup(setup))
 
     def _note_run(self) -> None:
+        self._noted = self.live.session if self.live else None
         if self.live and self.live.session and not is_clip(self.live.setup.source):
             unfinished.note_run(self.live.session, self.live.setup)
 
     def check(self, battery: health.Battery | None, now_s: float) -> None:
         """Bring the readouts and the alarms up to date."""
         self.readouts = (self.live.readouts(now_s) if self.live else {}) | {"power": health.power(battery)}
-        if self.live and self._unrecorded:
-            self.readouts["recording"] = health.unrecorded(self._unrecorded)
+        if self.live and self.live.session != self._noted:
+            self._note_run()
         faults = {f"{name} {each.stage}": each.fault for name, each in self.readouts.items() if each.fault}
         if "power last" in faults.keys() - self.alarms.faults.keys() and self.live:
             self.live.station.send(operator.Mark(None, "The battery is nearly empty."))  # a mark flushes the session

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evader_gui.models.replay import story
+from workers.archive.sessions import sessions_in
 from workers.model.errors import BadInput
 from workers.model.overlay import span_text, utc_text
-from workers.recording.format.folder import MANIFEST
 from workers.recording.read.timeline import Sighting
 from workers.recording.reader import Session
 
@@ -22,7 +22,7 @@ class Handover:
 
 
 def recent_sessions(folder: Path) -> list[Path]:
-    return sorted((manifest.parent for manifest in folder.glob(f"*/{MANIFEST}")), reverse=True)[:MOST_LISTED]
+    return sessions_in(folder)[::-1][:MOST_LISTED]
 
 
 def read_handover(folder: Path) -> Handover:

@@ -9,7 +9,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QListWidgetItem
 
-from evader_gui.models.app_state import AppState
+from evader_gui.models.app_state import LEAD_IN_S, AppState
 from evader_gui.models.handover import Handover, read_handover, recent_sessions
 from evader_gui.models.station.health import Level
 from evader_gui.panels.page import List, Page, drop_down, entry, in_background, label, row, show_level
@@ -19,7 +19,6 @@ from workers.recording.read.timeline import Sighting
 from workers.recording.reader import Session
 
 READ_EVERY_S = 2.0
-LEAD_IN_S = 1.0
 
 
 class SightingsPage(Page):

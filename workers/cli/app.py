@@ -19,6 +19,7 @@ from workers.cli.evaluate.sessions import sessions
 from workers.cli.evaluate.tracking import tracking
 from workers.cli.export import export
 from workers.cli.run import run
+from workers.cli.sightings import sightings
 from workers.cli.simulate import simulate
 from workers.cli.track import track
 from workers.cli.train import train, training
@@ -34,6 +35,7 @@ app.command()(track)
 app.command()(detect)
 app.command()(train)
 app.command()(export)
+app.add_typer(sightings, name="sightings")
 evaluate.command()(footage)
 evaluate.command()(paper)
 evaluate.command()(tracking)

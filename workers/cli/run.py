@@ -41,7 +41,9 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Run the station with no window, until Ctrl-C or the end of a file."""
+    from workers.config.folders import new_name
     from workers.config.launch_options import LaunchOptions
+    from workers.config.settings import load_settings
     from workers.model.messages.operator import GoHome
     from workers.model.messages.video import VideoStatus
     from workers.runtime.events import Commentary, Events
@@ -63,7 +65,9 @@ def run(
     signal.signal(signal.SIGINT, finish)
     signal.signal(signal.SIGTERM, finish)
     stats, commentary, stream = RunStats(), Commentary(), Events(setup.name)
-    with Station(config_for(setup, record)) as station:
+    daily = record is None and bool(setup.site.unattended or setup.site.keep_days)
+    session = new_name(load_settings().sessions_folder) if daily else record
+    with Station(config_for(setup, session, daily=daily)) as station:
         if site is not None:
             station.send(GoHome())
         while (left_s := end_s - time.monotonic()) > 0:

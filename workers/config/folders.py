@@ -1,6 +1,7 @@
 """Where Evader keeps its files."""
 
 import os
+import time
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
@@ -20,8 +21,12 @@ def calibrations_folder() -> Path:
     return data_folder() / "cameras"
 
 
+def name_at(utc_s: float) -> str:
+    return datetime.fromtimestamp(utc_s, UTC).strftime("%Y-%m-%d_%H%M%SZ")
+
+
 def new_name(folder: Path, stem: str = "", suffix: str = "") -> Path:
     """A path in `folder` that is not yet taken. With no `stem` it is named for this moment."""
-    stem = stem or datetime.now(UTC).strftime("%Y-%m-%d_%H%M%SZ")
+    stem = stem or name_at(time.time())
     names = (f"{stem}{f'-{number}' if number > 1 else ''}{suffix}" for number in count(1))
     return next(folder / name for name in names if not (folder / name).exists())

@@ -50,7 +50,6 @@ class SavedCamera(_Addressed, frozen=True):
 
 
 class SavedSite(SiteOptions, frozen=True, kw_only=True):
-    unattended: bool = False  # a fixed mount: the window starts watching without asking
     cameras: Annotated[tuple[SavedCamera, ...], Meta(min_length=1)]
 
     def __post_init__(self) -> None:

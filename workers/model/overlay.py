@@ -146,6 +146,15 @@ def utc_text(utc_s: float | None, precision: str = "milliseconds") -> str:
     return datetime.fromtimestamp(utc_s, UTC).replace(tzinfo=None).isoformat(" ", precision) + " UTC"
 
 
+def local_text(utc_s: float) -> str:
+    return datetime.fromtimestamp(utc_s).astimezone().strftime("%a %Y-%m-%d %H:%M:%S %Z")
+
+
+def plain_text(text: str) -> str:
+    """A user's words on one line, with nothing that a terminal or a message's header would act on."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
 def span_text(seconds: float) -> str:
     """A length of time, or a position in a session: 1:05 or 2:01:05."""
     minutes, second = divmod(int(max(0.0, seconds)), 60)

@@ -27,6 +27,9 @@ class SiteOptions(Struct, frozen=True, forbid_unknown_fields=True):
     ignored: tuple[Sector, ...] = ()
     clock_checked: bool = False  # the operator compared the laptop's UTC with a trusted clock
     sightings_only: bool = False  # keep video only round sightings
+    keep_days: Annotated[float, Meta(gt=0)] | None = None  # older video is deleted, unless it shows something
+    unattended: bool = False  # a fixed mount: start watching without asking
+    manual_timeout_s: Annotated[float, Meta(ge=10)] | None = None  # idle for this long, MANUAL returns to the watch
 
     def __post_init__(self) -> None:
         if any(area and area.top_deg < area.bottom_deg for area in (self.patrol, self.limits, *self.ignored)):

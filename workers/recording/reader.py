@@ -7,7 +7,6 @@ from itertools import count
 from pathlib import Path
 
 import av
-import msgspec
 
 from workers.model.decode import to_frame
 from workers.model.errors import BadInput
@@ -16,9 +15,9 @@ from workers.model.messages.control import ControlStatus
 from workers.model.messages.tracking import TrackingReport
 from workers.model.overlay import Overlay
 from workers.model.site import Site
-from workers.recording.format.disk import open_lines, sync
+from workers.recording.format.additions import append, read_all
 from workers.recording.format.folder import LOG, NOTES, check_folder, is_session, read_manifest
-from workers.recording.format.journal import Journal, decode_lines, read_lines
+from workers.recording.format.journal import Journal, read_lines
 from workers.recording.format.records import Note
 from workers.recording.read.footage import Decoded, Footage
 from workers.recording.read.log_reader import LogReader
@@ -124,17 +123,13 @@ class Session:
 
     @property
     def notes(self) -> list[Note]:
-        return list(decode_lines(read_lines(self.folder / NOTES), msgspec.json.Decoder(Note)))
+        return read_all(self.folder / NOTES, Note)
 
     def add_note(self, text: str, utc_s: float, time_s: float | None = None) -> None:
         """A dated addition, about one moment or the whole session. Nothing that was recorded is rewritten."""
         note = Note(round(utc_s, 3), text, None if time_s is None else round(time_s * 1000))
         try:
-            sink = open_lines(self.folder / NOTES)
-            sink.write(msgspec.json.encode(note) + b"\n")
-            sink.close()
-            sink.check()
-            sync(sink.path)
+            append(self.folder / NOTES, note)
         except OSError as error:
             raise BadInput(f"The note cannot be saved in {self.folder}: {error.strerror}.") from None
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workers.model.address import redact
@@ -46,8 +47,6 @@ def _capture(setup: WorkerSetup) -> Stage:
 
 
 def _detection(setup: WorkerSetup) -> Stage:
-    from pathlib import Path
-
     from workers.detection.network import load_networks
     from workers.detection.stage import DetectionStage
 
@@ -84,19 +83,25 @@ def _guard(setup: WorkerSetup) -> Stage:
 
 
 def _recording(setup: WorkerSetup) -> Stage:
+    from workers.archive.daily import DailyRecorder
     from workers.recording.stage import RecordingStage
 
-    plan = setup.plan
+    def open_recorder(folder: Path, resume: bool) -> Stage:
+        return RecordingStage(
+            folder,
+            setup.frames,
+            plan.site,
+            source=redact(plan.source),
+            camera=plan.camera,
+            utc_offset_s=_utc_offset_s,
+            resume=resume,
+        )
+
+    plan, resume = setup.plan, setup.plan.resume or setup.restarted
     assert plan.session
-    return RecordingStage(
-        plan.session,
-        setup.frames,
-        plan.site,
-        source=redact(plan.source),
-        camera=plan.camera,
-        utc_offset_s=_utc_offset_s,
-        resume=plan.resume or setup.restarted,
-    )
+    if plan.daily:
+        return DailyRecorder(open_recorder, plan.session, resume, plan.site, _utc_offset_s)
+    return open_recorder(plan.session, resume)
 
 
 def _utc_offset_s() -> float:

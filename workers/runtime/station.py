@@ -65,7 +65,7 @@ class Station:
 
 
 def _check_files(plan: StationConfig) -> None:
-    if plan.session:
+    if plan.session and not plan.daily:  # a disk that takes nothing is then an alarm, and no reason not to watch
         from workers.recording.stage import check_folder
 
         check_folder(plan.session, plan.resume)

@@ -20,12 +20,15 @@ class StationConfig:
     site: Site = field(default_factory=Site)
     session: Path | None = None  # the folder to record into
     resume: bool = False  # carry on a session that is already there, instead of refusing it
+    daily: bool = False  # `session` is only the first of a row, one a day, which `keep_days` thins out
 
 
-def config_for(setup: CameraSetup, session: Path | None = None, resume: bool = False) -> StationConfig:
+def config_for(
+    setup: CameraSetup, session: Path | None = None, resume: bool = False, daily: bool = False
+) -> StationConfig:
     check_logins(setup)
     camera = load_calibration(find_calibration(setup.calibration)) if setup.calibration else None
-    return StationConfig(setup.source, setup.ptz, camera, setup.site, session, resume)
+    return StationConfig(setup.source, setup.ptz, camera, setup.site, session, resume, daily, camera_name=setup.name)
 
 
 def check_logins(setup: CameraSetup) -> None:

@@ -20,6 +20,7 @@ from workers.model.geometry import Box, Point, Pose, Size
 from workers.model.messages import operator
 from workers.model.messages.control import CalibrationStatus, ControlStatus, Mode
 from workers.model.messages.health import Notice, Tone
+from workers.model.messages.recording import RecordingStatus
 from workers.model.messages.tracking import TrackStatus
 from workers.model.messages.video import FrameReady
 from workers.model.overlay import Overlay
@@ -31,9 +32,10 @@ from workers.runtime.station_config import config_for
 class StationClient:
     """Raises BadInput, with nothing started, for a set-up that can never work."""
 
-    def __init__(self, setup: CameraSetup, session: Path | None, alarms: Alarms, resume: bool = False) -> None:
-        self.station = Station(config_for(setup, session, resume))
-        self.setup, self.session, self.camera = setup, session, self.station.plan.camera
+    def __init__(self, setup: CameraSetup, session: Path, alarms: Alarms, resume: bool = False) -> None:
+        self.station = Station(config_for(setup, session, resume, daily=True))
+        self.setup, self.camera = setup, self.station.plan.camera
+        self.session: Path | None = session
         self.watch, self.pace = StationStatus(time.monotonic()), LoadMonitor(time.monotonic())
         self.history = GraphHistory()
         self.abilities = check_address(ptz).capabilities if (ptz := self.station.plan.ptz) else None
@@ -88,6 +90,8 @@ class StationClient:
                     self.pace.count(arrived=1)
                 case ControlStatus():
                     self.history.add(message)
+                case RecordingStatus(folder=folder):
+                    self.session = Path(folder) if folder else None
                 case Notice():
                     self._alarms.tell(message.tone, message.text, now_s)
                 case CalibrationStatus(calibration=CameraCalibration() as calibration):

@@ -13,6 +13,7 @@ from workers.model.messages.control import Mode
 from workers.model.overlay import span_text
 from workers.model.site import Site
 from workers.recording.format import records
+from workers.recording.format.additions import DELETED, Deleted, read_all
 from workers.recording.format.folder import still_path, thumbnail_path
 from workers.recording.format.journal import Journal
 from workers.recording.format.packets import GAP_MS, is_gap
@@ -218,8 +219,9 @@ class Timeline:
 
 
 def survey(folder: Path, manifest: records.Manifest, journal: Journal, footage: Footage) -> Timeline:
-    events = journal.events
-    footage.refresh(event for event in events if isinstance(event, records.Part))
+    deleted = {t_ms: entry.text for entry in read_all(folder / DELETED, Deleted) for t_ms in entry.parts}
+    events = [*journal.events, *(records.Interrupted(t_ms, text) for t_ms, text in deleted.items())]
+    footage.refresh(event for event in events if isinstance(event, records.Part) and event.t_ms not in deleted)
     return Timeline(folder, manifest, events, footage.parts, sorted(block.last_ms for block in journal.blocks))
 
 

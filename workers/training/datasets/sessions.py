@@ -1,4 +1,4 @@
-"""Learns from a recorded session: the operator's rejections are negatives, and confirmed tracks positives."""
+"""Learns from a session. A sighting's label holds; otherwise rejections are negatives, and the confirmed positives."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,24 +6,30 @@ from pathlib import Path
 from workers.model.errors import BadInput
 from workers.model.geometry import Box
 from workers.model.messages.tracking import Track, TrackStatus
+from workers.recording.format.additions import read_labels
 from workers.recording.reader import Moment, Session
-from workers.training.examples import DRONE, REJECTED, UNSURE, Example, label_rows
+from workers.training.examples import DRONE, OTHER, REJECTED, UNSURE, Example, label_rows
 
 MOST_PICTURES = 400
 SHORTEST_STEP_S = 0.2
 VERDICT_REACH_S, LONGEST_UNSEEN_S = 3.0, 0.25
 COLOUR_SOURCES = ("meanshift", "search")  # these follow whatever they are shown
+LABELLED = {"drone": DRONE, "ours": DRONE, "bird": OTHER, "aircraft": OTHER, "other": REJECTED}
 
 
 def read_session(folder: Path, empty: bool) -> Iterator[Example]:
     """With `empty`, the user vouches that nothing flew, so everything that was tracked is a false alarm."""
     session, count = Session(folder), 0
+    labels, sightings = read_labels(folder), session.timeline.sightings
+    labelled = [(one, LABELLED[labels[one.number]]) for one in sightings if labels.get(one.number) in LABELLED]
     for time_s in _times(session):
         moment = session.moment(time_s)
         if moment is None or moment.frame is None or not (empty or moment.report):
             continue
         tracks = [track for track in (moment.report.tracks if moment.report else ()) if track.box.usable]
-        rows = [_row(REJECTED if empty else _kind(session, moment, track), track.box) for track in tracks]
+        said = {one.track: kind for one, kind in labelled if one.holds(moment.time_s)}
+        kinds = [REJECTED if empty else _kind(session, moment, track, said.get(track.number)) for track in tracks]
+        rows = [_row(kind, track.box) for kind, track in zip(kinds, tracks, strict=True)]
         count += 1
         yield Example(moment.frame.bgr(), label_rows(rows), str(folder), "", model_labelled=not empty)
     if not count:
@@ -41,7 +47,9 @@ def _times(session: Session) -> list[float]:
     return [step * SHORTEST_STEP_S for step in sorted(steps)]
 
 
-def _kind(session: Session, moment: Moment, track: Track) -> int:
+def _kind(session: Session, moment: Moment, track: Track, labelled: int | None) -> int:
+    if labelled is not None:
+        return labelled if moment.examined and track.observed else UNSURE
     if track.number in session.timeline.rejected(moment.time_s):
         return REJECTED if _is_what_was_rejected(session, moment.time_s, track.number) else UNSURE
     seen = moment.examined and track.observed

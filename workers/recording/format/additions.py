@@ -1,0 +1,48 @@
+"""What is added to a session afterwards, each kind in a file of its own. Nothing that was recorded is rewritten."""
+
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from workers.recording.format.disk import open_lines, sync
+from workers.recording.format.journal import decode_lines, read_lines
+from workers.recording.format.records import Millis, Utc
+
+LABELS, DELETED = "labels.jsonl", "deleted.jsonl"
+
+Addition = TypeVar("Addition", bound=Struct)
+
+
+class Labelled(Struct, frozen=True):
+    """What a person says that a sighting was. The last word holds."""
+
+    written_utc_s: Utc
+    sighting: int
+    label: str
+
+
+class Deleted(Struct, frozen=True, omit_defaults=True):
+    written_utc_s: Utc
+    text: str  # why
+    size_bytes: int
+    parts: tuple[Millis, ...] = ()  # video files, by their starting times
+    session: str = ""  # or a whole session, which is logged in the folder that held it
+
+
+def append(path: Path, addition: Struct) -> None:
+    """It is on the disk when this returns. Raises OSError."""
+    sink = open_lines(path)
+    sink.write(msgspec.json.encode(addition) + b"\n")
+    sink.close()
+    sink.check()
+    sync(path)
+
+
+def read_all(path: Path, kind: type[Addition]) -> list[Addition]:
+    return list(decode_lines(read_lines(path), msgspec.json.Decoder(kind)))
+
+
+def read_labels(folder: Path) -> dict[int, str]:
+    return {each.sighting: each.label for each in read_all(folder / LABELS, Labelled)}
