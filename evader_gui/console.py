@@ -15,8 +15,8 @@ from evader_gui.widgets.button_panel import ButtonPanel
 from evader_gui.widgets.header import Banner, Header
 from evader_gui.widgets.timeline import TimelineBar
 from evader_gui.widgets.video import VideoView
-from workers.model.address import redact
 from workers.model.overlay import span_text
+from workers.model.secret import redact
 
 if TYPE_CHECKING:
     from evader_gui.widgets.graphs import Graphs

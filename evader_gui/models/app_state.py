@@ -19,11 +19,11 @@ from workers.config.folders import new_name
 from workers.config.launch_options import LaunchOptions
 from workers.config.settings import Settings, load_settings, save_settings
 from workers.config.sites import CameraSetup
-from workers.model.address import redact
 from workers.model.camera import CameraCalibration
 from workers.model.errors import BadInput
 from workers.model.messages import operator
 from workers.model.messages.health import Tone
+from workers.model.secret import mask
 from workers.model.site import Site
 from workers.recording.read.timeline import Span
 from workers.recording.reader import is_session
@@ -76,7 +76,7 @@ class AppState:
         """With `still`, the camera moves only once it is asked to. A bad set-up leaves the open station running."""
         setup = replace(setup, site=replace(setup.site, clock_checked=bool(carry_on) and setup.site.clock_checked))
         if is_file(setup.source):  # a saved site may be opened from any folder
-            setup = replace(setup, source=str(Path(setup.source).absolute()))
+            setup = replace(setup, source=str(Path(setup.source).expanduser().absolute()))
         session = carry_on or new_name(self.settings.sessions_folder)
         live = StationClient(setup, session, self.alarms, resume=carry_on is not None)
         self.close()
@@ -96,10 +96,10 @@ class AppState:
     def carry_on(self) -> None:
         """Go back to the session that was cut short. Its passwords come from whichever site has its addresses."""
         if run := self.unfinished:
-            wanted = run.setup.source, run.setup.ptz
+            wanted = mask(run.setup.source), run.setup.ptz and mask(run.setup.ptz)
             known = [*([self.live.setup] if self.live else []), *self.settings.setups]
             whole = next(
-                (each for each in known if (redact(each.source), each.ptz and redact(each.ptz)) == wanted), run.setup
+                (each for each in known if (mask(each.source), each.ptz and mask(each.ptz)) == wanted), run.setup
             )
             self.open(replace(run.setup, source=whole.source, ptz=whole.ptz), carry_on=Path(run.session))
             self.unfinished = None

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
 
-from workers.model.address import HIDDEN, redact
+from workers.model.secret import HIDDEN, Parts, mask, reveal
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,19 +12,21 @@ class Login:
     address: str  # safe to show
     user: str = ""
     password: str = field(default="", repr=False)
-    options: dict[str, str] = field(default_factory=dict, repr=False)  # the values that `address` hides
+    hidden: str = field(default="", repr=False)  # what the stars in `address` stand for
 
     @classmethod
     def split(cls, whole: str) -> "Login":
-        user = password = ""
-        if match := re.match(r"([^:/]*://)(.*)@(.*)", whole):
+        whole, user, password = reveal(whole), "", ""
+        # A pasted password may hold / ? or #. What seems to be the port is then no number.
+        if match := re.match(r"([^:/]*://)([^/?#]*|[^/?#@:\[]*:(?!\d*[/?#]).*)@(.*)", whole):
             user, _, password = ("" if match[2] == HIDDEN else match[2]).partition(":")
             whole = match[1] + match[3]
-        options = {key: value for key, value in re.findall(r"(\w+)=([^&\s]*)", whole) if value != HIDDEN}
-        return cls(redact(whole), unquote(user), unquote(password), options)
+        if (parts := Parts.of(whole)) is None:
+            return cls(whole)
+        return cls(mask(whole), unquote(user), unquote(password), "" if parts.hidden == HIDDEN else parts.hidden)
 
     def join(self) -> str:
-        whole = re.sub(r"(\w+)=\*\*\*", lambda match: f"{match[1]}={self.options.get(match[1], HIDDEN)}", self.address)
+        whole = self.address.replace(HIDDEN, self.hidden or HIDDEN, 1)
         if not (self.user or self.password):
             return whole
         login = quote(self.user, safe="") + (f":{quote(self.password, safe='')}" if self.password else "")

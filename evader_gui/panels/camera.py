@@ -18,8 +18,8 @@ from workers.capture.tls import with_trust
 from workers.config.folders import calibrations_folder
 from workers.config.launch_options import PRACTICE
 from workers.config.sites import CameraSetup
-from workers.model.address import redact
 from workers.model.errors import BadInput
+from workers.model.secret import mask
 from workers.model.site import CAMERA_NAME, PROFILES, Site
 
 LEVELS = {"ok": Level.GOOD, "note": Level.WARN, "fault": Level.BAD}
@@ -50,8 +50,7 @@ class AddressBox(QWidget):
         self.password.setEchoMode(QLineEdit.EchoMode.Password)
         self.address.textEdited.connect(self._hide_pasted)
         self.address.editingFinished.connect(self._hide_login)
-        self._options: dict[str, str] = {}
-        self._given, self._length = "", 0
+        self._given, self._hidden, self._length = "", "", 0
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(px(4))
@@ -62,13 +61,13 @@ class AddressBox(QWidget):
     def whole(self) -> str:
         typed = Login.split(self.address.text().strip())
         user, password = (typed.user, typed.password) if typed.user else (self.user.text(), self.password.text())
-        joined = Login(typed.address, user, password, self._options | typed.options).join()
+        joined = Login(typed.address, user, password, typed.hidden or self._hidden).join()
         # An address that was left alone keeps its own spelling, so that it is known for the same one.
         return self._given if joined == Login.split(self._given).join() else joined
 
     def show_address(self, whole: str) -> None:
         login = Login.split(whole)
-        self._given, self._options, self._length = whole, login.options, len(login.address)
+        self._given, self._hidden, self._length = whole, login.hidden, len(login.address)
         for box, text in ((self.address, login.address), (self.user, login.user), (self.password, login.password)):
             box.setText(text)
 
@@ -78,7 +77,7 @@ class AddressBox(QWidget):
         self._length = len(self.address.text())
 
     def _hide_login(self) -> None:
-        if redact(self.address.text()) != self.address.text():
+        if mask(self.address.text()) != self.address.text():
             self.show_address(self.whole)
 
 

@@ -63,6 +63,6 @@ def test_what_is_no_calibration_is_refused(tmp_path, content, words):
 def test_a_save_that_fails_leaves_nothing_behind(tmp_path):
     (tmp_path / "taken").mkdir()
 
-    with pytest.raises(BadInput, match="Cannot save"):
+    with pytest.raises(BadInput, match="cannot be written"):
         save_calibration(STANDARD, tmp_path / "taken")
     assert [path.name for path in tmp_path.iterdir()] == ["taken"]

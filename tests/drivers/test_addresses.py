@@ -24,7 +24,7 @@ from workers.simulation.emulators.registry import PROTOCOLS, target_for
         ("visca+serial://COM3?baud=fast", "baud"),
         ("visca+serial://COM3?address=8", "address"),
         ("visca+udp://localhost?counts_per_degree=nan", "counts_per_degree"),
-        ("visca+udp://localhost?model=../siyi/a8", "no visca model"),
+        ("visca+udp://localhost?model=../siyi/a8", "no such visca model"),
         ("mavlink+udp://localhost?system=255", "system"),
         ("onvif://me:hunter2@localhost?speed=1", "unknown option"),
     ],

@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from workers.model.address import redact
 from workers.model.frame import Frame
 from workers.model.geometry import Bearing, Box, Pose, Sector
 
@@ -39,18 +38,3 @@ def test_a_crop_has_the_pixels_of_the_whole_picture_and_stays_inside_it():
     assert frame.aligned(Box(141, -9, 40, 30)) == Box(120, 0, 40, 30)
     assert np.array_equal(frame.bgr(Box(141, -9, 40, 30)), frame.bgr()[:30, 120:])
     assert frame.bgr(Box(-50, -50, 900, 900), (32, 24)).shape == (24, 32, 3)
-
-
-@pytest.mark.parametrize(
-    "address",
-    [
-        "rtsp://admin:hunter2@camera/live",
-        "rtsp://admin:p@ss/hunter2@camera/live",
-        "http://camera/video.cgi?user=admin&pwd=hunter2",
-        "rtsp://camera/user=admin_password=hunter2_channel=1",
-        "srt://camera:9000?passphrase=hunter2",
-    ],
-)
-def test_a_shown_address_keeps_the_host_and_loses_the_password(address):
-    assert "camera" in redact(address)
-    assert "hunter2" not in redact(address)

@@ -18,6 +18,7 @@ from workers.capture.faults import VideoFault
 from workers.model.address import scheme_of
 from workers.model.errors import BadInput
 from workers.model.geometry import Size
+from workers.model.secret import redact
 
 ENOUGH_FPS, BEST_FPS = 24.0, 30.0
 BEST_PIXELS = 1920 * 1080  # what a laptop tracks in real time
@@ -51,11 +52,11 @@ def parse_device(source: str) -> tuple[str, Wanted]:
     """The name or number, and the mode that was asked for."""
     name, _, query = source.strip().rpartition("://")[2].partition("?")
     if not name:
-        raise BadInput(f"{source} names no camera. {_choices(cameras())}")
+        raise BadInput(f"{redact(source)} names no camera. {_choices(cameras())}")
     try:
         return unquote(name), msgspec.convert(dict(parse_qsl(query, True)), Wanted, strict=False)
     except msgspec.ValidationError:
-        raise BadInput(f"{source} has a bad option. They look like ?size=1280x720&fps=30&format=mjpeg.") from None
+        raise BadInput(f"{redact(source)} has a bad option. Try ?size=1280x720&fps=30&format=mjpeg.") from None
 
 
 def _backend() -> str:

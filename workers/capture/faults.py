@@ -5,8 +5,8 @@ import ssl
 
 import av
 
-from workers.model.address import redact
 from workers.model.errors import BadInput
+from workers.model.secret import redact_within
 
 OWN_FAULT = "This is a fault in Evader or its libraries, and not in the camera. Reinstall Evader, or report it."
 _NETWORK = "Check the camera's power and cable, the address, and that this computer is on its network."
@@ -62,7 +62,7 @@ def explain(error: Exception) -> VideoFault:
             return VideoFault(f"TLS failed ({error.reason})", "Check that this is the camera's port for TLS.")
         case av.FFmpegError() | OSError() if not isinstance(error, _OWN_ERRORS):
             return _explain_errno(error.errno, error.strerror or "it cannot be read")
-    words = error.strerror if isinstance(error, av.FFmpegError) else redact(str(error))
+    words = error.strerror if isinstance(error, av.FFmpegError) else redact_within(str(error))
     return VideoFault(f"Evader itself failed ({type(error).__name__}: {words})", OWN_FAULT)
 
 

@@ -13,9 +13,9 @@ from workers.capture.faults import LoginRefused, VideoFault, explain, no_answer,
 from workers.capture.feeds import RETRY_S, Batch, Connection, Feed, paced
 from workers.capture.rtp import nothing_arrives
 from workers.capture.source import TIMEOUTS, Timeouts, connector, is_sdp
-from workers.model.address import redact
 from workers.model.errors import login_retry_s
 from workers.model.messages.video import VideoStatus
+from workers.model.secret import redact
 
 WAITED_S = 0.002  # a read that takes this long found nothing queued
 BEHIND_S = 1.0

@@ -17,8 +17,9 @@ from workers.capture import rtp, tls
 from workers.capture.clip import Clip
 from workers.capture.devices import is_device, open_device, parse_device
 from workers.capture.relay import BRIEF_PROBING, relay_program, relayed
-from workers.model.address import Address, redact, scheme_of
+from workers.model.address import Address, scheme_of
 from workers.model.errors import BadInput
+from workers.model.secret import looks_like_address
 
 STREAM_SCHEMES = ("rtsp", "rtsps", "http", "https", "rtp", "udp", "srt")
 # Probing holds packets back, which would make the first picture a second old.
@@ -51,13 +52,14 @@ def is_clip(source: str) -> bool:
 
 def check_source(source: str) -> None:
     """Refuse what can never work. An address that does not answer is fine: it is tried for ever."""
-    if is_sdp(source):
-        rtp.read_sdp(Path(source))
-    elif is_file(source):
-        mistyped = re.match(rf"(?i)\s*({'|'.join(STREAM_SCHEMES)}|usb|sim)[:/]|.*:.*@|.*://", source)
+    if is_file(source):
+        mistyped = looks_like_address(source) or re.match(rf"(?i)\s*({'|'.join(STREAM_SCHEMES)}|usb|sim)[:/]", source)
         if not source.strip() or (mistyped and not Path(source).exists()):
-            raise BadInput(f"{redact(source)!r} is neither a file nor an address such as rtsp://HOST/PATH.")
-        Clip(Path(source)).close()
+            raise BadInput("The source is neither a file nor an address such as rtsp://HOST/PATH.")
+        if is_sdp(source):
+            rtp.read_sdp(Path(source))
+        else:
+            Clip(Path(source)).close()
     elif is_device(source):
         parse_device(source)
     else:

@@ -1,6 +1,9 @@
 """The table of commands that need no window."""
 
+import os
+import signal
 import sys
+from itertools import pairwise
 
 import typer
 
@@ -24,6 +27,9 @@ from workers.cli.simulate import simulate
 from workers.cli.track import track
 from workers.cli.train import train, training
 from workers.model.errors import BadInput
+from workers.model.secret import looks_like_address, redact
+
+FREE_TEXT_OPTIONS = ("--source", "--ptz", "--baseline", "--operator", "--reference", "--site-name")
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 evaluate = typer.Typer(no_args_is_help=True, help="Measure accuracy: on footage, in the simulator, against the papers.")
@@ -52,8 +58,20 @@ app.add_typer(evaluate, name="evaluate")
 
 
 def run_command_line() -> None:
+    for name in ("SIGTERM", "SIGHUP"):  # these too must leave by the path that stops the camera and removes drafts
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) is signal.SIG_DFL:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
     try:
+        _check_addresses(sys.argv[1:])
         app(prog_name="evader")
     except BadInput as problem:
         complain(problem)
         sys.exit(BAD_INPUT)
+
+
+def _check_addresses(words: list[str]) -> None:
+    """An address in any other place would be quoted back, password and all, as a file that does not exist."""
+    for before, word in pairwise(["", *words]):
+        option, _, value = word.partition("=") if word.startswith("--") else (before, "", word)
+        if option not in FREE_TEXT_OPTIONS and looks_like_address(value) and not os.path.lexists(value):
+            raise BadInput(f"{redact(value)} is no file. A camera's address follows --source or --ptz.")

@@ -1,6 +1,5 @@
 """`evader calibrate`: measure a camera from its picture, and save its calibration."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 
 from workers.cli.common import PTZ, SOURCE, SiteOption, progress_bar
 from workers.model.errors import BadInput
+from workers.model.files import check_writable
 
 
 def calibrate(
@@ -18,7 +18,7 @@ def calibrate(
     save: Annotated[Path | None, typer.Option(help="Where to write the calibration. A site needs none.")] = None,
 ) -> None:
     """Measure a camera's delay, speeds and zoom. It turns and zooms for under a minute: aim it at distant detail."""
-    from workers.config.calibrations import find_calibration, save_calibration
+    from workers.config.calibrations import CALIBRATION_FILE, find_calibration, save_calibration
     from workers.config.launch_options import LaunchOptions
     from workers.config.settings import load_settings, save_settings
     from workers.runtime.calibrate import run_calibration
@@ -27,8 +27,8 @@ def calibrate(
     setup = LaunchOptions(source, ptz, site=site).for_command()
     if save is None and site is None:
         raise BadInput("Give --save, with the file to write the calibration to.")
-    if save and (save.is_dir() or not os.access(save.parent, os.W_OK) or not save.parent.is_dir()):
-        raise BadInput(f"Cannot save the calibration as {save}: name a file in a folder that can be written to.")
+    if save:
+        check_writable(save, CALIBRATION_FILE)
     if setup.calibration and not find_calibration(setup.calibration).exists():
         setup = replace(setup, calibration=None)  # this command is how a lost one is made again
     with progress_bar() as bar:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from workers.cli.common import BAD_INPUT, ModelOption, complain, progress_bar
+from workers.cli.common import BAD_INPUT, ModelOption, complain, make_folder, progress_bar
 from workers.model.cores import cores
 from workers.model.errors import BadInput
+from workers.model.files import replacing, table_of
 
 if TYPE_CHECKING:
     from workers.model.messages.detection import Detection
@@ -38,13 +39,12 @@ def detect(
     paths = list(
         dict.fromkeys(path for given in images for path in (given.is_dir() and pictures_under(given)) or [given])
     )
-    if out.suffix.lower() in PICTURE_SUFFIXES or out.resolve() in {path.resolve() for path in paths}:
-        raise BadInput(f"--out {out} names a picture, which the table would replace.")
+    if out.suffix.lower() in PICTURE_SUFFIXES:
+        raise BadInput(f"--out {out} names a picture, and the result is a table.")
     networks, names, failures = load_networks(model, cores()), Counter(path.name for path in paths), 0
     rows: list[tuple[str, ...]] = []
-    try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.open("a").close()  # fail now rather than after the work, and spoil nothing yet
+    make_folder(out.parent)
+    with replacing(out, table_of("table of detections", COLUMNS)) as draft:
         with progress_bar() as bar:
             for path in bar.track(paths, description="Detecting"):
                 try:
@@ -57,11 +57,9 @@ def detect(
                     continue
                 name = _as_text(path.name if names[path.name] == 1 else str(path))
                 rows += _rows(name, find_fliers(picture, networks), picture.shape[1::-1], min_confidence)
-        if failures < len(paths) or not out.stat().st_size:
-            with out.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
+        if failures < len(paths) or not out.exists():
+            with draft.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
                 csv.writer(file).writerows([COLUMNS, *rows])
-    except OSError as error:
-        raise BadInput(f"{out} cannot be written: {error.strerror}.") from None
     if failures:
         raise typer.Exit(BAD_INPUT)
 

@@ -1,6 +1,5 @@
 """`evader doctor`: why there is no picture, or the camera does not move."""
 
-import signal
 from contextlib import closing
 from dataclasses import asdict
 from typing import Annotated
@@ -29,9 +28,6 @@ def doctor(
         source, ptz = setup.source, setup.ptz
     if source is None and ptz is None:
         raise BadInput("Give --source, --ptz or both, or --site.")
-    for name in ("SIGTERM", "SIGHUP"):  # these too must leave by the path that stops the camera
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.default_int_handler)
     findings = []
     with closing(examine(source, ptz, move)) as examination:
         for finding in examination:

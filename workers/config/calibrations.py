@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from workers.config.folders import calibrations_folder, new_name, settings_path
-from workers.config.store import read_toml, write_toml
+from workers.config.store import read_toml, toml_of, write_toml
 from workers.model.camera import FORMAT, CameraCalibration
+
+CALIBRATION_FILE = toml_of("camera calibration", CameraCalibration)
 
 
 def load_calibration(path: Path) -> CameraCalibration:
@@ -14,7 +16,7 @@ def load_calibration(path: Path) -> CameraCalibration:
 def save_calibration(calibration: CameraCalibration, path: Path | None = None) -> Path:
     """With no `path`, under a new name in the data folder."""
     path = path or new_name(calibrations_folder(), suffix=".toml")
-    write_toml(path, calibration, private=False)
+    write_toml(path, calibration, CALIBRATION_FILE, private=False)
     return path
 
 

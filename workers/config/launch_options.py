@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from workers.config.settings import Settings, load_settings
 from workers.config.sites import CameraSetup
 from workers.model.errors import BadInput
+from workers.model.secret import guard_addresses
 
 PRACTICE = CameraSetup("sim://jink")
 
@@ -22,6 +23,9 @@ class LaunchOptions:
     profile: str | None = None
     model: Path | None = None
     site: str | None = None
+
+    def __post_init__(self) -> None:
+        guard_addresses(self, object.__setattr__)
 
     def for_command(self) -> CameraSetup:
         """With no window, the settings are read only if a site is named."""
@@ -38,8 +42,8 @@ class LaunchOptions:
         elif self.source is not None:
             known = (each for each in settings.setups if each.source == self.source and self.ptz in (None, each.ptz))
             setup = next(known, CameraSetup(self.source))
-        elif last := settings.site(settings.last_site):
-            setup = self._camera_of(last.name, settings)
+        elif settings.last_site and settings.sites:
+            setup = self._camera_of(settings.last_site, settings)
         elif self.ptz is not None:
             raise BadInput("--ptz needs --source too: there is no saved site to take the video from.")
         else:

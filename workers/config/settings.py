@@ -7,10 +7,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from workers.config.folders import data_folder, settings_path
-from workers.config.sites import CameraSetup, SavedSite
+from workers.config.sites import CameraSetup, SavedCamera, SavedSite
 from workers.config.store import read_toml, write_toml
-from workers.model.address import redact
 from workers.model.errors import BadInput
+from workers.model.secret import mask, reveal
 
 FORMAT = 2
 
@@ -63,10 +63,27 @@ class _SettingsFormat1(_Preferences, frozen=True):
 
 class _Logins(Struct, frozen=True):
     format: int = 1
-    sites: dict[str, dict[str, str]] = {}  # site name, then redacted address, to the whole address
+    sites: dict[str, dict[str, str]] = {}  # site name, then masked address, to the whole address
+
+    @classmethod
+    def of(cls, sites: tuple[SavedSite, ...]) -> "_Logins":
+        """Where two addresses of a site are masked alike, as a recorder's channels are, the camera's name is added."""
+        found: dict[str, dict[str, str]] = {}
+        for site in sites:
+            for camera in site.cameras:
+                for text in (text for text in camera.addresses if mask(text) != text):
+                    kept = found.setdefault(site.name, {})
+                    if kept.setdefault(mask(text), reveal(text)) != text:
+                        kept[f"{camera.name} {mask(text)}"] = reveal(text)
+        return cls(sites=found)
 
     def restore(self, site: SavedSite) -> SavedSite:
-        return site.readdressed(lambda text: self.sites.get(site.name, {}).get(text, text))
+        kept = self.sites.get(site.name, {})
+
+        def whole(camera: SavedCamera) -> SavedCamera:
+            return camera.readdressed(lambda text: kept.get(f"{camera.name} {reveal(text)}") or kept.get(text, text))
+
+        return replace(site, cameras=tuple(map(whole, site.cameras)))
 
 
 def _logins_path() -> Path:
@@ -78,13 +95,11 @@ def load_settings() -> Settings:
     version = file.table.get("format", 1 if "places" in file.table else FORMAT)
     settings = file.convert(Settings) if version == FORMAT else file.convert(_SettingsFormat1).migrated()
     logins = read_toml(_logins_path(), optional=True).convert(_Logins)
-    return replace(settings, sites=tuple(map(logins.restore, settings.sites)))
+    alike = (site.name for site in settings.sites if site.name.casefold() == (settings.last_site or "").casefold())
+    last_site = settings.last_site if settings.site(settings.last_site) else next(alike, settings.last_site)
+    return replace(settings, last_site=last_site, sites=tuple(map(logins.restore, settings.sites)))
 
 
 def save_settings(settings: Settings) -> None:
-    secrets = {
-        site.name: {redact(text): text for text in sorted(site.addresses) if redact(text) != text}
-        for site in settings.sites
-    }
-    write_toml(_logins_path(), _Logins(sites={name: whole for name, whole in secrets.items() if whole}))
-    write_toml(settings_path(), replace(settings, sites=tuple(site.readdressed(redact) for site in settings.sites)))
+    write_toml(_logins_path(), _Logins.of(settings.sites))
+    write_toml(settings_path(), settings)

@@ -4,27 +4,31 @@ from collections.abc import Callable
 from typing import Annotated, Any, Self
 
 from msgspec import Meta, Struct, field
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
-from workers.model.address import HIDDEN, redact
 from workers.model.camera import MAX_DELAY_S
 from workers.model.geometry import Pose
+from workers.model.secret import guard_addresses
 from workers.model.site import CAMERA_NAME, Latitude, Longitude, Site, SiteOptions, check_watch
 
 _PLACEMENT = ("latitude_deg", "longitude_deg", "north_deg", "watch")  # the keys of a `Site` that are a camera's own
 
 
 class _Addressed(Struct, frozen=True, forbid_unknown_fields=True):
-    """In memory the addresses are whole; they are redacted on the way to a file."""
+    """In memory the addresses are whole; they are masked on the way to a file."""
 
     source: str
     ptz: str | None = None
 
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({redact(self.source)!r})"
+    def __post_init__(self) -> None:
+        guard_addresses(self, force_setattr)
 
     def readdressed(self, change: Callable[[str], str]) -> Self:
         return replace(self, source=change(self.source), ptz=self.ptz and change(self.ptz))
+
+    @property
+    def addresses(self) -> list[str]:
+        return [text for text in (self.source, self.ptz) if text]
 
 
 class CameraSetup(_Addressed, frozen=True):
@@ -46,6 +50,7 @@ class SavedCamera(_Addressed, frozen=True):
     delay_s: Annotated[float, Meta(ge=0, le=MAX_DELAY_S)] | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_watch(self.watch)
 
 
@@ -56,13 +61,6 @@ class SavedSite(SiteOptions, frozen=True, kw_only=True):
         super().__post_init__()
         if len({camera.name for camera in self.cameras}) < len(self.cameras):
             raise ValueError("Each camera needs a name of its own")
-        secret = [text for text in self.addresses if HIDDEN not in text]
-        if len(set(map(redact, secret))) < len(secret):
-            raise ValueError("Two addresses differ only in their logins, so their passwords cannot be kept apart")
-
-    @property
-    def addresses(self) -> set[str]:
-        return {text for camera in self.cameras for text in (camera.source, camera.ptz) if text}
 
     @property
     def setups(self) -> list[CameraSetup]:
@@ -82,9 +80,6 @@ class SavedSite(SiteOptions, frozen=True, kw_only=True):
             for camera in saved.cameras
         )
         return replace(saved, cameras=cameras, **_pick(setup.site, SiteOptions.__struct_fields__))
-
-    def readdressed(self, change: Callable[[str], str]) -> "SavedSite":
-        return replace(self, cameras=tuple(camera.readdressed(change) for camera in self.cameras))
 
 
 def _pick(value: Struct, names: tuple[str, ...]) -> dict[str, Any]:

@@ -1,11 +1,9 @@
 """Reads and writes every TOML file: a fault is named with its line, and a write is all or nothing."""
 
 import math
-import os
 import re
-import tempfile
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -15,9 +13,13 @@ import tomli_w
 from msgspec import Struct
 
 from workers.model.errors import BadInput
+from workers.model.files import FileKind, replacing
+from workers.model.secret import mask
 
 MAX_BYTES = 200_000
+PATH_KEYS = ("sessions", "source", "calibration", "camera", "model")
 NO_SUCH_KEY = "there is no such key"
+IN_OWN_FOLDER = FileKind("file of Evader's", lambda _: True)
 
 T = TypeVar("T")
 Keys = tuple[str | int, ...]
@@ -34,8 +36,11 @@ class TomlFile:
             value = msgspec.convert(self.table, kind)
         except msgspec.ValidationError as error:
             raise self._fault(*_read_complaint(str(error))) from None
-        if keys := next(_unread_keys(self.table, msgspec.to_builtins(value)), None):
+        if keys := next(_unread_keys(self.table, _stored(value)), None):
             raise self._fault(keys, NO_SUCH_KEY)
+        for keys, text in _texts(self.table):
+            if keys[-1] in PATH_KEYS and re.search(r"[\x00-\x1f]", text):
+                raise self._fault(keys, "in double quotes a backslash starts an escape, so write it as 'D:\\folder'")
         return value
 
     def _fault(self, keys: Keys, reason: str) -> BadInput:
@@ -66,21 +71,39 @@ def read_toml(path: Path, newest_format: int = 1, optional: bool = False) -> Tom
     return TomlFile(path, text, table)
 
 
-def write_toml(path: Path, value: Struct, private: bool = True) -> None:
-    """A `private` file is readable by its owner alone."""
-    text = tomli_w.dumps(_without_none(msgspec.to_builtins(value)))
+def toml_of(name: str, kind: type[Struct]) -> FileKind:
+    def recognises(path: Path) -> bool:
+        try:
+            return bool(read_toml(path).convert(kind))
+        except BadInput:
+            return False
+
+    return FileKind(name, recognises)
+
+
+def write_toml(path: Path, value: Struct, kind: FileKind = IN_OWN_FOLDER, private: bool = True) -> None:
+    """Addresses are masked. A `private` file is readable by its owner alone."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            draft = Path(scratch, path.name)
-            draft.touch(mode=0o600 if private else 0o666)
-            with draft.open("w", encoding="utf-8") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
     except OSError as error:
-        raise BadInput(f"Cannot save {path}: {error.strerror}.") from None
+        raise BadInput(f"{path} cannot be written: {error.strerror}.") from None
+    with replacing(path, kind, private) as draft:
+        draft.write_text(tomli_w.dumps(_without_none(_stored(value))), encoding="utf-8")
+
+
+def _stored(value: object) -> Any:
+    return msgspec.to_builtins(value, enc_hook=mask)
+
+
+def _texts(value: Any, keys: Keys = ()) -> Iterator[tuple[Keys, str]]:
+    if isinstance(value, str):
+        yield keys, value
+    for key, item in _items(value):
+        yield from _texts(item, (*keys, key))
+
+
+def _items(value: Any) -> Iterable[tuple[Any, Any]]:
+    return value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
 
 
 def _without_none(value: Any) -> Any:
@@ -91,8 +114,7 @@ def _without_none(value: Any) -> Any:
 
 def _unread_keys(written: Any, read: Any, keys: Keys = ()) -> Iterator[Keys]:
     """Types such as Pose pass over a key that they do not know, which would hide a typo."""
-    pairs = written.items() if isinstance(written, dict) else enumerate(written) if isinstance(written, list) else ()
-    for key, item in pairs:
+    for key, item in _items(written):
         if isinstance(key, str) and key not in read:
             yield (*keys, key)
         else:

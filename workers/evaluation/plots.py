@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from workers.model.errors import BadInput
+from workers.model.files import SIGNATURE, replacing, signed
 
 # Lines differ in marker and dash as well as colour, so that they can be told apart in grey or where they coincide.
 _STYLES = (
@@ -55,7 +55,5 @@ def save_plot(path: Path, title: str, panels: Sequence[Panel], columns: int = 3)
         axes.grid(axis="y", alpha=0.3)
     figure.suptitle(title)
     figure.legend(list(handles.values()), list(handles), loc="outside lower center", ncols=len(handles), frameon=False)
-    try:
-        figure.savefig(path)
-    except OSError as problem:
-        raise BadInput(f"{path} cannot be written: {problem.strerror}.") from None
+    with replacing(path, signed("plot of Evader's")) as draft:
+        figure.savefig(draft, format="png", metadata={"Software": SIGNATURE})

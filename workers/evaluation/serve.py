@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-import signal
 import threading
 import time
 from contextlib import ExitStack, closing, suppress
@@ -114,7 +113,6 @@ class Served:
 def serve(served: Served, seconds: float | None) -> PointingScore:
     """Print the addresses to use, and run until the time is up or a signal comes."""
     cv2.setNumThreads(1)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with served, suppress(KeyboardInterrupt):
         print(f"--source {served.source} --ptz {served.ptz}", flush=True)
         while (left_s := (seconds or math.inf) - served.now_s()) > 0:

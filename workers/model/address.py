@@ -8,21 +8,11 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import msgspec
 
 from workers.model.errors import BadInput
+from workers.model.secret import redact
 
-Options = TypeVar("Options")
-
-HIDDEN = "***"  # what stands for a secret
+Options = TypeVar("Options", bound=msgspec.Struct)
 
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]+)://")
-_LOGIN = re.compile(r"(?<=://).*@")
-_SECRET = re.compile(r"(?i)((?:pass|pwd|pw|psw|token|secret|key|auth|loginpas)\w*=)[^&\s]*")
-
-
-def redact(address: str) -> str:
-    """The address as it may be shown or stored: no login, and no secret among its options."""
-    if "://" not in address:
-        return re.sub(r"^([^\s/\\:]+):[^\\].*@", r"\1:***@", address)  # a login after a mistyped scheme
-    return _SECRET.sub(r"\1***", _LOGIN.sub("***@", address))
 
 
 def scheme_of(text: str) -> str:
@@ -35,7 +25,7 @@ class Address:
     scheme: str
     host: str  # for a serial scheme, the device
     port: int | None
-    path: str
+    path: str = field(repr=False)
     shown: str  # safe for messages
     options: dict[str, str] = field(repr=False)
     user: str = field(repr=False)
@@ -63,6 +53,8 @@ class Address:
         return cls(scheme, host, port, parts.path, shown, dict(parse_qsl(parts.query, True)), *login)
 
     def options_as(self, kind: type[Options], **defaults: Any) -> Options:
+        if not set(self.options) <= set(kind.__struct_fields__):
+            raise BadInput(f"{self.shown} has an unknown option. Choose from {', '.join(kind.__struct_fields__)}.")
         try:
             return msgspec.convert(defaults | self.options, kind, strict=False)
         except msgspec.ValidationError as problem:

@@ -17,6 +17,7 @@ import cv2
 from workers.capture.clip import Clip
 from workers.detection.network import load_networks
 from workers.model.errors import BadInput
+from workers.model.files import FileKind, check_writable, replacing, signed, table_of
 from workers.model.frame import Frame
 from workers.model.geometry import Box
 from workers.model.messages.tracking import TrackingReport
@@ -26,6 +27,7 @@ from workers.offline.hindsight import with_hindsight
 
 COLUMNS = ("frame", "time_s", "state", "source", "x", "y", "w", "h", "confidence")
 ALARM_COLUMNS = ("frame", "time_s", "track", "x", "y", "w", "h")
+TRACK_FILE, ALARM_FILE = table_of("track file", COLUMNS), table_of("table of alarms", ALARM_COLUMNS)
 FRAMES_AHEAD = 6
 
 Row = tuple[object, ...]
@@ -103,9 +105,9 @@ def run_job(job: TrackJob, progress: Callable[[int, int | None], object] | None 
     """Returns what was wrong with the input, if anything. A damaged one is still tracked as far as it goes."""
     cv2.setNumThreads(1)
     try:
-        _check_is_ours(job.table, COLUMNS)
+        check_writable(job.table, TRACK_FILE)
         if job.live:
-            _check_is_ours(job.alarm_table, ALARM_COLUMNS)
+            check_writable(job.alarm_table, ALARM_FILE)
         networks = networks_for(Path(job.site.model) if job.site.model else None, job.threads)
         with open_video(job.source) as (video, total), ThreadPoolExecutor(1) as reader:
             frames = _read_ahead(iter(video), reader)
@@ -136,21 +138,13 @@ def _counted(frames: Iterable[Frame], progress: Callable[[int], object]) -> Iter
         yield frame
 
 
-def _check_is_ours(table: Path, columns: Sequence[str]) -> None:
-    """Labels lie beside their clips under the same name as a track file would."""
-    if table.is_file():
-        with table.open(encoding="utf-8-sig", errors="replace") as file:
-            if file.readline(200).strip() not in ("", ",".join(columns)):
-                raise BadInput(f"{table} exists and is no track file, so it was left alone.")
-
-
 def _write(job: TrackJob, reports: Iterator[TrackingReport], alarms: list[Row]) -> None:
     """`alarms` grows as the reports are read."""
     first, problem = next(reports, None), None  # an input with no frames leaves no file
     if first is None:
         raise BadInput("It holds no picture that can be decoded.")
     with ExitStack() as stack:
-        write_row = stack.enter_context(_table(job.table, COLUMNS))
+        write_row = stack.enter_context(_table(job.table, TRACK_FILE, COLUMNS))
         annotate = stack.enter_context(_annotator(job)) if job.annotated else None
         try:
             for report in chain([first], reports):
@@ -160,7 +154,7 @@ def _write(job: TrackJob, reports: Iterator[TrackingReport], alarms: list[Row]) 
         except BadInput as found:
             problem = found  # raised only once the annotated copy is safely closed
     if job.live:
-        with _table(job.alarm_table, ALARM_COLUMNS) as write_row:
+        with _table(job.alarm_table, ALARM_FILE, ALARM_COLUMNS) as write_row:
             for row in alarms:
                 write_row(row)
     if problem:
@@ -168,8 +162,8 @@ def _write(job: TrackJob, reports: Iterator[TrackingReport], alarms: list[Row]) 
 
 
 @contextmanager
-def _table(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Row], object]]:
-    with path.open("w", encoding="utf-8", newline="") as file:
+def _table(path: Path, kind: FileKind, columns: Sequence[str]) -> Iterator[Callable[[Row], object]]:
+    with replacing(path, kind) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file, lineterminator="\n")
         table.writerow(columns)
         yield table.writerow
@@ -198,6 +192,10 @@ def _annotator(job: TrackJob) -> Iterator[Callable[[TrackingReport], None]]:
     from workers.recording.export.caption import draw
     from workers.recording.write.encode import Mp4Writer
 
-    with open_video(job.source) as (video, _), Mp4Writer(job.table.with_suffix(".annotated.mp4"), job.threads) as out:
+    with (
+        open_video(job.source) as (video, _),
+        replacing(job.table.with_suffix(".annotated.mp4"), signed("annotated video")) as draft,
+        Mp4Writer(draft, job.threads) as out,
+    ):
         frames = iter(video)
         yield lambda report: out.write(draw(next(frames).bgr(), Overlay.of(report, None, job.site)), report.time_s)

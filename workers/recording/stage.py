@@ -7,7 +7,7 @@ from pathlib import Path
 
 import av
 
-from workers.model.address import redact, scheme_of
+from workers.model.address import scheme_of
 from workers.model.camera import CameraCalibration
 from workers.model.frame import Frames
 from workers.model.geometry import Box
@@ -18,6 +18,7 @@ from workers.model.messages.operator import Mark, Reject, SetRecording, UseCamer
 from workers.model.messages.recording import RecordingStatus
 from workers.model.messages.tracking import TrackingReport
 from workers.model.messages.video import FrameReady, VideoPacket, VideoStatus
+from workers.model.secret import redact
 from workers.model.site import Site
 from workers.model.stage import Message
 from workers.recording.format import records, translate

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workers.model.address import redact
+from workers.model.secret import redact
 from workers.model.stage import Role, Stage
 from workers.runtime.router import WorkerId
 from workers.runtime.station_config import StationConfig

@@ -44,7 +44,8 @@ def _camera(source: str) -> Pictures:
         from workers.simulation.rover.live import RoverCamera
 
         return RoverCamera(options.seed)
-    return make_camera(address.host, options.seed, options.delay_ms / 1000, (options.width, options.width * 9 // 16))
+    name = address.shown.partition("://")[2]  # which is quoted if there is no such scenario
+    return make_camera(name, options.seed, options.delay_ms / 1000, (options.width, options.width * 9 // 16))
 
 
 def with_simulated_camera(plan: StationConfig) -> StationConfig:

@@ -3,11 +3,13 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from workers.config.calibrations import find_calibration, load_calibration
 from workers.config.sites import CameraSetup
-from workers.model.address import HIDDEN
 from workers.model.camera import CameraCalibration
 from workers.model.errors import BadInput
+from workers.model.secret import HIDDEN, guard_addresses
 from workers.model.site import Site
 
 
@@ -22,13 +24,18 @@ class StationConfig:
     resume: bool = False  # carry on a session that is already there, instead of refusing it
     daily: bool = False  # `session` is only the first of a row, one a day, which `keep_days` thins out
 
+    def __post_init__(self) -> None:
+        guard_addresses(self, object.__setattr__)
+
 
 def config_for(
     setup: CameraSetup, session: Path | None = None, resume: bool = False, daily: bool = False
 ) -> StationConfig:
     check_logins(setup)
     camera = load_calibration(find_calibration(setup.calibration)) if setup.calibration else None
-    return StationConfig(setup.source, setup.ptz, camera, setup.site, session, resume, daily, camera_name=setup.name)
+    source = str(Path(setup.source).expanduser()) if setup.source.startswith("~/") else setup.source
+    site = replace(setup.site, model=setup.site.model and str(Path(setup.site.model).expanduser()))
+    return StationConfig(source, setup.ptz, camera, site, session, resume, daily, camera_name=setup.name)
 
 
 def check_logins(setup: CameraSetup) -> None:

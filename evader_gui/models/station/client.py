@@ -12,7 +12,6 @@ from evader_gui.models.station.status import StationStatus
 from evader_gui.models.view_state import ViewState, next_selection, outline_near, prompt_for, selection
 from workers.config.sites import CameraSetup
 from workers.control.drivers.registry import check_address
-from workers.model.address import redact
 from workers.model.camera import CameraCalibration
 from workers.model.errors import BadInput
 from workers.model.frame import Frame
@@ -24,6 +23,7 @@ from workers.model.messages.recording import RecordingStatus
 from workers.model.messages.tracking import TrackStatus
 from workers.model.messages.video import FrameReady
 from workers.model.overlay import Overlay
+from workers.model.secret import redact
 from workers.runtime.sources import is_simulated
 from workers.runtime.station import Station
 from workers.runtime.station_config import config_for

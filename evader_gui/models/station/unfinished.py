@@ -10,13 +10,12 @@ from msgspec import Struct, field
 from workers.config.folders import data_folder
 from workers.config.sites import CameraSetup
 from workers.config.store import read_toml, write_toml
-from workers.model.address import redact
 from workers.model.errors import BadInput
 
 
 class UnfinishedRun(Struct, frozen=True):
     session: str
-    setup: CameraSetup = field(name="place")  # redacted
+    setup: CameraSetup = field(name="place")  # masked
     pid: int
     started_s: float  # the process's, since its number is used again after a reboot
     format: int = 1
@@ -30,7 +29,7 @@ def note_run(session: Path, setup: CameraSetup) -> None:
     with suppress(BadInput):  # a full disk is the recorder's to report
         write_toml(
             _path(os.getpid()),
-            UnfinishedRun(str(session), setup.readdressed(redact), os.getpid(), psutil.Process().create_time()),
+            UnfinishedRun(str(session), setup, os.getpid(), psutil.Process().create_time()),
         )
 
 

@@ -9,6 +9,7 @@ import typer
 from workers.cli.common import JsonOption, make_folder, progress_bar, show_figures
 from workers.cli.track import parse_box
 from workers.model.errors import BadInput
+from workers.model.files import SIGNATURE, replacing, signed
 
 
 def meanshift(
@@ -35,16 +36,12 @@ def meanshift(
         show_figures(time_updates(race, parse_box(box)), json)
         return
     make_folder(out)
-    try:
-        with (out / "meanshift.md").open("a", encoding="utf-8") as page, progress_bar() as progress:
-            task = progress.add_task("Evaluating", total=1)
-            crossing_seeds, chase_seeds = (range(first_seed, first_seed + count) for count in (crossings, seeds))
-            results = run_experiments(crossing_seeds, chase_seeds, seconds, lambda share: progress.advance(task, share))
-            typer.echo(text := tables(results))
-            page.truncate(0)  # only now, so that an interrupted run leaves the last one's page
-            page.write(text + "\n")
-    except OSError as problem:
-        raise BadInput(f"Nothing can be written in {out}: {problem.strerror}.") from None
+    with replacing(out / "meanshift.md", signed("page of Evader's")) as page, progress_bar() as progress:
+        task = progress.add_task("Evaluating", total=1)
+        crossing_seeds, chase_seeds = (range(first_seed, first_seed + count) for count in (crossings, seeds))
+        results = run_experiments(crossing_seeds, chase_seeds, seconds, lambda share: progress.advance(task, share))
+        typer.echo(text := tables(results))
+        page.write_text(f"{text}\n\n<!-- {SIGNATURE} -->\n", encoding="utf-8")
     plot(results, out / "meanshift.png")
     if json:
         typer.echo(msgspec.json.encode(results).decode())

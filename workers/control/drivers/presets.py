@@ -20,5 +20,5 @@ def models_of(protocol: str) -> list[str]:
 
 def load_preset(protocol: str, model: str) -> Preset:
     if model not in models_of(protocol):
-        raise BadInput(f"There is no {protocol} model {model!r}. Choose from {', '.join(models_of(protocol))}.")
+        raise BadInput(f"There is no such {protocol} model. Choose from {', '.join(models_of(protocol))}.")
     return msgspec.toml.decode(resources.path(f"cameras/{protocol}/{model}.toml").read_bytes(), type=Preset)

@@ -66,9 +66,6 @@ def check_address(text: str) -> Target:
     # Imported by name, so that nobody waits for the libraries of protocols that they do not use.
     connection = pkgutil.resolve_name(f"workers.control.drivers.{_CONNECTIONS[protocol]}")
     preset = load_preset(protocol, address.options.get("model", _USUAL_MODELS.get(address.scheme, "generic")))
-    known = connection.OPTIONS.__struct_fields__
-    if not set(address.options) <= set(known):
-        raise BadInput(f"{address.shown} has an unknown option. Choose from {', '.join(known)}.")
     options = address.options_as(connection.OPTIONS, **preset.options)
     return Target(address, connection, options, preset.profile)
 

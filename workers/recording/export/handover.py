@@ -11,20 +11,23 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from workers.model.errors import BadInput
-from workers.recording.format.disk import sync
+from workers.model.files import sync
 
 SUMS = "SHA256SUMS"
 
 
 @contextmanager
 def staged(out: Path, names: Iterable[str]) -> Iterator[Path]:
-    """A hidden folder inside `out`, whose files move up once the block ends well. `names` must all be free."""
+    """A folder inside `out`, whose files move up once the block ends well. `names` must all be free.
+
+    It is not hidden, so that whatever a power cut leaves on a stick can be seen.
+    """
     made = [folder for folder in (out, *out.parents) if not folder.exists()]
     try:
         _check_free(out, (*names, SUMS))
         out.mkdir(parents=True, exist_ok=True)
         # Not a temporary folder: on Windows its files would stay private to this user after the move.
-        staging = out / f".unfinished-export-{uuid.uuid4().hex[:8]}"
+        staging = out / f"unfinished-export-{uuid.uuid4().hex[:8]}"
         staging.mkdir()
         try:
             yield staging

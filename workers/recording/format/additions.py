@@ -6,7 +6,8 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from workers.recording.format.disk import open_lines, sync
+from workers.model.files import sync
+from workers.recording.format.disk import open_lines
 from workers.recording.format.journal import decode_lines, read_lines
 from workers.recording.format.records import Millis, Utc
 

@@ -6,6 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
+from workers.model.files import sync
+
 
 class Sink:
     """An unbuffered file: what `write` took outlives this process.
@@ -53,11 +55,6 @@ def open_lines(path: Path) -> Sink:
             file.seek(-1, os.SEEK_END)
             sink.write(b"" if file.read(1) == b"\n" else b"\n")
     return sink
-
-
-def sync(path: Path) -> None:
-    with path.open("r+b") as file:
-        os.fsync(file.fileno())
 
 
 def _sync_if_there(path: Path) -> None:

@@ -11,6 +11,7 @@ from workers.model.geometry import Bearing, Box, Motion, Pose
 from workers.model.messages.control import ControlStatus, Mode
 from workers.model.messages.detection import DetectionResult
 from workers.model.messages.tracking import Track, TrackingReport, TrackStatus
+from workers.model.secret import Secret, redact
 from workers.model.site import Site
 from workers.model.stage import Message
 from workers.recording.format.records import Action, Detections, Pointing, Rectangle, SiteRecord, Tracked, Tracks
@@ -21,9 +22,9 @@ _MODES = {mode.value: mode for mode in Mode}
 _STATUSES = {status.value: status for status in TrackStatus}
 
 
-def plain(number: np.generic) -> object:
-    """msgspec refuses NumPy's numbers, and one that slips into a message must not end the recording."""
-    return number.item()
+def plain(value: np.generic | Secret) -> object:
+    """msgspec refuses NumPy's numbers and secrets, and one that slips into a message must not end the recording."""
+    return redact(value) if isinstance(value, Secret) else value.item()
 
 
 def tracks_of(report: TrackingReport, stamp: Stamp) -> Tracks:

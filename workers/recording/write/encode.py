@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from av.video.frame import PictureType
 
+from workers.model.files import SIGNATURE
 from workers.model.geometry import Size
 from workers.recording.format.disk import Sink
 from workers.recording.format.packets import MILLISECOND, USUAL_INTERVAL_MS, Coding, Packet, parameter_sets
@@ -64,15 +65,12 @@ def letterbox(picture: np.ndarray, size: Size) -> np.ndarray:
 
 
 class Mp4Writer:
-    """An MP4 that any player opens, with the size of its first picture. The file is whole or absent.
-
-    Raises OSError when the disk fails.
-    """
+    """An MP4 that any player opens, with the size of its first picture. Raises OSError when the disk fails."""
 
     def __init__(self, path: Path, threads: int = 1) -> None:
-        self._path = path
-        self._sink = Sink(path.with_name(f".{path.name}.partial"), "wb")
+        self._sink = Sink(path, "wb")
         self._container = av.open(self._sink, "w", "mp4")
+        self._container.metadata["comment"] = SIGNATURE
         self._stream = self._container.add_stream("libx264", 30, dict(_CAPTIONED), time_base=MILLISECOND)
         self._stream.codec_context.thread_count = threads
         self._stream.codec_context.thread_type, self._stream.codec_context.colorspace = "AUTO", BT601
@@ -108,10 +106,7 @@ class Mp4Writer:
             with self._container:
                 if keep:
                     self._encode(None)
-            self._sink.close()
             if keep:
                 self._sink.check()
-                self._sink.path.replace(self._path)
         finally:
             self._sink.close()
-            self._sink.path.unlink(missing_ok=True)

@@ -10,11 +10,11 @@ import numpy as np
 
 from workers.capture.faults import no_keyframe
 from workers.control.drivers.registry import Target, check_address, open_driver
-from workers.model.address import redact
 from workers.model.camera import Axis
 from workers.model.driver import LinkState
 from workers.model.geometry import wrap_deg
 from workers.model.messages.video import VideoStatus
+from workers.model.secret import mask, redact
 from workers.runtime.diagnosis.probes import ControlProbe, VideoProbe
 from workers.runtime.sources import resolve
 from workers.runtime.station_config import StationConfig
@@ -115,7 +115,7 @@ def _check_control(control: ControlProbe, target: Target) -> Iterator[Finding]:
     else:
         yield Finding("control", "note", f"Nothing answers at {shown}, but some cameras never do.", advice)
     if state.stream:
-        yield Finding("stream", "ok", f"The camera offers video at {redact(state.stream)}")
+        yield Finding("stream", "ok", f"The camera offers video at {mask(state.stream)}")
     if control.pan_deg is None:
         advice = "Evader will steer by the picture alone; run `evader calibrate` first."
         yield Finding("position", "note", "The camera does not report where it points.", advice)
