@@ -7,7 +7,7 @@ from workers.control.fixed import FixedCameraStage
 from workers.model.geometry import Bearing, Box, Pose, Sector
 from workers.model.messages.control import CalibrationStatus, ControlStatus, Mode, PoseForecast
 from workers.model.messages.health import Tone
-from workers.model.messages.operator import Calibrate, GoHome, GoTo, GoWide, HandBack, Reject, Steer, Stop, UseSite
+from workers.model.messages.operator import Calibrate, GoTo, GoWide, HandBack, LetGo, Reject, Steer, Stop, UseSite
 from workers.model.messages.tracking import Track, TrackingReport, TrackStatus
 from workers.model.site import Site
 from workers.simulation.paths import sweep
@@ -53,7 +53,7 @@ def test_a_search_along_a_long_path_comes_back_towards_where_it_began():
     assert min(along_deg[150:]) < 25
 
 
-@pytest.mark.parametrize("command", [GoHome(), Reject(1)])
+@pytest.mark.parametrize("command", [LetGo(), Reject(1)])
 def test_dropping_the_target_sends_the_camera_to_the_sites_watch_position(command):
     watch = Pose(-60, 5, 30)
     flight = following(site=Site(watch=watch))

@@ -9,7 +9,7 @@ from workers.model.driver import Drive, LinkState
 from workers.model.frame import Frame
 from workers.model.geometry import Bearing
 from workers.model.messages.control import CalibrationStatus, ControlAlive, ControlStatus, Mode
-from workers.model.messages.operator import Calibrate, GoHome, GoTo, GoWide, HandBack, Steer, Stop
+from workers.model.messages.operator import Calibrate, GoTo, GoWide, HandBack, LetGo, Steer, Stop
 from workers.model.messages.tracking import TrackingReport
 from workers.model.site import Site
 from workers.model.stage import Role
@@ -136,7 +136,7 @@ def test_a_restarted_control_searches_on_and_remembers_the_watch_position(feedba
 
     assert restart_control(flight).mode is Mode.SEARCHING
     assert seconds_to(flight, Mode.FOLLOWING) < 2
-    flight.send(GoHome())
+    flight.send(LetGo())
     flight.run(4)
 
     assert is_at(flight, START, within_deg=3)
@@ -153,7 +153,7 @@ def test_a_command_before_the_first_reading_does_not_move_the_watch_position():
     flight = fly([])
     flight.send(GoWide())
     flight.run(1)
-    flight.send(GoHome())
+    flight.send(LetGo())
     flight.run(4)
 
     assert is_at(flight, START, within_deg=3)

@@ -114,7 +114,7 @@ def test_every_captioned_frame_shows_what_the_log_says_of_it(out):
         lines = (
             f"2027-01-15 08:00:{label / 30:06.3f} UTC  |  site {SITE}",
             f"{whose} bearing {bearing_deg:05.1f}°  |  elevation {up}°  |  zoom 3.0x",
-            f"{mode}  |  object 7 {'predicted' if coasting or label == 60 else 'seen'}",
+            f"{mode}  |  sighting 1 {'predicted' if coasting or label == 60 else 'seen'}",
         )
         return Frame.from_bgr(0, 0.0, with_band(np.zeros((0, 640, 3), np.uint8), lines)).y
 

@@ -191,7 +191,9 @@ def test_the_timeline_says_who_steered_and_what_was_changed(tmp_path):
 
     steering = [(round(item.start_s), round(item.end_s), item.mode) for item in session.timeline.steering]
     assert steering == [(0, 1, Mode.FOLLOWING), (1, 2, Mode.MANUAL), (2, 3, Mode.FOLLOWING)]
-    assert [entry.text for entry in session.timeline.notices] == ["Settings changed: north_deg = 90.0."]
+    assert [entry.text for entry in session.timeline.notices] == [
+        "Settings changed: north set, with the mount's zero at 90°."
+    ]
     assert [session.moment(at_s).overlay.bearing_text for at_s in (0.5, 2.5)] == ["001.5° from mount", "093.5°"]
     assert [note.text for note in Session(session.folder).notes] == ["It was the survey drone."]
 

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from workers.model.geometry import Bearing, Box, Pose
 from workers.model.messages.control import ControlStatus, Mode, PoseForecast, SearchEnded
 from workers.model.messages.health import Notice, Tone
-from workers.model.messages.operator import GoHome, HandBack, Pick, Reject
+from workers.model.messages.operator import GoHome, HandBack, LetGo, Pick, Reject
 from workers.model.messages.tracking import Priorities, Track, TrackingReport, TrackStatus, TrackUpdate
 from workers.model.site import Site
 from workers.model.stage import Role
@@ -74,7 +74,7 @@ def test_a_lost_target_gives_way_only_to_a_drone_that_may_be_it(known, followed)
     assert targeting.show(lost, drone(2), frames=3).followed == followed
 
 
-@pytest.mark.parametrize("message", [GoHome(), HandBack(None), Reject(1), SearchEnded(1)])
+@pytest.mark.parametrize("message", [LetGo(), HandBack(None), Reject(1), SearchEnded(1)])
 def test_an_update_from_before_tracking_heard_does_not_bring_a_dropped_target_back(message):
     targeting = Targeting()
     targeting.show(drone(1))
@@ -83,6 +83,17 @@ def test_an_update_from_before_tracking_heard_does_not_bring_a_dropped_target_ba
 
     assert targeting.last(Priorities).followed is None
     assert targeting.show(drone(1), frames=20).followed is None
+
+
+def test_starting_a_watch_follows_a_drone_in_view_even_one_that_was_let_go():
+    targeting = Targeting()
+    targeting.show(drone(1))
+    targeting.send(LetGo())
+    targeting.show(drone(1))
+
+    targeting.send(GoHome())
+
+    assert targeting.show(drone(1)).followed == 1
 
 
 def test_a_candidate_that_the_operator_asks_for_is_followed_at_once_with_no_alarm():

@@ -8,7 +8,7 @@ from tests.tracking.rig import FPS, Watch, is_on, view, with_dot, with_drone, wi
 from workers.model.geometry import Box
 from workers.model.messages.detection import DetectionRequest
 from workers.model.messages.health import Tone
-from workers.model.messages.operator import GoHome, HandBack, Pick, Reject
+from workers.model.messages.operator import HandBack, LetGo, Pick, Reject
 from workers.model.messages.tracking import TrackStatus, TrackUpdate
 from workers.model.stage import Role
 from workers.simulation import shapes
@@ -138,7 +138,7 @@ def test_a_rejected_drone_is_ignored_until_that_is_undone():
 def test_going_home_does_not_start_the_same_chase_again():
     watch, _ = locked()
 
-    watch.show(flying(1), GoHome())
+    watch.show(flying(1), LetGo())
 
     assert watch.play(0.5, flying)[-1].followed is None
 

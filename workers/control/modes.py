@@ -169,7 +169,9 @@ def _on_command(state: State, command: Command, now_s: float) -> State:
         case GoWide() | Steer() if isinstance(state, Pursuit | Inspecting):
             return replace(state, manual_zoom=True) if isinstance(command, GoWide) or command.zoom else state
         case HandBack(track) if target and track == target.track:
-            return replace(state, manual_zoom=False) if isinstance(state, Pursuit) else Following(target)
+            if isinstance(state, Pursuit):
+                return replace(state, manual_zoom=False)
+            return Following(target) if now_s - target.seen_s <= COAST_S else Searching(target, now_s)
         case Pick() if isinstance(state, Following):  # which goes on until targeting names what was picked
             return Following(state.target)
         case Resume():  # any other track is taken up when targeting names it

@@ -86,6 +86,8 @@ class GoalPlanner:
             return None
         if isinstance(state, Pursuit | Inspecting):
             self.slew = None
+            if isinstance(state, Pursuit) and self._limits.site.watch:  # a follow ends at the saved position
+                self._post = None
             return self.pursuit.goal(state, self._progress, now_s)
         widen = isinstance(state, Watching) and self._plan_watch(now_s)
         if (slew := self.slew) is None:

@@ -67,4 +67,4 @@ def loss_of(before: State, after: State, limit: LimitReason, now_s: float) -> li
     if not (isinstance(before, Searching) and isinstance(after, Watching)):
         return []
     track, why = before.target.track, f"When it was last seen: {limit}." if limit else "The search found nothing."
-    return [SearchEnded(track), Notice(now_s, Tone.LOSS, f"Target {track} is lost. {why}", track)]
+    return [SearchEnded(track), Notice(now_s, Tone.LOSS, f"The drone is lost. {why}", track)]

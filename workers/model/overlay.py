@@ -1,5 +1,6 @@
 """What is shown over a frame, as plain data and wording. The window and the captioned videos both draw from it."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from msgspec import Struct
@@ -21,16 +22,18 @@ class OverlayBox(Struct, frozen=True):
     seen: bool
     followed: bool
     age_s: float  # since it was last seen
+    name: str = ""  # what people know it by
 
     @classmethod
-    def of(cls, track: Track, report: TrackingReport) -> "OverlayBox":
-        age_s = max(0.0, report.time_s - track.seen_s)
-        return cls(track.number, track.box, track.status, track.observed, track.number == report.followed, age_s)
+    def of(cls, track: Track, report: TrackingReport, sightings: Mapping[int, int] | None) -> "OverlayBox":
+        age_s, followed = max(0.0, report.time_s - track.seen_s), track.number == report.followed
+        drone = f"track {track.number}" if sightings is None else sighting_name(sightings.get(track.number))
+        name = {TrackStatus.CANDIDATE: "unidentified", TrackStatus.IGNORED: "ignored"}.get(track.status, drone)
+        return cls(track.number, track.box, track.status, track.observed, followed, age_s, name)
 
     @property
     def label(self) -> str:
-        status = {TrackStatus.CANDIDATE: "?", TrackStatus.CONFIRMED: "", TrackStatus.IGNORED: " ignored"}[self.status]
-        return f"{self.number}{status}{'' if self.seen else ' predicted'}"
+        return self.name if self.seen else f"{self.name}, predicted"
 
     def frame_box(self, least_px: float) -> Box:
         """Where to draw, so that the line never covers the object. `least_px` is the gap round the smallest."""
@@ -54,9 +57,17 @@ class Overlay(Struct, frozen=True):
 
     @classmethod
     def of(
-        cls, report: TrackingReport | None, status: ControlStatus | None, site: Site, utc_s: float | None = None
+        cls,
+        report: TrackingReport | None,
+        status: ControlStatus | None,
+        site: Site,
+        utc_s: float | None = None,
+        sightings: Mapping[int, int] | None = None,
     ) -> "Overlay":
-        outlines = [OverlayBox.of(track, report) for track in report.tracks if track.box.usable] if report else []
+        """`sightings` gives a session's number for each track. Without a session, a drone has its track's."""
+        outlines = (
+            [OverlayBox.of(each, report, sightings) for each in report.tracks if each.box.usable] if report else []
+        )
         seen_s = status.target_seen_s if status else None
         return cls(
             size=report.size if report else None,
@@ -76,6 +87,12 @@ class Overlay(Struct, frozen=True):
     @property
     def followed(self) -> OverlayBox | None:
         return next((outline for outline in self.outlines if outline.followed), None)
+
+    def is_labelled(self, outline: OverlayBox) -> bool:
+        """Drones are, and a lone unidentified object. Over a flock, words would hide the sky."""
+        if outline.status is TrackStatus.CANDIDATE and outline.seen:
+            return sum(each.status is TrackStatus.CANDIDATE for each in self.outlines) == 1
+        return outline.status is TrackStatus.CONFIRMED
 
     @property
     def mode_text(self) -> str:
@@ -121,6 +138,11 @@ class Overlay(Struct, frozen=True):
             place = f"{bearing_text(self.target, self.north_deg)}, elevation {elevation_text(self.target)}"
             return f"last seen {self.target_age_s:.0f} s ago at {place}"
         return self.limited
+
+
+def sighting_name(number: int | None) -> str:
+    """The recorder gives the number, a moment after the alarm."""
+    return "sighting" if number is None else f"sighting {number}"
 
 
 def compass_deg(bearing: Bearing, north_deg: float | None) -> float:

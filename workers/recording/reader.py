@@ -1,7 +1,7 @@
 """Opens a session, finished or not. Reading changes nothing in its folder."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -37,10 +37,11 @@ class Moment:
     status: ControlStatus | None
     site: Site
     examined: bool  # False where tracking skipped this frame, and `report` is that of one just before
+    sightings: Mapping[int, int] | None = None  # the number of each track's sighting
 
     @property
     def overlay(self) -> Overlay:
-        return Overlay.of(self.report, self.status, self.site, self.utc_s)
+        return Overlay.of(self.report, self.status, self.site, self.utc_s, self.sightings)
 
 
 class Session:
@@ -119,7 +120,8 @@ class Session:
         logged, time_s = self.history.about(t_ms), t_ms / 1000
         frame = None if picture is None else to_frame(picture, -1 if logged.frame is None else logged.frame, time_s)
         utc_s, site = self.timeline.utc_s(time_s), self.timeline.site(time_s)
-        return Moment(time_s, utc_s, frame, logged.report, logged.status, site, logged.examined)
+        sightings = self.timeline.sighting_numbers(time_s)
+        return Moment(time_s, utc_s, frame, logged.report, logged.status, site, logged.examined, sightings)
 
     @property
     def notes(self) -> list[Note]:

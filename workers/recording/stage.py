@@ -86,7 +86,7 @@ class RecordingStage:
         beginning = math.isnan(self._origin_s)
         if beginning:
             self._begin(now_s, inbox)
-        self._now_ms = self._stamp(now_s)
+        self._now_ms, numbers = self._stamp(now_s), self._sightings.numbers
         for message in inbox:
             self._take(message)
         if beginning or self._now_ms - self._tended_ms >= TEND_MS:
@@ -94,7 +94,8 @@ class RecordingStage:
             self._watch_clock(now_s)
             self._log(*self._sightings.losses(self._now_ms))
             self._store.tend(self._now_ms)
-        return [self._status(now_s)] if beginning or self._now_ms - self._told_ms >= STATUS_MS else []
+        due = beginning or self._now_ms - self._told_ms >= STATUS_MS or numbers != self._sightings.numbers
+        return [self._status(now_s)] if due else []
 
     def close(self) -> None:
         if self._lock.is_locked and not math.isnan(self._origin_s):
@@ -254,6 +255,5 @@ class RecordingStage:
         standby = self._on and self._standing_by and not store.rolling and not store.trouble
         text = store.trouble or ("" if self._on else SWITCHED_OFF) or (STANDING_BY if standby else "")
         last_write_s = None if store.last_write_ms is None else self._origin_s + store.last_write_ms / 1000
-        return RecordingStatus(
-            now_s, str(self._folder), last_write_s, store.free_bytes, self._bytes_per_s, text, standby
-        )
+        folder, numbers = str(self._folder), self._sightings.numbers
+        return RecordingStatus(now_s, folder, last_write_s, store.free_bytes, self._bytes_per_s, text, standby, numbers)

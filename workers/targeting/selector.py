@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from workers.model.messages.control import ControlStatus, Mode, SearchEnded
 from workers.model.messages.health import Notice, Tone
-from workers.model.messages.operator import GoHome, HandBack, Pick, Reject
+from workers.model.messages.operator import GoHome, HandBack, LetGo, Pick, Reject
 from workers.model.messages.tracking import Priorities, Track, TrackingReport, TrackStatus, TrackUpdate
 from workers.model.stage import Message
 from workers.targeting.inspection import Inspection, InspectionScheduler
@@ -40,8 +40,12 @@ class TargetSelector:
 
     def on_message(self, message: Message, now_s: float) -> None:
         match message:
-            case HandBack(track=None) | GoHome():
+            case HandBack(track=None) | LetGo():
                 self._dismiss_target()
+                self._inspection = None
+            case GoHome():
+                self._dismissed -= {track.number for track in self.tracks if track.status is TrackStatus.CONFIRMED}
+                self._follow(None)
                 self._inspection = None
             case HandBack(track=int(number)):
                 self._follow_on_request(number)
@@ -128,7 +132,7 @@ class TargetSelector:
                 self._follow(track.number)
                 if lost is None:
                     return []
-                text = f"Track {lost.number} is lost: following track {track.number} instead."
+                text = "The drone is lost. Following another instead."
                 return [Notice(time_s, Tone.INFO, text, track.number)]
         return []
 
@@ -163,5 +167,5 @@ def _news_of(track: Track, was_confirmed: bool, time_s: float) -> Notice | None:
     if was_confirmed == (track.status is TrackStatus.CONFIRMED):
         return None
     if was_confirmed:
-        return Notice(time_s, Tone.INFO, f"Track {track.number} is not a drone after all.", track.number)
-    return Notice(time_s, Tone.SIGHTING, f"Drone sighted: track {track.number}.", track.number)
+        return Notice(time_s, Tone.INFO, "It is not a drone after all.", track.number)
+    return Notice(time_s, Tone.SIGHTING, "Drone sighted.", track.number)

@@ -13,7 +13,7 @@ from workers.evaluation.field.trial import TILT_DEG, Trial, flown_steps, fov_at,
 from workers.evaluation.figure import Figure
 from workers.model.geometry import Bearing, Pose, Sector, wrap_deg
 from workers.model.messages.control import Mode
-from workers.model.messages.operator import GoHome, GoTo, Steer, Stop
+from workers.model.messages.operator import GoTo, LetGo, Steer, Stop
 from workers.model.site import Site
 from workers.simulation.hardware import STANDARD
 from workers.simulation.paths import sweep
@@ -105,7 +105,7 @@ def avoids_the_sun(trial: Trial) -> Iterator[Figure]:
         camera.scene = dataclasses.replace(camera.scene, backdrop=dataclasses.replace(camera.scene.backdrop, sun=sun))
         with trial.flight(camera, site, utc_offset_s=AFTERNOON_UTC_S) as flight:
             steps = flown_steps(flight, 12)
-            flight.send(Stop(), GoHome())
+            flight.send(Stop(), LetGo())
             homing = [step.truth.pose.bearing for step in flight.steps(4)]
         nearest_deg.append(min(sun.apart_deg(each) for each in [*(step.truth.pose.bearing for step in steps), *homing]))
         unexplained += not any(told(step, "sun") for step in steps) or homing[-1].apart_deg(start) > 1

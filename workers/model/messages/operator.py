@@ -75,7 +75,11 @@ class Reject(Command, frozen=True):
 
 
 class GoHome(Resume, frozen=True):
-    """Drop the target, return to the watch position and watch."""
+    """Return to the watch position and watch. A drone that is in view is followed, as on any watch."""
+
+
+class LetGo(GoHome, frozen=True):
+    """Drop the target, and do not choose it again unasked."""
 
 
 class GoWide(Command, frozen=True):

@@ -16,3 +16,4 @@ class RecordingStatus(Message, frozen=True):
     bytes_per_s: float = 0.0
     text: str = ""  # why it is not recording
     standby: bool = False  # all is well, but video is kept only round sightings and there is none
+    sightings: tuple[tuple[int, int], ...] = ()  # of each drone that is or was lately in view: track, sighting number

@@ -19,7 +19,7 @@ BAND_COLUMNS = 52  # the width of the picture, in heights of the band's text
 
 
 def draw(picture: np.ndarray, overlay: Overlay) -> np.ndarray:
-    """The outlines and their numbers, in place. The picture may be a scaled copy of the overlay's frame."""
+    """The outlines and their labels, in place. The picture may be a scaled copy of the overlay's frame."""
     height, width = picture.shape[:2]
     scale = width / overlay.size[0] if overlay.size and overlay.size[0] else 1.0
     unit = max(1, round(width / 900))
@@ -27,13 +27,13 @@ def draw(picture: np.ndarray, overlay: Overlay) -> np.ndarray:
         box = outline.frame_box(5 * unit / scale)
         box = Box(box.x * scale, box.y * scale, box.w * scale, box.h * scale)
         if box.overlap(Box(0, 0, width, height)) > 0:
-            _draw_outline(picture, outline, box, unit)
+            _draw_outline(picture, outline, box, unit, overlay.is_labelled(outline))
     return picture
 
 
 def caption_lines(overlay: Overlay, remark: str = "") -> list[str]:
     followed = overlay.followed
-    position = f"object {followed.number} {'seen' if followed.seen else 'predicted'}" if followed else ""
+    position = f"{followed.name} {'seen' if followed.seen else 'predicted'}" if followed else ""
     mode = overlay.mode_text if overlay.mode else f"mode {UNKNOWN}"
     utc = f"UTC {UNKNOWN}" if overlay.utc_s is None else overlay.utc_text
     rows = (
@@ -59,7 +59,7 @@ def with_band(picture: np.ndarray, lines: Sequence[str]) -> np.ndarray:
     return np.vstack((picture, band))
 
 
-def _draw_outline(picture: np.ndarray, outline: OverlayBox, box: Box, unit: int) -> None:
+def _draw_outline(picture: np.ndarray, outline: OverlayBox, box: Box, unit: int, labelled: bool) -> None:
     height, width = picture.shape[:2]
     left, right = (round(min(max(x, -9 * unit), width + 9 * unit)) for x in (box.x, box.x + box.w))
     top, bottom = (round(min(max(y, -9 * unit), height + 9 * unit)) for y in (box.y, box.y + box.h))
@@ -69,7 +69,8 @@ def _draw_outline(picture: np.ndarray, outline: OverlayBox, box: Box, unit: int)
     weight = unit * (2 if outline.followed else 1)
     cv2.polylines(picture, strokes, False, BLACK, weight + 2 * unit)
     cv2.polylines(picture, strokes, False, colour, weight)
-
+    if not labelled:
+        return
     text_px = 11 + 4 * unit
     text_width = cv2.getTextSize((0, 0), outline.label, (0, 0), _font(), text_px, WEIGHT)[2]
     x = max(0, min(left, width - text_width - 4))

@@ -18,6 +18,7 @@ from workers.recording.format.folder import still_path, thumbnail_path
 from workers.recording.format.journal import Journal
 from workers.recording.format.packets import GAP_MS, is_gap
 from workers.recording.format.translate import mode_of, site_of
+from workers.recording.read.changes import change_text
 from workers.recording.read.footage import Footage
 from workers.recording.write.sightings import ENDED
 
@@ -70,7 +71,7 @@ class Sighting(Span):
     """From first to last sight of one object."""
 
     number: int  # from 1, in this session
-    track: int  # the number on its box
+    track: int
     losses: tuple[Entry, ...]  # it was found again after all but the last
     ending: str  # why it ended; empty while it is in view
     thumbnail: Path | None
@@ -140,6 +141,10 @@ class Timeline:
         run = self.run(time_s)
         undone = {e.track: e.undo for e in self._all(records.Rejected) if self.run(e.t_ms / 1000) is run}
         return {track for track, undo in undone.items() if not undo}
+
+    def sighting_numbers(self, time_s: float) -> dict[int, int]:
+        """By track. A track's number can be used again, so it is that of its latest sighting."""
+        return {each.track: each.number for each in self.sightings if each.start_s <= time_s + STARTING_S}
 
     def gap_at(self, time_s: float) -> Gap | None:
         return next((gap for gap in self.gaps if gap.start_s <= time_s < gap.end_s), None)
@@ -214,7 +219,7 @@ class Timeline:
     def _changes(self) -> Iterator[Entry]:
         for before, after in pairwise(self._settings):
             old, new = _flat(before), _flat(after)
-            if changed := [f"{name} = {value}" for name, value in new.items() if old.get(name) != value]:
+            if changed := [change_text(name, value) for name, value in new.items() if old.get(name, value) != value]:
                 yield Entry(after.t_ms / 1000, "settings", f"Settings changed: {'; '.join(changed)}.")
 
 

@@ -38,6 +38,10 @@ class SightingTracker:
     def in_view(self) -> list[OpenSighting]:
         return [watched for watched in self._watched.values() if not watched.lost]
 
+    @property
+    def numbers(self) -> tuple[tuple[int, int], ...]:
+        return tuple((track, watched.sighting) for track, watched in self._watched.items())
+
     def note_frame(self, t_ms: int) -> None:
         self._frame_ms = t_ms
 
