@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QHBoxLayout, QMenuBar, QStackedWidget, QVBoxLayout
 from evader_gui.models.app_state import AppState
 from evader_gui.models.graph_history import GraphHistory
 from evader_gui.models.input.actions import Screen
-from evader_gui.models.station.health import Level
 from evader_gui.panels.drawer import SET_UP, Drawer
 from evader_gui.theme import px
 from evader_gui.widgets.button_panel import ButtonPanel
 from evader_gui.widgets.header import Banner, Header
 from evader_gui.widgets.timeline import TimelineBar
 from evader_gui.widgets.video import VideoView
+from workers.alerts.health import Level
 from workers.model.overlay import span_text
 from workers.model.secret import redact
 

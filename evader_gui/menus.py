@@ -12,6 +12,7 @@ MENUS = {  # each item is a command of the window: its words, its name, and any 
         ("Open a &video or session…", "open", "Ctrl+O"),
         ("Open a &camera or stream…", "camera", "Ctrl+N"),
         ("&Replay a session…", "sessions", "Ctrl+R"),
+        ("&Log of all sightings", "log", "Ctrl+L"),
         ("&Folder for recordings…", "folder", ""),
         ("&Quit", "quit", "Ctrl+Q"),
     ),

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QScreen
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
-from evader_gui.models.station.health import Level
+from workers.alerts.health import Level
 from workers.model.geometry import clamp
 from workers.model.messages.control import Mode
 
@@ -104,12 +104,12 @@ QLabel[kind="key"] {{ background: {c.card}; border: 1px solid {c.line}; border-r
 QPushButton {{ background: {c.card}; border: 1px solid {c.line}; border-radius: {radius}px; padding: {gap}px {pad}px; }}
 QPushButton:pressed, QPushButton:checked, QPushButton[kind="main"] {{ background: {c.accent}; color: {c.on_fill}; }}
 QPushButton:disabled {{ background: {c.surface}; color: {c.muted}; border-style: dashed; }}
-QLineEdit, QListWidget {{ background: {c.card}; border: 1px solid {c.line}; border-radius: {radius}px; }}
+QLineEdit, QListView {{ background: {c.card}; border: 1px solid {c.line}; border-radius: {radius}px; }}
 QLineEdit {{ padding: {pad}px; }}
 QComboBox {{ padding: {pad}px; }}
-QListWidget::item {{ padding: {gap}px; border-bottom: 1px solid {c.surface}; }}
-QListWidget::item:selected {{ background: {c.accent}; color: {c.on_fill}; }}
-QPushButton:focus, QLineEdit:focus, QListWidget:focus {{ border: {tiny}px solid {c.trace[1]}; }}
+QListView::item {{ padding: {gap}px; border-bottom: 1px solid {c.surface}; }}
+QListView::item:selected {{ background: {c.accent}; color: {c.on_fill}; }}
+QPushButton:focus, QLineEdit:focus, QListView:focus {{ border: {tiny}px solid {c.trace[1]}; }}
 QProgressBar {{ background: {c.card}; border: 1px solid {c.line}; border-radius: {radius}px; max-height: {body}px; }}
 QProgressBar::chunk {{ background: {c.trace[0]}; border-radius: {radius}px; }}
 QScrollArea {{ border: none; }}

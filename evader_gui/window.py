@@ -26,10 +26,12 @@ from evader_gui.panels.drawer import SET_UP, Drawer
 from evader_gui.panels.export import ExportPage
 from evader_gui.panels.go_to import GoToPage
 from evader_gui.panels.keys import KeysPage
+from evader_gui.panels.log import LogPage
 from evader_gui.panels.page import Page
 from evader_gui.panels.questions import CarryOnPage, TripodPage
 from evader_gui.panels.sightings import SightingsPage
 from evader_gui.panels.site import SitePage
+from evader_gui.panels.unattended import UnattendedPage
 from evader_gui.theme import app_icon, theme
 from workers.model.errors import BadInput
 from workers.model.geometry import Box, Point
@@ -55,7 +57,7 @@ class MainWindow(QMainWindow):
         self._keyboard = Keyboard(state, self.video)
         self._commands = self._own_commands()
         self._refreshed_s = self._pad_s = -math.inf
-        self._in_front = True
+        self._in_front, self._mount_doubted = True, False
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer, interval=TICK_MS)
         self.setCentralWidget(self.console)
         self.setWindowIcon(app_icon())
@@ -70,6 +72,7 @@ class MainWindow(QMainWindow):
         simple = {
             "camera": CameraPage,
             "site": SitePage,
+            "unattended": UnattendedPage,
             "keys": KeysPage,
             "go_to": GoToPage,
             "browser": BrowserPage,
@@ -81,11 +84,12 @@ class MainWindow(QMainWindow):
         return {name: partial(kind, self.state) for name, kind in simple.items()} | {
             "checklist": lambda: ChecklistPage(self.state, self._laptop, lambda: self._load_devices().test_sound()),
             "sightings": lambda: SightingsPage(self.state, self._offer_export),
+            "log": lambda: LogPage(self.state, self._offer_export),
         }
 
     def _own_commands(self) -> dict[str, Callable[[], object]]:
         state = self.state
-        return {name: partial(self._toggle_page, name) for name in ("keys", "sightings", "go_to", "about")} | {
+        return {name: partial(self._toggle_page, name) for name in ("keys", "sightings", "log", "go_to", "about")} | {
             "set_up": self._toggle_set_up,
             "camera": lambda: self.drawer.open("camera"),
             "open": lambda: self.drawer.browse(Request("A video, or a session's folder", Path.home(), state.open_path)),
@@ -206,6 +210,7 @@ class MainWindow(QMainWindow):
         self.state.check(self._laptop().battery, now_s)
         self.video.show_scene(self.state.scene(now_s))
         self.console.refresh(now_s)
+        self._ask_about_mount()
         self.drawer.refresh(now_s)
         self.setWindowTitle(" - ".join(filter(None, (self.console.subject, "Evader"))))
         if self.kit:
@@ -213,6 +218,12 @@ class MainWindow(QMainWindow):
                 self.kit.speaker.play(tone)
         elif self.video.painted:  # the slow imports wait for the first paint, and pass while the workers start
             self._load_devices()
+
+    def _ask_about_mount(self) -> None:
+        doubted, before = bool(self.state.live and self.state.live.watch.mount_fault), self._mount_doubted
+        self._mount_doubted = doubted and (before or not self.drawer.current)  # an open page is not taken away
+        if self._mount_doubted != before and (doubted or self.drawer.current == "tripod"):
+            self.drawer.open("tripod" if doubted else "")
 
     def _load_devices(self) -> "Devices":
         if self.kit is None:

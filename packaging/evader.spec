@@ -15,6 +15,7 @@ from PySide6.QtGui import QImageReader
 HERE = Path(CONF["specpath"])
 ROOT = HERE.parent
 NOTICES = ROOT / "LICENSE", ROOT / "THIRD-PARTY-NOTICES.md"
+APPRISE = collect_submodules("apprise")
 LEFT_OUT = ["torch", "onnx", "sympy", "tkinter", "pytest", "hypothesis", "mypy", "pyqtgraph.opengl", "PySide6.QtTest"]
 
 icon = Path(CONF["workpath"], "evader.png")
@@ -26,9 +27,10 @@ analysis = Analysis(
     [str(ROOT / "evader_gui/__main__.py")],
     pathex=[str(ROOT)],
     # Drivers and emulators are imported by name.
-    hiddenimports=["resources", *collect_submodules("workers"), *collect_submodules("serial.urlhandler")],
+    hiddenimports=["resources", *collect_submodules("workers"), *collect_submodules("serial.urlhandler"), *APPRISE],
     datas=[
         *collect_data_files("resources"),
+        *collect_data_files("apprise", include_py_files=True),  # it finds its services by listing their files
         *copy_metadata("evader", recursive=True),  # each library's version and licence texts
         *collect_data_files("onnxruntime", includes=["LICENSE", "ThirdPartyNotices.txt"]),
     ],
@@ -51,7 +53,7 @@ folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="evader")
 
 beside = [*NOTICES, icon]
 if sys.platform == "linux":
-    beside += [HERE / "evader.desktop", HERE / "add-to-menu.sh"]
+    beside += [HERE / "evader.desktop", HERE / "evader@.service", HERE / "add-to-menu.sh"]
 for path in beside:
     shutil.copy(path, folder.name)
 shutil.copytree(ROOT / "docs", Path(folder.name, "docs"))

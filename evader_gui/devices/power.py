@@ -2,23 +2,11 @@
 
 import threading
 
-import psutil
 from wakepy import keep
 
-from evader_gui.models.station.health import Battery
+from workers.alerts.health import Battery, read_battery
 
 READ_EVERY_S = 2.0
-
-
-def read_battery() -> Battery | None:
-    """None on a machine that has no battery."""
-    try:
-        state = psutil.sensors_battery()
-    except OSError:
-        return None
-    if state is None:
-        return None
-    return Battery(state.percent, state.power_plugged is not False, state.secsleft if state.secsleft > 0 else None)
 
 
 class Power:

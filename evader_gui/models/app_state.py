@@ -3,16 +3,17 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
 from evader_gui.models.input.actions import Screen
 from evader_gui.models.replay import Replay
-from evader_gui.models.station import health, unfinished
+from evader_gui.models.station import unfinished
 from evader_gui.models.station.alarms import Alarms
 from evader_gui.models.station.client import StationClient
-from evader_gui.models.survey import after_moving, depends_on_tripod
 from evader_gui.models.view_state import ViewState
+from workers.alerts import health
 from workers.capture.source import is_clip, is_file
 from workers.config.calibrations import save_calibration
 from workers.config.folders import new_name
@@ -22,6 +23,7 @@ from workers.config.sites import CameraSetup
 from workers.model.camera import CameraCalibration
 from workers.model.errors import BadInput
 from workers.model.messages import operator
+from workers.model.messages.control import Mode
 from workers.model.messages.health import Tone
 from workers.model.secret import mask
 from workers.model.site import Site
@@ -69,7 +71,6 @@ class AppState:
         self.open(setup, still=bool(setup.site.name) and not setup.site.unattended)
         if setup.site.unattended:
             self.decline_carry_on()
-            self.settle_tripod()
             self.running().go_home()
 
     def open(self, setup: CameraSetup, still: bool = False, carry_on: Path | None = None) -> None:
@@ -78,10 +79,12 @@ class AppState:
         if is_file(setup.source):  # a saved site may be opened from any folder
             setup = replace(setup, source=str(Path(setup.source).expanduser().absolute()))
         session = carry_on or new_name(self.settings.sessions_folder)
-        live = StationClient(setup, session, self.alarms, resume=carry_on is not None)
+        live = StationClient(
+            setup, session, self.alarms, carry_on is not None, self.settings.site(setup.site.name or None)
+        )
         self.close()
         self.live, self.replay = live, None
-        self.tripod_in_doubt = carry_on is None and depends_on_tripod(setup.site)
+        self.tripod_in_doubt = carry_on is None and setup.site.depends_on_mount and not setup.site.unattended
         live.start(still)
         self._note_run()
 
@@ -110,7 +113,9 @@ class AppState:
     def settle_tripod(self, moved: bool = False) -> None:
         self.tripod_in_doubt = False
         if moved:
-            self.use_site(after_moving(self.running().setup.site))
+            self.use_site(self.running().setup.site.after_moving())
+        if self.live and self.live.watch.mount_fault:
+            self.live.station.send(operator.TrustMount())
 
     def end_review(self) -> None:
         self.replay = None
@@ -142,6 +147,22 @@ class AppState:
 
     def use_site(self, site: Site) -> None:
         self._keep(replace(self.running().setup, site=site))
+
+    def change_unattended(self, **changes: Any) -> None:
+        """Most of these choose the station's processes, so it starts again, and watches if it was doing so."""
+        live, name = self.running(), self.running().setup.site.name
+        if not name:
+            raise BadInput("Name and save the site first, under Site.")
+        self.change_settings(lambda settings: settings.with_site(replace(settings.named_site(name), **changes)))
+        site = replace(live.setup.site, **{key: changes[key] for key in changes if key in Site.__struct_fields__})
+        if changes.keys() <= {"keep_days", "manual_timeout_s"}:
+            self.use_site(site)
+            return
+        manual, doubt = live.watch.control is None or live.watch.control.mode is Mode.MANUAL, self.tripod_in_doubt
+        self.open(replace(live.setup, site=site), still=manual)
+        self.tripod_in_doubt = doubt
+        if not manual:
+            self.running().go_home()
 
     def save_site(self, name: str) -> None:
         site, name = self.running().setup.site, name.strip()
@@ -180,6 +201,7 @@ class AppState:
         self._battery = battery
         if self.live:
             self.live.pace.judge(now_s)
+            self.live.end_idle_manual(now_s)
             if calibration := self.live.take_new_calibration():
                 self._keep_calibration(self.live, calibration)
 

@@ -68,15 +68,6 @@ def with_ignored(site: Site, pose: Pose, box: Box, size: Size) -> Site:
     return replace(site, ignored=(*site.ignored, Sector(*(round(angle, 3) for angle in angles))))
 
 
-def after_moving(site: Site) -> Site:
-    """Every angle is from the mount, so none holds once the tripod has moved."""
-    return replace(site, north_deg=None, watch=None, limits=None, patrol=None, ignored=())
-
-
-def depends_on_tripod(site: Site) -> bool:
-    return after_moving(site) != site
-
-
 def sector_text(sector: Sector, north_deg: float | None) -> str:
     left, right = (compass_deg(Bearing(pan_deg), north_deg) for pan_deg in (sector.left_deg, sector.right_deg))
     across = "all round" if sector.width_deg == 360 else f"{left:03.0f}° to {right:03.0f}°"

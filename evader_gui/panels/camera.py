@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QLineEdit, QVBoxLayout, QWidget
 from evader_gui.models.app_state import AppState
 from evader_gui.models.login import Login
 from evader_gui.models.station.checklist import Verdict, control_verdict, video_verdict
-from evader_gui.models.station.health import Level
 from evader_gui.panels.browser import Request
 from evader_gui.panels.page import Page, drop_down, entry, in_background, label, row
 from evader_gui.theme import px
+from workers.alerts.health import Level
 from workers.capture.tls import with_trust
 from workers.config.folders import calibrations_folder
 from workers.config.launch_options import PRACTICE

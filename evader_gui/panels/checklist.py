@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QGridLayout, QProgressBar
 
 from evader_gui.models.app_state import AppState
 from evader_gui.models.station.checklist import TITLES, Laptop, checklist
-from evader_gui.models.station.health import Level
 from evader_gui.panels.page import Page, label, row, show_level
 from evader_gui.theme import px
+from workers.alerts.health import Level
 from workers.model.messages.control import Mode
 from workers.model.messages.operator import Calibrate
 

@@ -6,12 +6,12 @@ from itertools import pairwise
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
-from evader_gui.models.station.health import Level
 from evader_gui.panels.browser import BrowserPage, Request
 from evader_gui.panels.page import Choice, Page, label, push_button, show_level
 from evader_gui.theme import BUTTON_PX, px
+from workers.alerts.health import Level
 
-SET_UP = {"checklist": "Checklist", "camera": "Camera", "site": "Site"}
+SET_UP = {"checklist": "Checklist", "camera": "Camera", "site": "Site", "unattended": "Alerts"}
 
 
 class Drawer(QWidget):

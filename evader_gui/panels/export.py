@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QProgressBar, QVBoxLayout, QWidget
 
 from evader_gui.models.app_state import AppState
 from evader_gui.models.exporting import Exporting, describe
-from evader_gui.models.station.health import Level
 from evader_gui.panels.browser import Request, drives
 from evader_gui.panels.page import Page, label, show_level
+from workers.alerts.health import Level
 from workers.model.errors import BadInput
 from workers.recording.read.timeline import Span
 

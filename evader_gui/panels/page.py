@@ -21,8 +21,8 @@ from PySide6.QtWidgets import (
 )
 
 from evader_gui.models.app_state import AppState
-from evader_gui.models.station.health import Level
 from evader_gui.theme import BUTTON_PX, px
+from workers.alerts.health import Level
 from workers.model.errors import BadInput
 
 T = TypeVar("T")

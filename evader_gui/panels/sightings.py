@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QListWidgetItem
 
 from evader_gui.models.app_state import LEAD_IN_S, AppState
 from evader_gui.models.handover import Handover, read_handover, recent_sessions
-from evader_gui.models.station.health import Level
 from evader_gui.panels.page import List, Page, drop_down, entry, in_background, label, row, show_level
 from evader_gui.theme import px
+from workers.alerts.health import Level
 from workers.model.errors import BadInput
 from workers.recording.read.timeline import Sighting
 from workers.recording.reader import Session
@@ -38,7 +38,8 @@ class SightingsPage(Page):
         self._reading: Future[Handover] | None = None
         self._read_s = 0.0
         self.shown: Handover | None = None
-        self.add(self.sessions, self._faults, self._empty)
+        everything = self.button("All sessions", lambda: self.wants_page.emit("log"))
+        self.add(row(self.sessions, everything), self._faults, self._empty)
         self.column.addWidget(self.sightings, 3)
         export = self.button("Export", lambda: offer_export(self._folder, self._sighting()), main=True)
         whole = self.button("Export all", lambda: offer_export(self._folder, None))
@@ -94,7 +95,7 @@ class SightingsPage(Page):
             if (item := self.sightings.item(index)).data(Qt.ItemDataRole.UserRole) != sighting:
                 item.setText(text)
                 item.setData(Qt.ItemDataRole.UserRole, sighting)
-                item.setIcon(_untinted(sighting.thumbnail))
+                item.setIcon(untinted(sighting.thumbnail))
         if self.sightings.currentRow() < 0:
             self.sightings.setCurrentRow(self.sightings.count() - 1)
         if earlier is None or earlier.log != handover.log:
@@ -116,7 +117,7 @@ class SightingsPage(Page):
             self._start_over()
 
 
-def _untinted(picture: Path | None) -> QIcon:
+def untinted(picture: Path | None) -> QIcon:
     icon = QIcon()
     for mode in (QIcon.Mode.Normal, QIcon.Mode.Selected) if picture else ():
         icon.addPixmap(QPixmap(str(picture)), mode)

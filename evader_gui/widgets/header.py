@@ -7,9 +7,9 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from evader_gui.models.station.alarms import Alarms
-from evader_gui.models.station.health import NOTHING, Readout
 from evader_gui.models.view_state import ViewState
 from evader_gui.theme import draw_card, draw_text, px, theme
+from workers.alerts.health import NOTHING, Readout
 from workers.model.messages.health import Tone
 from workers.model.overlay import UNKNOWN, bearing_text
 

@@ -6,7 +6,7 @@ import pytest
 from tests.archive.rig import DAY_S, record, video_starts_s
 from tests.recording.rig import START_UTC_S, contents
 from workers.archive.retention import HEADROOM_BYTES, Retention
-from workers.evaluation.station.week import Week, live_through
+from workers.evaluation.unattended.week import Week, live_through
 from workers.recording.export.evidence import export
 from workers.recording.reader import Session
 from workers.recording.write.store import RESUME_BYTES

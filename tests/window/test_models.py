@@ -4,11 +4,11 @@ import pytest
 
 from evader_gui.models import survey
 from evader_gui.models.app_state import AppState
-from evader_gui.models.station import health
 from evader_gui.models.station.alarms import MUTE_S, REPEAT_S, Alarms
 from evader_gui.models.station.pace import LoadMonitor
-from evader_gui.models.station.status import StationStatus
 from evader_gui.models.view_state import next_selection, prompt_for, selection
+from workers.alerts import health
+from workers.alerts.status import StationStatus
 from workers.config.settings import Settings
 from workers.model.errors import BadInput
 from workers.model.geometry import Box, Pose

@@ -1,9 +1,9 @@
 """What the window says when video fails."""
 
-from evader_gui.models.station import health
-from evader_gui.models.station.health import Level
-from evader_gui.models.station.status import StationStatus
 from tests.videos import MjpegCamera, self_signed
+from workers.alerts import health
+from workers.alerts.health import Level
+from workers.alerts.status import StationStatus
 from workers.capture.feeds import Pace
 from workers.model.messages.video import FrameReady, VideoStatus
 

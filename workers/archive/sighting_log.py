@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from workers.archive.sessions import fingerprint, read_events, sessions_in
 from workers.capture.source import is_clip
+from workers.model.address import scheme_of
 from workers.model.errors import BadInput
 from workers.model.overlay import compass_deg
 from workers.recording.format.additions import LABELS, Labelled, append, read_labels
@@ -45,6 +46,10 @@ class LoggedSighting(NamedTuple):
             return "direction unknown"
         origin = " from mount" if self.bearing_from == "mount" else ""
         return f"{round(self.bearing_deg) % 360:03d}°{origin}, elevation {round(self.elevation_deg):+d}°"
+
+    @property
+    def outcome_text(self) -> str:
+        return (self.ending or "in view") if self.label == NO_LABEL else f"Labelled: {self.label}"
 
 
 class Query(NamedTuple):
@@ -145,6 +150,10 @@ class SightingLog:
             raise BadInput(f"The log of sightings, {path}, cannot be used: {error}.") from None
 
 
+def origin_of(source: str) -> str:
+    return "practice" if scheme_of(source.strip()) == "sim" else "file" if is_clip(source) else "camera"
+
+
 def weekly_totals(sightings: list[LoggedSighting]) -> dict[date, dict[str, int]]:
     """By the Monday that each week begins on, and by label."""
     weeks: dict[date, dict[str, int]] = {}
@@ -174,7 +183,7 @@ def _read(session: Path) -> list[LoggedSighting]:
     with suppress(BadInput, OSError):
         (timeline, journal), labels = read_events(session), read_labels(session)
         manifest, history = timeline.manifest, LogReader(journal)
-        origin = "practice" if manifest.simulated else "file" if is_clip(manifest.source) else "camera"
+        origin = origin_of(manifest.source)
         for each in timeline.sightings:
             site, logged = timeline.site(each.start_s), history.about(round(each.start_s * 1000))
             track, pose = logged.report and logged.report.find(each.track), logged.status and logged.status.pose

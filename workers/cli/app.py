@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import typer
 
+from workers.cli.alerts import alerts
 from workers.cli.bench import bench, soak
 from workers.cli.calibrate import calibrate
 from workers.cli.common import BAD_INPUT, complain
@@ -20,6 +21,7 @@ from workers.cli.evaluate.paper import paper
 from workers.cli.evaluate.pointing import pointing
 from workers.cli.evaluate.sessions import sessions
 from workers.cli.evaluate.tracking import tracking
+from workers.cli.evaluate.unattended import unattended
 from workers.cli.export import export
 from workers.cli.run import run
 from workers.cli.sightings import sightings
@@ -50,10 +52,12 @@ evaluate.command()(field)
 evaluate.command()(meanshift)
 evaluate.command()(sessions)
 evaluate.command()(training)
+app.command()(alerts)
 app.command()(doctor)
 evaluate.command()(cameras)
 app.command()(bench)
 evaluate.command()(soak)
+evaluate.command()(unattended)
 app.add_typer(evaluate, name="evaluate")
 
 

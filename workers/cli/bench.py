@@ -19,6 +19,8 @@ PARTS = {
     "live": "live:live",
     "commands": "commands:commands",
     "window": "window:window",
+    "sightings": "sightings:sightings",
+    "page": "page:viewers",
 }
 
 

@@ -43,7 +43,7 @@ def run(
     """Run the station with no window, until Ctrl-C or the end of a file."""
     from workers.config.folders import new_name
     from workers.config.launch_options import LaunchOptions
-    from workers.config.settings import load_settings
+    from workers.config.settings import Settings, load_settings
     from workers.model.messages.operator import GoHome
     from workers.model.messages.video import VideoStatus
     from workers.runtime.events import Commentary, Events
@@ -65,9 +65,14 @@ def run(
     signal.signal(signal.SIGINT, finish)
     signal.signal(signal.SIGTERM, finish)
     stats, commentary, stream = RunStats(), Commentary(), Events(setup.name)
+    settings = Settings() if site is None else load_settings()
     daily = record is None and bool(setup.site.unattended or setup.site.keep_days)
-    session = new_name(load_settings().sessions_folder) if daily else record
-    with Station(config_for(setup, session, daily=daily)) as station:
+    session = new_name(settings.sessions_folder) if daily else record
+    if (saved := settings.site(site)) and (saved.alerts or saved.mqtt):
+        from workers.alerts.receivers import check_addresses
+
+        check_addresses(saved)
+    with Station(config_for(setup, session, daily=daily, alerts=saved)) as station:
         if site is not None:
             station.send(GoHome())
         while (left_s := end_s - time.monotonic()) > 0:

@@ -1,5 +1,6 @@
 """Where Evader keeps its files."""
 
+import hashlib
 import os
 import time
 from datetime import UTC, datetime
@@ -19,6 +20,11 @@ def data_folder() -> Path:
 
 def calibrations_folder() -> Path:
     return data_folder() / "cameras"
+
+
+def file_key(text: str) -> str:
+    """A file's name for what belongs to a site or an address, whatever letters or secrets that holds."""
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
 def name_at(utc_s: float) -> str:

@@ -51,10 +51,7 @@ class LaunchOptions:
         return self._applied_to(setup)
 
     def _camera_of(self, name: str, settings: Settings) -> CameraSetup:
-        if (site := settings.site(name)) is None:
-            names = ", ".join(repr(each.name) for each in settings.sites)
-            advice = f"Choose from {names}." if names else "None is saved yet: save one in the window's Set up (F3)."
-            raise BadInput(f"There is no site {name!r}. {advice}")
+        site = settings.named_site(name)
         setups = [each for each in site.setups if each.source == self.source] or site.setups
         if len(setups) > 1:
             raise BadInput(

@@ -1,5 +1,6 @@
 """What is remembered between runs: preferences and saved sites, in a TOML file that holds no password."""
 
+from itertools import count
 from pathlib import Path
 from typing import Literal
 
@@ -9,8 +10,9 @@ from msgspec.structs import replace
 from workers.config.folders import data_folder, settings_path
 from workers.config.sites import CameraSetup, SavedCamera, SavedSite
 from workers.config.store import read_toml, write_toml
+from workers.model.address import scheme_of
 from workers.model.errors import BadInput
-from workers.model.secret import mask, reveal
+from workers.model.secret import HIDDEN, mask, reveal
 
 FORMAT = 2
 
@@ -39,10 +41,20 @@ class Settings(_Preferences, frozen=True):
     def site(self, name: str | None) -> SavedSite | None:
         return next((site for site in self.sites if site.name == name), None)
 
+    def named_site(self, name: str) -> SavedSite:
+        if site := self.site(name):
+            return site
+        names = ", ".join(repr(each.name) for each in self.sites)
+        advice = f"Choose from {names}." if names else "None is saved yet: save one in the window's Set up (F3)."
+        raise BadInput(f"There is no site {name!r}. {advice}")
+
     def with_setup(self, setup: CameraSetup) -> "Settings":
         saved = self.site(setup.site.name)
         sites = [*(site for site in self.sites if site is not saved), SavedSite.of(setup, saved)]
         return replace(self, sites=tuple(sorted(sites, key=lambda site: site.name)), last_site=setup.site.name)
+
+    def with_site(self, site: SavedSite) -> "Settings":
+        return replace(self, sites=tuple(site if each.name == site.name else each for each in self.sites))
 
     def with_calibration(self, setup: CameraSetup, path: Path) -> "Settings":
         """Only the calibration of that camera changes."""
@@ -70,6 +82,8 @@ class _Logins(Struct, frozen=True):
         """Where two addresses of a site are masked alike, as a recorder's channels are, the camera's name is added."""
         found: dict[str, dict[str, str]] = {}
         for site in sites:
+            if receivers := {short: text for text, short in _receiver_masks(site).items() if short != text}:
+                found[site.name] = receivers
             for camera in site.cameras:
                 for text in (text for text in camera.addresses if mask(text) != text):
                     kept = found.setdefault(site.name, {})
@@ -83,7 +97,19 @@ class _Logins(Struct, frozen=True):
         def whole(camera: SavedCamera) -> SavedCamera:
             return camera.readdressed(lambda text: kept.get(f"{camera.name} {reveal(text)}") or kept.get(text, text))
 
+        site = _with_receivers(site, {text: kept.get(text, text) for text in _receiver_masks(site)})
         return replace(site, cameras=tuple(map(whole, site.cameras)))
+
+
+def _receiver_masks(site: SavedSite) -> dict[str, str]:
+    """Any part of an alert address may be its secret, so a number stands for all but its scheme."""
+    free = (number for number in count(1) if not any(text.endswith(f"{HIDDEN}{number}") for text in site.alerts))
+    masks = {text: text if HIDDEN in text else f"{scheme_of(text)}://{HIDDEN}{next(free)}" for text in site.alerts}
+    return masks | ({site.mqtt: mask(site.mqtt)} if site.mqtt else {})
+
+
+def _with_receivers(site: SavedSite, changed: dict[str, str]) -> SavedSite:
+    return replace(site, alerts=tuple(changed[text] for text in site.alerts), mqtt=site.mqtt and changed[site.mqtt])
 
 
 def _logins_path() -> Path:
@@ -102,4 +128,5 @@ def load_settings() -> Settings:
 
 def save_settings(settings: Settings) -> None:
     write_toml(_logins_path(), _Logins.of(settings.sites))
-    write_toml(settings_path(), settings)
+    sites = tuple(_with_receivers(site, _receiver_masks(site)) for site in settings.sites)
+    write_toml(settings_path(), replace(settings, sites=sites))

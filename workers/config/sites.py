@@ -54,7 +54,21 @@ class SavedCamera(_Addressed, frozen=True):
         check_watch(self.watch)
 
 
-class SavedSite(SiteOptions, frozen=True, kw_only=True):
+class AlertOptions(SiteOptions, frozen=True):
+    """A site's options with those for what leaves the laptop, which the other stages and sessions never see."""
+
+    alerts: tuple[str, ...] = ()  # Apprise addresses
+    mqtt: str | None = None
+    cooldown_s: Annotated[float, Meta(ge=0, le=86_400)] = 30.0  # further sightings wait this long, and go together
+    heartbeat_hours: Annotated[float, Meta(ge=0.01)] | None = None
+    page_port: Annotated[int, Meta(ge=1, le=65_535)] | None = None
+    page_host: Annotated[str, Meta(pattern=r"^[A-Za-z0-9.:-]+$")] = "127.0.0.1"
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name!r})"
+
+
+class SavedSite(AlertOptions, frozen=True, kw_only=True):
     cameras: Annotated[tuple[SavedCamera, ...], Meta(min_length=1)]
 
     def __post_init__(self) -> None:

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from workers.model.geometry import Pose, Sector
 
@@ -47,6 +48,14 @@ class Site(SiteOptions, frozen=True):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_watch(self.watch)
+
+    @property
+    def depends_on_mount(self) -> bool:
+        return self.after_moving() != self
+
+    def after_moving(self) -> "Site":
+        """Every angle is from the mount, so none holds once that has moved."""
+        return replace(self, north_deg=None, watch=None, limits=None, patrol=None, ignored=())
 
 
 def check_watch(watch: Pose | None) -> None:

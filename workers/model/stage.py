@@ -15,7 +15,13 @@ class Role(StrEnum):
     CONTROL = auto()
     GUARD = auto()
     RECORDING = auto()
+    MOUNT = auto()  # checks that a fixed mount has not moved
+    ALERTS = auto()
+    PAGE = auto()  # serves the browser page
     WINDOW = auto()  # whatever runs the station: the window, or `evader run`
+
+
+STATUS_READERS = (Role.ALERTS, Role.PAGE, Role.WINDOW)  # they tell people how the station is doing
 
 
 class Message(Struct, frozen=True, tag=True, kw_only=True):

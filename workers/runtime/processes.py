@@ -8,12 +8,14 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from workers.config.folders import data_folder, file_key
 from workers.model.secret import redact
 from workers.model.stage import Role, Stage
 from workers.runtime.router import WorkerId
 from workers.runtime.station_config import StationConfig
 
 if TYPE_CHECKING:
+    from workers.alerts.health import HealthMonitor
     from workers.ipc.ring import FrameRing
 
 
@@ -104,6 +106,42 @@ def _recording(setup: WorkerSetup) -> Stage:
     return open_recorder(plan.session, resume)
 
 
+def _mount(setup: WorkerSetup) -> Stage:
+    from workers.calibration.mount_check import MountCheckStage
+
+    return MountCheckStage(setup.plan.site, setup.frames, _own_path("views", setup.plan), _utc_offset_s)
+
+
+def _alerts(setup: WorkerSetup) -> Stage:
+    from workers.alerts.composer import Composer
+    from workers.alerts.stage import AlertsStage
+    from workers.archive.sighting_log import origin_of
+
+    plan = setup.plan
+    composer = Composer(plan.site, plan.camera_name, origin_of(plan.source), _utc_offset_s)
+    return AlertsStage(plan.alerts, composer, _monitor(plan), setup.frames, _own_path("outbox", plan), _utc_offset_s)
+
+
+def _page(setup: WorkerSetup) -> Stage:
+    from workers.alerts.page import PageStage
+    from workers.archive.sighting_log import SightingLog, origin_of
+
+    plan = setup.plan
+    log = SightingLog(plan.session.parent) if plan.session and plan.daily else None
+    return PageStage(plan.alerts, plan.site, origin_of(plan.source), _monitor(plan), setup.frames, log)
+
+
+def _monitor(plan: StationConfig) -> "HealthMonitor":
+    from workers.alerts.health import HealthMonitor
+    from workers.alerts.status import StationStatus
+
+    return HealthMonitor(StationStatus(time.monotonic()), bool(plan.ptz), bool(plan.session))
+
+
+def _own_path(kind: str, plan: StationConfig) -> Path:
+    return data_folder() / kind / file_key(f"{plan.site.name}/{plan.camera_name}")
+
+
 def _utc_offset_s() -> float:
     return time.time() - time.monotonic()
 
@@ -125,10 +163,19 @@ PROCESSES = {
     Role.DETECTION: Process(_detection, period_s=0.2, patience_s=5.0, closing_s=0.5, yields=True),
     Role.TRACKING: Process(_tracking, period_s=0.1, patience_s=3.0, closing_s=0.5),
     Role.TARGETING: Process(_targeting, period_s=0.2, patience_s=3.0, closing_s=0.5),
+    Role.MOUNT: Process(_mount, period_s=0.2, patience_s=30.0, closing_s=0.5, yields=True),
+    Role.PAGE: Process(_page, period_s=0.2, patience_s=30.0, closing_s=0.5, yields=True),
+    Role.ALERTS: Process(_alerts, period_s=0.2, patience_s=30.0, closing_s=2.0),
     Role.RECORDING: Process(_recording, period_s=0.1, patience_s=20.0, closing_s=4.0),
 }
 
 
 def workers_for(plan: StationConfig) -> list[WorkerId]:
-    needless = {Role.GUARD: not plan.ptz, Role.RECORDING: not plan.session}
+    needless = {
+        Role.GUARD: not plan.ptz,
+        Role.RECORDING: not plan.session,
+        Role.MOUNT: not (plan.site.unattended and plan.site.depends_on_mount),
+        Role.PAGE: not plan.alerts.page_port,
+        Role.ALERTS: not (plan.alerts.alerts or plan.alerts.mqtt),
+    }
     return [WorkerId.of(plan.camera_name, role) for role in PROCESSES if not needless.get(role)]

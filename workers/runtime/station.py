@@ -1,6 +1,7 @@
 """The running station, as the window and `evader run` see it."""
 
 import threading
+import time
 from collections import deque
 from pathlib import Path
 from typing import Self
@@ -22,6 +23,7 @@ class Station:
         self.plan = resolve(plan)
         _check_files(self.plan)
         self._unread: deque[Message] = deque(maxlen=UNREAD)
+        self.commanded_s = time.monotonic()  # when the operator last asked for anything
         self._arrived = threading.Event()
         self.frames = FrameRing()
         self._supervisor = Supervisor(WorkerSetup(self.plan, self.frames.name), self._deliver)
@@ -34,6 +36,7 @@ class Station:
         self._supervisor.start()
 
     def send(self, message: Message) -> None:
+        self.commanded_s = time.monotonic()
         self._supervisor.send(message)
 
     def receive(self, timeout_s: float = 0.0) -> list[Message]:

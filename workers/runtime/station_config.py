@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from workers.config.calibrations import find_calibration, load_calibration
-from workers.config.sites import CameraSetup
+from workers.config.sites import AlertOptions, CameraSetup
 from workers.model.camera import CameraCalibration
 from workers.model.errors import BadInput
 from workers.model.secret import HIDDEN, guard_addresses
@@ -23,19 +23,25 @@ class StationConfig:
     session: Path | None = None  # the folder to record into
     resume: bool = False  # carry on a session that is already there, instead of refusing it
     daily: bool = False  # `session` is only the first of a row, one a day, which `keep_days` thins out
+    alerts: AlertOptions = field(default_factory=AlertOptions, kw_only=True)
 
     def __post_init__(self) -> None:
         guard_addresses(self, object.__setattr__)
 
 
 def config_for(
-    setup: CameraSetup, session: Path | None = None, resume: bool = False, daily: bool = False
+    setup: CameraSetup,
+    session: Path | None = None,
+    resume: bool = False,
+    daily: bool = False,
+    alerts: AlertOptions | None = None,
 ) -> StationConfig:
     check_logins(setup)
     camera = load_calibration(find_calibration(setup.calibration)) if setup.calibration else None
     source = str(Path(setup.source).expanduser()) if setup.source.startswith("~/") else setup.source
     site = replace(setup.site, model=setup.site.model and str(Path(setup.site.model).expanduser()))
-    return StationConfig(source, setup.ptz, camera, site, session, resume, daily, camera_name=setup.name)
+    alerts = alerts or AlertOptions()
+    return StationConfig(source, setup.ptz, camera, site, session, resume, daily, camera_name=setup.name, alerts=alerts)
 
 
 def check_logins(setup: CameraSetup) -> None:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from evader_gui.models.app_state import AppState
-from evader_gui.models.station import health
 from evader_gui.models.station.client import StationClient
-from evader_gui.models.station.health import Level
+from workers.alerts import health
+from workers.alerts.health import Level
 from workers.control.safety.limits import LimitReason
 from workers.model.overlay import utc_text
 

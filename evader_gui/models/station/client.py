@@ -5,12 +5,12 @@ import time
 from pathlib import Path
 
 from evader_gui.models.graph_history import GraphHistory
-from evader_gui.models.station import health
 from evader_gui.models.station.alarms import Alarms
 from evader_gui.models.station.pace import LoadMonitor
-from evader_gui.models.station.status import StationStatus
 from evader_gui.models.view_state import ViewState, next_selection, outline_near, prompt_for, selection
-from workers.config.sites import CameraSetup
+from workers.alerts import health
+from workers.alerts.status import StationStatus
+from workers.config.sites import AlertOptions, CameraSetup
 from workers.control.drivers.registry import check_address
 from workers.model.camera import CameraCalibration
 from workers.model.errors import BadInput
@@ -22,7 +22,7 @@ from workers.model.messages.health import Notice, Tone
 from workers.model.messages.recording import RecordingStatus
 from workers.model.messages.tracking import TrackStatus
 from workers.model.messages.video import FrameReady
-from workers.model.overlay import Overlay
+from workers.model.overlay import Overlay, span_text
 from workers.model.secret import redact
 from workers.runtime.sources import is_simulated
 from workers.runtime.station import Station
@@ -32,8 +32,15 @@ from workers.runtime.station_config import config_for
 class StationClient:
     """Raises BadInput, with nothing started, for a set-up that can never work."""
 
-    def __init__(self, setup: CameraSetup, session: Path, alarms: Alarms, resume: bool = False) -> None:
-        self.station = Station(config_for(setup, session, resume, daily=True))
+    def __init__(
+        self,
+        setup: CameraSetup,
+        session: Path,
+        alarms: Alarms,
+        resume: bool = False,
+        alerts: AlertOptions | None = None,
+    ) -> None:
+        self.station = Station(config_for(setup, session, resume, daily=True, alerts=alerts))
         self.setup, self.camera = setup, self.station.plan.camera
         self.session: Path | None = session
         self.watch, self.pace = StationStatus(time.monotonic()), LoadMonitor(time.monotonic())
@@ -107,10 +114,12 @@ class StationClient:
         report = self.watch.report_for(self.frame.number, self.frame.time_s) if self.frame else None
         status, site = self.watch.control, self.setup.site
         self.overlay = Overlay.of(report, status, site, time.time())
+        left_s = self.manual_left_s(now_s)
         badges = {
             "SIMULATED": self.simulated,
             "Sun protection off": self.steerable and not (status and status.sun_protection),
             "Laptop is slow: graphs slowed": self.pace.slowed,
+            f"Back to the watch in {span_text(math.ceil(left_s or 0))}": left_s is not None,
         }
         return ViewState(
             frame=self.frame,
@@ -132,13 +141,7 @@ class StationClient:
         return () if self.watch.flowing(now_s) else (f"No video for {math.ceil(age_s)} s", why)
 
     def readouts(self, now_s: float) -> dict[str, health.Readout]:
-        return {
-            "picture": health.picture(self.watch, now_s),
-            "search": health.search(self.watch, now_s),
-            "link": health.link(self.watch, now_s, self.steerable),
-            "recording": health.recording(self.watch, now_s, self.recording_wanted),
-            "disk": health.disk(self.watch),
-        }
+        return health.readouts(self.watch, now_s, self.steerable, self.recording_wanted)
 
     def need_camera(self) -> None:
         if not self.steerable:
@@ -203,6 +206,18 @@ class StationClient:
     def go_home(self) -> None:
         self._chosen = None
         self.station.send(operator.GoHome())
+
+    def manual_left_s(self, now_s: float) -> float | None:
+        """How long MANUAL lasts if nothing is pressed. None if it has no timer."""
+        timeout_s, status = self.setup.site.manual_timeout_s, self.watch.control
+        if timeout_s is None or not self.setup.site.unattended or status is None or status.mode is not Mode.MANUAL:
+            return None
+        return max(0.0, self.station.commanded_s + timeout_s - now_s)
+
+    def end_idle_manual(self, now_s: float) -> None:
+        if self.manual_left_s(now_s) == 0:
+            self.go_home()
+            self._say("Nobody was steering, so the watch goes on.")
 
     def go_wide(self) -> None:
         self.station.send(operator.GoWide())

@@ -47,7 +47,7 @@ def streamed(clip: Path, port: int | None = None) -> Iterator[str]:
         settings.write_text(CONFIGURATION.format(port=port))
         server = stack.enter_context(subprocess.Popen([program, settings], stdout=subprocess.DEVNULL))
         stack.callback(server.kill)
-        _await_listening(port)
+        await_listening(port, "mediamtx")
         publisher = threading.Thread(target=_publish, args=(clip, url, done), daemon=True)
         publisher.start()
         stack.callback(publisher.join)
@@ -55,13 +55,13 @@ def streamed(clip: Path, port: int | None = None) -> Iterator[str]:
         yield url
 
 
-def _await_listening(port: int) -> None:
+def await_listening(port: int, program: str) -> None:
     for _ in range(400):
         with socket.socket() as probe:
             if probe.connect_ex(("127.0.0.1", port)) == 0:
                 return
         time.sleep(0.05)
-    raise BadInput("mediamtx did not start.")
+    raise BadInput(f"{program} did not start.")
 
 
 def _publish(path: Path, url: str, done: threading.Event) -> None:

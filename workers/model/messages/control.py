@@ -7,7 +7,7 @@ from enum import StrEnum, auto
 from workers.model.camera import CameraCalibration
 from workers.model.driver import Drive
 from workers.model.geometry import Bearing, Pose, clamp, wrap_deg
-from workers.model.stage import Message, Role
+from workers.model.stage import STATUS_READERS, Message, Role
 
 
 class Mode(StrEnum):
@@ -25,7 +25,7 @@ class Mode(StrEnum):
 class ControlStatus(Message, frozen=True):
     """Sent in the step that acts on a tracking report, and at least ten times a second without one."""
 
-    TO = (Role.TARGETING, Role.RECORDING, Role.WINDOW)
+    TO = (Role.TARGETING, Role.RECORDING, Role.MOUNT, *STATUS_READERS)
     RETAINED = True
 
     time_s: float

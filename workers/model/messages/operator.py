@@ -115,10 +115,17 @@ class UseCamera(Command, frozen=True):
 class UseSite(Command, frozen=True):
     """Apply the site's watch position, limits, ignored areas and so on. A new source or camera needs a new station."""
 
+    TO = (*Command.TO, Role.MOUNT, Role.ALERTS, Role.PAGE)
     TO = (Role.TRACKING, Role.TARGETING, Role.CONTROL, Role.RECORDING)
     RETAINED = True
 
     site: Site
+
+
+class TrustMount(Message, frozen=True):
+    """North and the limits are right as the mount now stands, whatever the picture looked like before."""
+
+    TO = (Role.MOUNT, Role.RECORDING)
 
 
 class Mark(Message, frozen=True):

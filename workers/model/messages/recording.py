@@ -1,12 +1,12 @@
 """What recording says."""
 
-from workers.model.stage import Message, Role
+from workers.model.stage import STATUS_READERS, Message
 
 
 class RecordingStatus(Message, frozen=True):
     """Sent a few times a second."""
 
-    TO = (Role.WINDOW,)
+    TO = STATUS_READERS
     RETAINED = True
 
     time_s: float

@@ -9,7 +9,7 @@ from enum import StrEnum, auto
 from msgspec import Struct
 
 from workers.model.geometry import Bearing, Box, Motion, Point, Size
-from workers.model.stage import Message, Role
+from workers.model.stage import STATUS_READERS, Message, Role
 
 
 class TrackStatus(StrEnum):
@@ -75,7 +75,7 @@ class Priorities(Message, frozen=True):
 class TrackingReport(Message, frozen=True):
     """A TrackUpdate as targeting passes it on: with its choices, and the direction of each track."""
 
-    TO = (Role.CONTROL, Role.RECORDING, Role.WINDOW)
+    TO = (Role.CONTROL, Role.RECORDING, *STATUS_READERS)
     RETAINED = True
 
     frame: int

@@ -2,13 +2,13 @@
 
 from msgspec import Struct
 
-from workers.model.stage import Message, Role
+from workers.model.stage import STATUS_READERS, Message, Role
 
 
 class FrameReady(Message, frozen=True):
     """A frame is in the ring. Numbers rise for the whole run, across reconnections and restarts."""
 
-    TO = (Role.TRACKING, Role.CONTROL, Role.RECORDING, Role.WINDOW)
+    TO = (Role.TRACKING, Role.CONTROL, Role.RECORDING, *STATUS_READERS)
 
     frame: int
     time_s: float  # when its packet arrived, before decoding
@@ -44,7 +44,7 @@ class VideoPacket(Message, frozen=True):
 class VideoStatus(Message, frozen=True):
     """Sent when the video comes or goes, and when the reason why there is none changes."""
 
-    TO = (Role.CONTROL, Role.RECORDING, Role.WINDOW)
+    TO = (Role.CONTROL, Role.RECORDING, *STATUS_READERS)
     RETAINED = True
 
     time_s: float

@@ -47,8 +47,8 @@ class Encoder:
         return packets
 
 
-def jpeg(picture: np.ndarray) -> bytes:
-    return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 92])[1].tobytes()
+def jpeg(picture: np.ndarray, quality: int = 92) -> bytes:
+    return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
 def letterbox(picture: np.ndarray, size: Size) -> np.ndarray:

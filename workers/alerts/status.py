@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterable
 
 from workers.model.messages.control import CalibrationStatus, ControlStatus
+from workers.model.messages.health import MountStatus
 from workers.model.messages.recording import RecordingStatus
 from workers.model.messages.tracking import TrackingReport
 from workers.model.messages.video import FrameReady, VideoStatus
@@ -22,6 +23,7 @@ class StationStatus:
         self.recording: RecordingStatus | None = None
         self.calibration: CalibrationStatus | None = None
         self.linked_once = False
+        self.mount_fault = ""
         self.newest: FrameReady | None = None
         self.flowing_since_s = started_s  # when the video last came back
         self.record_asked_s = -math.inf  # when the operator last switched recording on
@@ -47,6 +49,8 @@ class StationStatus:
                     self.recording = message
                 case CalibrationStatus():
                     self.calibration = message
+                case MountStatus():
+                    self.mount_fault = message.fault
 
     def note_recording_asked(self, now_s: float) -> None:
         self.record_asked_s = now_s

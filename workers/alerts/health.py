@@ -1,9 +1,12 @@
-"""The wording of the readouts that are always in view, and the faults that the window itself notices."""
+"""How the station is doing, in words: the window's readouts, and the faults that they and alerts report."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from evader_gui.models.station.status import StationStatus
+import psutil
+
+from workers.alerts.status import StationStatus
 from workers.recording.write.store import RESERVE_BYTES
 
 STARTING_S = 10.0
@@ -13,6 +16,7 @@ WRITE_SILENCE_S = 1.5
 KEYFRAME_S = 12.0
 WARNINGS_S = 10 * 60, 30 * 60
 LAST_PERCENT = 5
+BATTERY_EVERY_S = 10.0
 NOTHING = "\N{EN DASH}"
 
 
@@ -36,6 +40,47 @@ class Battery:
     percent: float
     plugged: bool
     left_s: float | None
+
+
+def read_battery() -> Battery | None:
+    """None on a machine that has no battery."""
+    try:
+        state = psutil.sensors_battery()
+    except OSError:
+        return None
+    if state is None:
+        return None
+    return Battery(state.percent, state.power_plugged is not False, state.secsleft if state.secsleft > 0 else None)
+
+
+def readouts(watch: StationStatus, now_s: float, steerable: bool, recording_wanted: bool) -> dict[str, Readout]:
+    return {
+        "picture": picture(watch, now_s),
+        "search": search(watch, now_s),
+        "link": link(watch, now_s, steerable),
+        "recording": recording(watch, now_s, recording_wanted),
+        "disk": disk(watch),
+        "mount": Readout(fault=watch.mount_fault),
+    }
+
+
+class HealthMonitor:
+    """For those who are not at the window."""
+
+    def __init__(self, status: StationStatus, steerable: bool, recorded: bool) -> None:
+        self.status, self._steerable, self._recorded = status, steerable, recorded
+        self._power, self._power_s = Readout(), -math.inf
+
+    def faults(self, now_s: float) -> dict[str, str]:
+        if now_s - self._power_s > BATTERY_EVERY_S:
+            self._power, self._power_s = power(read_battery()), now_s
+        found = readouts(self.status, now_s, self._steerable, self._recorded) | {"power": self._power}
+        return {name: readout.fault for name, readout in found.items() if readout.fault}
+
+    def state_text(self, now_s: float) -> str:
+        if picture(self.status, now_s).level is not Level.PLAIN:
+            return "NO VIDEO"
+        return self.status.control.mode.upper() if self.status.control else "STARTING"
 
 
 def time_left_text(seconds: float) -> str:

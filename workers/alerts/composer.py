@@ -1,0 +1,116 @@
+"""Decides what is worth an alert, and words it."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+
+import cv2
+import numpy as np
+
+from workers.alerts.alert import Alert, Kind
+from workers.model.frame import Frame
+from workers.model.geometry import Box
+from workers.model.messages.tracking import Track, TrackingReport, TrackStatus
+from workers.model.overlay import Overlay, bearing_text, compass_deg, elevation_text, local_text, plain_text, utc_text
+from workers.model.site import Site
+from workers.recording.export.caption import draw
+from workers.recording.write.encode import jpeg
+
+LASTING_S = 30.0  # for a fault to be reported, and again for its end
+REPEAT_S = 3600.0  # before the same alarm is passed on again
+PICTURE_WIDTH = 1280
+ORIGINS = {"camera": "", "practice": "PRACTICE: ", "file": "FROM A FILE: "}
+
+
+class Composer:
+    def __init__(self, site: Site, camera_name: str, origin: str, utc_offset_s: Callable[[], float]) -> None:
+        self._site, self._camera_name, self._origin, self._utc_offset_s = site, camera_name, origin, utc_offset_s
+        self._announced: dict[int, float] = {}  # when, by track
+        self._faults: dict[str, str] = {}  # those that people have been told of, by subject
+        self._changed_s: dict[str, float] = {}  # since when a subject has differed from what they were told
+        self._passed_on_s: dict[str, float] = {}
+
+    @property
+    def announced(self) -> tuple[tuple[int, float], ...]:
+        return tuple(self._announced.items())
+
+    def resume(self, announced: tuple[tuple[int, float], ...]) -> None:
+        self._announced = dict(announced)
+
+    def use_site(self, site: Site) -> None:
+        self._site = site
+
+    def sighting(self, report: TrackingReport, track: Track, frame: Frame | None, doubt: str = "") -> Iterator[Alert]:
+        if track.number in self._announced:
+            return
+        self._announced[track.number], way, north_deg = report.time_s, track.direction, self._site.north_deg
+        place = f"Bearing {bearing_text(way, north_deg)}, elevation {elevation_text(way)}."
+        yield self.alert(
+            "sighting",
+            report.time_s,
+            "Drone sighted",
+            f"{place} {doubt}".strip(),
+            _picture(frame, report, track, self._site) if frame else b"",
+            track=track.number,
+            bearing_deg=round(compass_deg(way, north_deg), 1) % 360 if way else None,
+            elevation_deg=round(way.tilt_deg, 1) if way else None,
+            bearing_from="mount" if north_deg is None else "north",
+        )
+
+    def retractions(self, report: TrackingReport) -> Iterator[Alert]:
+        for number, time_s in list(self._announced.items()):
+            if (track := report.find(number)) and track.status is TrackStatus.CONFIRMED:
+                continue
+            del self._announced[number]
+            if track:
+                sighted = local_text(time_s + self._utc_offset_s())
+                text = f"What was sighted on {sighted} was not a drone after all."
+                yield self.alert("retraction", report.time_s, "Sighting taken back", text, track=number)
+
+    def lasting_faults(self, faults: Mapping[str, str], now_s: float) -> Iterator[Alert]:
+        """`faults` are all that hold now, by subject."""
+        self._changed_s = {name: self._changed_s.get(name, now_s) for name in faults.keys() ^ self._faults.keys()}
+        for name in sorted(name for name, since_s in self._changed_s.items() if now_s - since_s >= LASTING_S):
+            since_s = self._changed_s.pop(name)
+            if name in faults:
+                self._faults[name] = faults[name]
+                yield self.alert("fault", since_s, "Fault", faults[name])
+            else:
+                yield self.alert("cleared", since_s, "Fault cleared", f"This is over: {self._faults.pop(name)}")
+
+    def alarm(self, text: str, now_s: float) -> Iterator[Alert]:
+        """A fault that a worker announces once, and whose end nobody reports."""
+        self._passed_on_s = {said: at_s for said, at_s in self._passed_on_s.items() if now_s - at_s < REPEAT_S}
+        if text not in self._passed_on_s:
+            self._passed_on_s[text] = now_s
+            yield self.alert("fault", now_s, "Fault", text)
+
+    def heartbeat(self, state: str, faults: Mapping[str, str], now_s: float) -> Alert:
+        title = "Running, with a fault" if faults else "Running"
+        return self.alert("heartbeat", now_s, title, f"{state}. {' '.join(faults.values()) or 'No fault.'}")
+
+    def alert(
+        self, kind: Kind, time_s: float, title: str, text: str, picture: bytes = b"", **details: str | float | None
+    ) -> Alert:
+        utc_s, site = time_s + self._utc_offset_s(), self._site.name
+        local = local_text(utc_s)
+        when = local if local.endswith("UTC") else f"{local} ({utc_text(utc_s, 'seconds')})"
+        details |= {"site": site, "camera_name": self._camera_name, "origin": self._origin}
+        body = f"{plain_text(site)}: {plain_text(text)}\n{when}"
+        return Alert(kind, utc_s, ORIGINS[self._origin] + title, body, dict(details), picture)
+
+
+def scaled(frame: Frame, overlay: Overlay) -> np.ndarray:
+    """Small enough for a phone, with its boxes."""
+    width = min(PICTURE_WIDTH, frame.size[0])
+    return draw(frame.bgr(size=(width, 2 * math.ceil(width * frame.size[1] / frame.size[0] / 2))), overlay)
+
+
+def _picture(frame: Frame, report: TrackingReport, track: Track, site: Site) -> bytes:
+    """The whole view, with a close-up in the lower corner that is further from the drone."""
+    picture = scaled(frame, Overlay.of(report, None, site, sightings={}))
+    if track.box.usable:
+        side, span = min(picture.shape[:2]) // 6 * 2, min(max(3 * track.box.length, 48), *frame.size)
+        close_up = frame.bgr(Box.around(track.box.centre, span, span), (side, side))
+        cv2.rectangle(close_up, (0, 0), (side - 1, side - 1), (255, 255, 255), 2)
+        picture[-side:, slice(side) if track.box.centre[0] > frame.size[0] / 2 else slice(-side, None)] = close_up
+    return jpeg(picture)

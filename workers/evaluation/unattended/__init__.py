@@ -1,0 +1,1 @@
+"""A station that is left alone: alerts through outages, power cuts, and a week on a small disk."""
