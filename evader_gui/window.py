@@ -225,7 +225,7 @@ class MainWindow(QMainWindow):
         if self._mount_doubted != before and (doubted or self.drawer.current == "tripod"):
             self.drawer.open("tripod" if doubted else "")
 
-    def _load_devices(self) -> "Devices":
+    def _load_devices(self) -> Devices:
         if self.kit is None:
             from evader_gui.devices.devices import Devices
 
@@ -240,7 +240,7 @@ class MainWindow(QMainWindow):
     def _laptop(self) -> Laptop:
         return self.kit.laptop if self.kit else Laptop()
 
-    def _read_gamepads(self, kit: "Devices", now_s: float) -> None:
+    def _read_gamepads(self, kit: Devices, now_s: float) -> None:
         pads = kit.gamepads.poll(now_s)
         if not self._in_front or self.state.replay:
             kit.gamepads.distrust()

@@ -22,7 +22,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: astral-sh/setup-uv@v6
         with:
-          python-version: "3.11"
+          python-version: "3.14"
       - name: Install Qt's system libraries
         if: runner.os == 'Linux'
         run: |

@@ -15,7 +15,7 @@ class Login:
     hidden: str = field(default="", repr=False)  # what the stars in `address` stand for
 
     @classmethod
-    def split(cls, whole: str) -> "Login":
+    def split(cls, whole: str) -> Login:
         whole, user, password = reveal(whole), "", ""
         # A pasted password may hold / ? or #. What seems to be the port is then no number.
         if match := re.match(r"([^:/]*://)([^/?#]*|[^/?#@:\[]*:(?!\d*[/?#]).*)@(.*)", whole):

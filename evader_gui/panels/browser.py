@@ -89,7 +89,7 @@ class BrowserPage(Page):
             path = Path(self.path.text().strip().strip('"')).expanduser()
             if not (path.exists() if self._request.files else path.is_dir()):
                 raise BadInput(f"There is no such {'file or ' if self._request.files else ''}folder.")
-        except (OSError, RuntimeError):
+        except OSError, RuntimeError:
             raise BadInput("That path cannot be opened.") from None
         self._take(path)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent
@@ -24,8 +24,6 @@ from evader_gui.models.app_state import AppState
 from evader_gui.theme import BUTTON_PX, px
 from workers.alerts.health import Level
 from workers.model.errors import BadInput
-
-T = TypeVar("T")
 
 
 def label(text: str = "", kind: str = "") -> QLabel:
@@ -74,7 +72,7 @@ def row(*widgets: QWidget) -> QWidget:
     return made
 
 
-def in_background(work: Callable[[], T]) -> Future[T]:
+def in_background[T](work: Callable[[], T]) -> Future[T]:
     """On a thread that never delays the program's end."""
     future: Future[T] = Future()
 

@@ -55,10 +55,10 @@ class Moves:
         """The size of the moves round each one, a second."""
         return _smoothed(np.abs(self.amounts), 15) / np.median(self.ends_s - self.starts_s)
 
-    def only(self, chosen: np.ndarray) -> "Moves":
+    def only(self, chosen: np.ndarray) -> Moves:
         return Moves(self.orders, self.starts_s[chosen], self.ends_s[chosen], self.amounts[chosen])
 
-    def gentle(self) -> "Moves":
+    def gentle(self) -> Moves:
         """Real heads limit their acceleration, so only slow moves show their delay and lag truly."""
         return self.only(self.paces <= max(GENTLE_DPS, np.quantile(self.paces, 0.4)))
 

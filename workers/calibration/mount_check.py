@@ -46,7 +46,7 @@ class StoredView(Struct, frozen=True):
     proven: bool = False  # its landmarks were found in place later on, so they are not clouds
 
     @classmethod
-    def of(cls, frame: Frame, pose: Pose, utc_s: float) -> "StoredView":
+    def of(cls, frame: Frame, pose: Pose, utc_s: float) -> StoredView:
         size = WIDTH, max(2, round(WIDTH * frame.size[1] / frame.size[0]))
         grey = cv2.resize(frame.y, size, interpolation=cv2.INTER_AREA)
         points, descriptors = cv2.ORB.create(FEATURES, nlevels=3, fastThreshold=10).detectAndCompute(grey, None)

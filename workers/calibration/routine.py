@@ -25,7 +25,7 @@ LONGEST_ZOOM_S = 14.0
 MOVED_WIDTHS = 0.004
 AXIS_NAMES = ("pan", "tilt")
 
-Doing = Generator[Drive, None, None]
+Doing = Generator[Drive]
 
 
 def _drive(axis: int, step: int) -> Drive:

@@ -21,7 +21,7 @@ class Optics:
     distortion: float = 0.0  # radial; real lenses have enough at the wide end to spoil the focal length
 
     @classmethod
-    def of(cls, fov_deg: float) -> "Optics":
+    def of(cls, fov_deg: float) -> Optics:
         return cls(0.5 / math.tan(math.radians(fov_deg) / 2))
 
     @property

@@ -31,7 +31,7 @@ class Zooming:
     lag_s: float | None
 
     @classmethod
-    def fixed(cls, turning: Turning) -> "Zooming":
+    def fixed(cls, turning: Turning) -> Zooming:
         return cls(((0.0, round(turning.optics.fov_deg, 3)),), (), None)
 
 

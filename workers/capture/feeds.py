@@ -18,7 +18,7 @@ from workers.model.messages.video import FrameReady, StreamFormat, VideoPacket, 
 from workers.model.stage import Message
 
 Batch = list[Frame | Message]  # each Frame comes before the FrameReady that announces it
-Feed = Generator[Batch, None, None]
+Feed = Generator[Batch]
 
 REMUXABLE = ("h264", "hevc", "mjpeg", "mpeg4", "mpeg2video", "vp8", "vp9")
 RETRY_S = 0.5

@@ -76,7 +76,7 @@ def _read_live(source: str, numbers: Iterator[int], timeouts: Timeouts) -> Itera
             container = yield from _connect(connect, silence, timeouts.remark_s)
             with container:
                 yield from _read(container, numbers, timeouts)
-    except (av.ExitError, TimeoutError):
+    except av.ExitError, TimeoutError:
         raise silence from None
 
 

@@ -56,7 +56,7 @@ def make_folder(folder: Path) -> None:
         raise BadInput(f"The folder {folder} cannot be made: {error.strerror}.") from None
 
 
-def progress_bar() -> "Progress":
+def progress_bar() -> Progress:
     """On standard error, and only for a terminal. Descriptions are plain text, since they hold file names."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn

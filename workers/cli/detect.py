@@ -69,7 +69,7 @@ def _as_text(name: str) -> str:
     return f"./{name}" if name.startswith(tuple("=+-@\t\r")) else name
 
 
-def _rows(name: str, found: "list[Detection]", size: tuple[int, ...], floor: float) -> Iterator[tuple[str, ...]]:
+def _rows(name: str, found: list[Detection], size: tuple[int, ...], floor: float) -> Iterator[tuple[str, ...]]:
     for one in found:
         label, confidence = ("drone", one.drone) if one.drone >= one.other else ("other", one.other)
         left, top = max(one.box.x, 0), max(one.box.y, 0)

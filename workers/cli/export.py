@@ -42,7 +42,7 @@ def export(
         complain(f"The session is damaged: {sentence}")
 
 
-def _list(timeline: "Timeline") -> None:
+def _list(timeline: Timeline) -> None:
     from workers.model.overlay import span_text, utc_text
 
     typer.echo(f"{span_text(timeline.duration_s)} long. Sightings: {len(timeline.sightings)}")
@@ -51,7 +51,7 @@ def _list(timeline: "Timeline") -> None:
         typer.echo(f"{item.number:>3}  {when}  {item.length_s:6.1f} s  {item.ending}")
 
 
-def _span(timeline: "Timeline", number: int | None, start: str | None, end: str | None) -> "Span":
+def _span(timeline: Timeline, number: int | None, start: str | None, end: str | None) -> Span:
     from workers.recording.read.timeline import Span
 
     if number is None:

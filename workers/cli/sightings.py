@@ -21,7 +21,7 @@ DAY = "such as 2027-01-15, Tuesday or yesterday"
 sightings = typer.Typer()
 
 
-def open_log(folder: Path | None) -> "SightingLog":
+def open_log(folder: Path | None) -> SightingLog:
     from workers.archive.sighting_log import SightingLog
     from workers.config.settings import load_settings
 

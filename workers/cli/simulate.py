@@ -79,7 +79,7 @@ def _parse_size(text: str) -> tuple[int, int]:
     return width, height
 
 
-def _fly(camera: "SimulatedCamera", site: "Site", hidden: bool, seconds: float) -> "PointingScore":
+def _fly(camera: SimulatedCamera, site: Site, hidden: bool, seconds: float) -> PointingScore:
     from workers.control.drivers.registry import preset_for
     from workers.evaluation.simulation_run import SimulationRun
 
@@ -115,13 +115,13 @@ def _echo_json(run: dict[str, object], score: msgspec.Struct) -> None:
     typer.echo(msgspec.json.encode(run | msgspec.structs.asdict(score)).decode())
 
 
-def _how_followed(score: "PointingScore") -> str:
+def _how_followed(score: PointingScore) -> str:
     if score.first_followed_s is None:
         return "Nothing was followed."
     return f"Following began at {score.first_followed_s:.1f} s and lasted for {score.followed:.0%} of the run."
 
 
-def _how_seen(score: "PointingScore") -> str:
+def _how_seen(score: PointingScore) -> str:
     if score.in_view is None:
         return "No drone came into view."
     return (

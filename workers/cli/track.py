@@ -67,7 +67,7 @@ def track(
 def parse_box(text: str) -> Box:
     try:
         box = Box(*map(float, text.split(",")))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         box = None
     if box is None or not box.usable:
         raise BadInput(f"--box {text} is not X,Y,W,H: four numbers, with a width and height above zero.")

@@ -48,15 +48,15 @@ class Settings(_Preferences, frozen=True):
         advice = f"Choose from {names}." if names else "None is saved yet: save one in the window's Set up (F3)."
         raise BadInput(f"There is no site {name!r}. {advice}")
 
-    def with_setup(self, setup: CameraSetup) -> "Settings":
+    def with_setup(self, setup: CameraSetup) -> Settings:
         saved = self.site(setup.site.name)
         sites = [*(site for site in self.sites if site is not saved), SavedSite.of(setup, saved)]
         return replace(self, sites=tuple(sorted(sites, key=lambda site: site.name)), last_site=setup.site.name)
 
-    def with_site(self, site: SavedSite) -> "Settings":
+    def with_site(self, site: SavedSite) -> Settings:
         return replace(self, sites=tuple(site if each.name == site.name else each for each in self.sites))
 
-    def with_calibration(self, setup: CameraSetup, path: Path) -> "Settings":
+    def with_calibration(self, setup: CameraSetup, path: Path) -> Settings:
         """Only the calibration of that camera changes."""
         for saved in self.setups:
             if (saved.site.name, saved.name) == (setup.site.name, setup.name):
@@ -78,7 +78,7 @@ class _Logins(Struct, frozen=True):
     sites: dict[str, dict[str, str]] = {}  # site name, then masked address, to the whole address
 
     @classmethod
-    def of(cls, sites: tuple[SavedSite, ...]) -> "_Logins":
+    def of(cls, sites: tuple[SavedSite, ...]) -> _Logins:
         """Where two addresses of a site are masked alike, as a recorder's channels are, the camera's name is added."""
         found: dict[str, dict[str, str]] = {}
         for site in sites:

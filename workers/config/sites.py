@@ -85,7 +85,7 @@ class SavedSite(AlertOptions, frozen=True, kw_only=True):
         ]
 
     @classmethod
-    def of(cls, setup: CameraSetup, saved: "SavedSite | None" = None) -> "SavedSite":
+    def of(cls, setup: CameraSetup, saved: SavedSite | None = None) -> SavedSite:
         """The site after a change to one camera. Whatever `setup` does not hold stays as it was saved."""
         saved = saved or cls(cameras=(SavedCamera(setup.source, name=setup.name),))
         own = _pick(setup, ("source", "ptz", "calibration")) | _pick(setup.site, _PLACEMENT)

@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import tomli_w
@@ -21,7 +21,6 @@ PATH_KEYS = ("sessions", "source", "calibration", "camera", "model")
 NO_SUCH_KEY = "there is no such key"
 IN_OWN_FOLDER = FileKind("file of Evader's", lambda _: True)
 
-T = TypeVar("T")
 Keys = tuple[str | int, ...]
 
 

@@ -34,7 +34,7 @@ class PipeLink:
                 received += self.connection.recv()
                 if not self.connection.poll():
                     break
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self.broken = True
         return received
 

@@ -2,15 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import msgspec
 
 from workers.model.errors import BadInput
 from workers.model.secret import redact
-
-Options = TypeVar("Options", bound=msgspec.Struct)
 
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]+)://")
 
@@ -32,7 +30,7 @@ class Address:
     password: str = field(repr=False)
 
     @classmethod
-    def parse(cls, text: str) -> "Address":
+    def parse(cls, text: str) -> Address:
         text = text.strip()
         shown, scheme = redact(text), scheme_of(text)
         if not scheme:

@@ -25,7 +25,7 @@ class Axis(Struct, frozen=True, forbid_unknown_fields=True):
         low, high = self.limits_deg or (0, 1)
         _require(-math.inf < low < high < math.inf, "limits_deg must be two finite angles, the lower first")
 
-    def mirrored(self) -> "Axis":
+    def mirrored(self) -> Axis:
         """The same axis, had the picture been the other way round."""
         limits_deg = (-self.limits_deg[1], -self.limits_deg[0]) if self.limits_deg else None
         return Axis(self.speeds, -self.sign, -self.reading_scale, limits_deg)

@@ -28,7 +28,7 @@ class Frame:
     bt709: bool = False  # the planes' colour matrix, as in most HD video; otherwise BT.601
 
     @classmethod
-    def from_bgr(cls, number: int, time_s: float, picture: np.ndarray) -> "Frame":
+    def from_bgr(cls, number: int, time_s: float, picture: np.ndarray) -> Frame:
         height, width = picture.shape[0] & ~1, picture.shape[1] & ~1
         packed = cv2.cvtColor(picture[:height, :width], cv2.COLOR_BGR2YUV_I420)
         return cls(number, time_s, *planes_of(packed.reshape(-1), (width, height)))

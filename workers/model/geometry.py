@@ -27,7 +27,7 @@ class Box(Struct, frozen=True, array_like=True):
     h: float
 
     @classmethod
-    def around(cls, centre: Point, w: float, h: float) -> "Box":
+    def around(cls, centre: Point, w: float, h: float) -> Box:
         return cls(float(centre[0] - w / 2), float(centre[1] - h / 2), float(w), float(h))
 
     @property
@@ -47,7 +47,7 @@ class Box(Struct, frozen=True, array_like=True):
         x, y = self.centre
         return abs(point[0] - x) <= self.w / 2 + margin and abs(point[1] - y) <= self.h / 2 + margin
 
-    def overlap(self, other: "Box") -> float:
+    def overlap(self, other: Box) -> float:
         """Intersection over union."""
         w = min(self.x + self.w, other.x + other.w) - max(self.x, other.x)
         h = min(self.y + self.h, other.y + other.h) - max(self.y, other.y)
@@ -61,7 +61,7 @@ class Bearing(Struct, frozen=True):
     tilt_deg: float = 0.0
 
     @classmethod
-    def of(cls, right: float, up: float, ahead: float) -> "Bearing":
+    def of(cls, right: float, up: float, ahead: float) -> Bearing:
         return cls(math.degrees(math.atan2(right, ahead)), math.degrees(math.atan2(up, math.hypot(right, ahead))))
 
     @property
@@ -70,7 +70,7 @@ class Bearing(Struct, frozen=True):
         pan, tilt = math.radians(self.pan_deg), math.radians(self.tilt_deg)
         return math.cos(tilt) * math.sin(pan), math.sin(tilt), math.cos(tilt) * math.cos(pan)
 
-    def apart_deg(self, other: "Bearing") -> float:
+    def apart_deg(self, other: Bearing) -> float:
         return math.degrees(2 * math.asin(min(1.0, math.dist(self.vector, other.vector) / 2)))
 
 

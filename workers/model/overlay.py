@@ -25,7 +25,7 @@ class OverlayBox(Struct, frozen=True):
     name: str = ""  # what people know it by
 
     @classmethod
-    def of(cls, track: Track, report: TrackingReport, sightings: Mapping[int, int] | None) -> "OverlayBox":
+    def of(cls, track: Track, report: TrackingReport, sightings: Mapping[int, int] | None) -> OverlayBox:
         age_s, followed = max(0.0, report.time_s - track.seen_s), track.number == report.followed
         drone = f"track {track.number}" if sightings is None else sighting_name(sightings.get(track.number))
         name = {TrackStatus.CANDIDATE: "unidentified", TrackStatus.IGNORED: "ignored"}.get(track.status, drone)
@@ -63,7 +63,7 @@ class Overlay(Struct, frozen=True):
         site: Site,
         utc_s: float | None = None,
         sightings: Mapping[int, int] | None = None,
-    ) -> "Overlay":
+    ) -> Overlay:
         """`sightings` gives a session's number for each track. Without a session, a drone has its track's."""
         outlines = (
             [OverlayBox.of(each, report, sightings) for each in report.tracks if each.box.usable] if report else []

@@ -53,7 +53,7 @@ class Site(SiteOptions, frozen=True):
     def depends_on_mount(self) -> bool:
         return self.after_moving() != self
 
-    def after_moving(self) -> "Site":
+    def after_moving(self) -> Site:
         """Every angle is from the mount, so none holds once that has moved."""
         return replace(self, north_deg=None, watch=None, limits=None, patrol=None, ignored=())
 

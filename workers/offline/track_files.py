@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import chain, count
 from pathlib import Path
-from typing import TypeVar
 
 import cv2
 
@@ -31,8 +30,6 @@ TRACK_FILE, ALARM_FILE = table_of("track file", COLUMNS), table_of("table of ala
 FRAMES_AHEAD = 6
 
 Row = tuple[object, ...]
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 networks_for = cache(load_networks)  # once in each process
 
 
@@ -51,7 +48,7 @@ class TrackJob:
         return self.table.with_suffix(".alarms.csv")
 
 
-def in_parallel(work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int) -> Iterator[Result]:
+def in_parallel[Task, Result](work: Callable[[Task], Result], tasks: Sequence[Task], jobs: int) -> Iterator[Result]:
     """The results in order."""
     if min(jobs, len(tasks)) <= 1:
         yield from map(work, tasks)

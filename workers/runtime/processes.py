@@ -28,7 +28,7 @@ class WorkerSetup:
     restarted: bool = False
 
     @cached_property
-    def frames(self) -> "FrameRing":
+    def frames(self) -> FrameRing:
         import cv2
 
         from workers.ipc.ring import FrameRing
@@ -131,7 +131,7 @@ def _page(setup: WorkerSetup) -> Stage:
     return PageStage(plan.alerts, plan.site, origin_of(plan.source), _monitor(plan), setup.frames, log)
 
 
-def _monitor(plan: StationConfig) -> "HealthMonitor":
+def _monitor(plan: StationConfig) -> HealthMonitor:
     from workers.alerts.health import HealthMonitor
     from workers.alerts.status import StationStatus
 

@@ -16,7 +16,7 @@ class WorkerId(NamedTuple):
     role: Role
 
     @classmethod
-    def of(cls, camera: str, role: Role) -> "WorkerId":
+    def of(cls, camera: str, role: Role) -> WorkerId:
         return cls("" if role in SITE_ROLES else camera, role)
 
 

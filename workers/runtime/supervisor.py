@@ -32,7 +32,7 @@ _spawn = multiprocessing.get_context("spawn")
 @dataclass
 class _Child:
     process: BaseProcess
-    orders: "Queue[Order]"
+    orders: Queue[Order]
     link: PipeLink
     heard_s: float
     ready: bool = False

@@ -41,7 +41,7 @@ Order = Message | NewLink | None  # None asks the worker to finish
 
 
 class Worker:
-    def __init__(self, worker: WorkerId, orders: "Queue[Order]", connections: dict[WorkerId, Connection]) -> None:
+    def __init__(self, worker: WorkerId, orders: Queue[Order], connections: dict[WorkerId, Connection]) -> None:
         self._id, self._orders = worker, orders
         self._links = {peer: PipeLink(connection) for peer, connection in connections.items()}
         self._finishing = False
@@ -100,7 +100,7 @@ class Worker:
                 order = self._orders.get_nowait()
                 if isinstance(order, NewLink):
                     self._replace_link(order)
-            except (queue.Empty, EOFError, OSError):
+            except queue.Empty, EOFError, OSError:
                 return messages
             if order is None:
                 self._finishing = True
@@ -141,7 +141,7 @@ def run_worker(
     worker: WorkerId,
     setup: WorkerSetup,
     retained: list[Message],
-    orders: "Queue[Order]",
+    orders: Queue[Order],
     connections: dict[WorkerId, Connection],
 ) -> None:
     Worker(worker, orders, connections).run(setup, retained)

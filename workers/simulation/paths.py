@@ -58,7 +58,7 @@ class Leg(NamedTuple):
         gained = change * (turning_s / needed_s)
         return self.start_m + self.start_mps * elapsed_s + gained * (elapsed_s - turning_s / 2), self.start_mps + gained
 
-    def then(self, seconds: float, wanted_mps: Vector) -> "Leg":
+    def then(self, seconds: float, wanted_mps: Vector) -> Leg:
         end_s = self.start_s + self.seconds
         return Leg(end_s, seconds, *self.at(end_s), np.array(wanted_mps, float), self.acceleration_mps2)
 

@@ -33,7 +33,7 @@ class Model:
     opacities: np.ndarray
 
     @classmethod
-    def of(cls, parts: Sequence[SolidPart], width: float = 1.0) -> "Model":
+    def of(cls, parts: Sequence[SolidPart], width: float = 1.0) -> Model:
         points, colours, opacities = (np.array(column) for column in zip(*parts, strict=True))
         return cls(points / width, colours, opacities)
 

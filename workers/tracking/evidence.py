@@ -70,7 +70,7 @@ class Evidence:
     def flier(self) -> float:
         return self.drone + self.other
 
-    def resembles(self, other: "Evidence") -> bool:
+    def resembles(self, other: Evidence) -> bool:
         flies = self.looks >= 3 and (self.afloat or self.flight.moved)
         return flies and abs(self.drone - other.drone) + abs(self.other - other.other) < 0.3
 

@@ -34,7 +34,7 @@ GATE_S = 1.0  # for how long after the detector's last box the other stages may 
 GATE_PX = 30.0
 LEAST_LIKENESS = 0.3
 
-Cascade = Generator[DetectionJob, Sequence[Detection], None]
+Cascade = Generator[DetectionJob, Sequence[Detection]]
 
 
 class PaperTracker(SingleTracker):

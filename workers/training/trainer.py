@@ -46,7 +46,7 @@ def pick_device(name: str) -> torch.device:
         accelerator = torch.accelerator.current_accelerator(check_available=True)
         device = (accelerator or torch.device("cpu")) if name == "auto" else torch.device(name)
         torch.zeros(1, device=device).item()
-    except (RuntimeError, AssertionError, ImportError):
+    except RuntimeError, AssertionError, ImportError:
         raise BadInput(f"This installation of torch has no device {name!r}.") from None
     return device
 
@@ -67,7 +67,7 @@ def read_checkpoint(course: Course) -> dict:
         version, roles = saved["version"], list(saved["learners"])
     except FileNotFoundError:
         raise BadInput(f"There is no interrupted run in {course.out} to resume.") from None
-    except (OSError, RuntimeError, EOFError, KeyError, TypeError, pickle.UnpicklingError):
+    except OSError, RuntimeError, EOFError, KeyError, TypeError, pickle.UnpicklingError:
         raise BadInput(f"{course.checkpoint} is damaged: delete it to start again.") from None
     if version > CHECKPOINT_VERSION:
         raise BadInput(f"{course.checkpoint} was written by a newer Evader.")

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Generic, TypeVar
+from typing import Annotated, Any, ClassVar
 
 from msgspec import Meta, Struct
 
@@ -39,10 +39,9 @@ class Miss:
 
 
 Heard = Reading | Carrier | Miss
-OptionsT = TypeVar("OptionsT", bound=Options)
 
 
-class Connection(ABC, Generic[OptionsT]):
+class Connection[OptionsT: Options](ABC):
     """One open line to a camera. Making it may block; no other method does. Any may raise OSError or LinkFault."""
 
     OPTIONS: ClassVar[Any]

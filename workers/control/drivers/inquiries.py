@@ -3,15 +3,12 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 _TURN_S = 0.1  # how long an unanswered question holds up the others
 _LOST_S = 0.7
 _MISSES = 3
 _UNSUPPORTED_S = 2.0
 _HALF_POLL_S = 0.005
-
-Kind = TypeVar("Kind")
 
 
 @dataclass(slots=True)
@@ -28,7 +25,7 @@ class _Inquiry:
         return self.asked_s + (_LOST_S if self.open else self.period_s)
 
 
-class Inquiries(Generic[Kind]):
+class Inquiries[Kind]:
     """Nothing ties an answer to its question, so a question is not put again while its answer may yet come."""
 
     def __init__(self, periods_s: Mapping[Kind, float]) -> None:

@@ -5,7 +5,7 @@ import math
 import socket
 import sys
 from collections.abc import Callable, Iterator
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import serial
 
@@ -27,7 +27,6 @@ _MOST_PEERS = 4
 _READS_BETWEEN_BINDS = 50
 
 Peer = tuple[str, int]
-T = TypeVar("T")
 
 
 class Link(Protocol):
@@ -39,7 +38,7 @@ class Link(Protocol):
     def close(self) -> None: ...
 
 
-def waiting(read_one: Callable[[], T]) -> list[T]:
+def waiting[T](read_one: Callable[[], T]) -> list[T]:
     """Call a non-blocking read until there is nothing more."""
     results: list[T] = []
     with contextlib.suppress(BlockingIOError):

@@ -19,7 +19,7 @@ class Observation(NamedTuple):
     box: Box | None  # of the object that is being pointed at
 
     @classmethod
-    def of(cls, report: TrackingReport, number: int | None, time_s: float) -> "Observation":
+    def of(cls, report: TrackingReport, number: int | None, time_s: float) -> Observation:
         """Leaves out a box or a motion that no picture could show, NaN included."""
         track, motion, (width, height) = report.find(number), report.motion, report.size
         box = track.box if track and track.observed and track.box.usable else None

@@ -114,7 +114,7 @@ class PointingEkf(ProcessModel):
             scale = (self.camera.calibration.pan, self.camera.calibration.tilt)[axis].reading_scale
             self.state.define(READING_GAIN + axis, 1 / scale if self.camera.calibration.calibrated else 0.0, 0.0)
 
-    def inherit(self, other: "PointingEkf") -> None:
+    def inherit(self, other: PointingEkf) -> None:
         """Take over from `other`, keeping what it knows of the readings."""
         self.take_over(other)
         self.draw_level_with(other)
@@ -124,7 +124,7 @@ class PointingEkf(ProcessModel):
             self.state.define(READING_GAIN + axis, gain, (gain * self.camera.priors.all_speeds) ** 2)
             self.state.add_variance(POSITION + axis, 1.0)
 
-    def draw_level_with(self, other: "PointingEkf") -> None:
+    def draw_level_with(self, other: PointingEkf) -> None:
         self.score = other.score
 
     def reading_gain(self, axis: int) -> float:

@@ -129,7 +129,7 @@ class ProcessModel:
             for speed_table, gains in zip(self.camera.speed_tables, self.camera.gains, strict=True)
         ]
 
-    def take_over(self, other: "ProcessModel") -> None:
+    def take_over(self, other: ProcessModel) -> None:
         """Start from the picture that `other` has reached, taking it to have been exposed at this one's own delay."""
         exposed_s = other.time_s + other.delay_s - self.delay_s
         self.time_s = self._trail_s[0] = exposed_s - 1.0

@@ -22,7 +22,7 @@ class TargetState:
     size_deg: float = 0.0
 
     @classmethod
-    def fixed(cls, bearing: Bearing) -> "TargetState":
+    def fixed(cls, bearing: Bearing) -> TargetState:
         return cls(0.0, (bearing.pan_deg, bearing.tilt_deg))
 
     @property

@@ -4,7 +4,7 @@ import dataclasses
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -23,8 +23,6 @@ from workers.simulation.scene import Flier, Scene
 TILT_DEG = 20.0
 FIXED_ZOOM = replace(CAPABILITIES, zoom_steps=0)
 BY_HAND = Site(auto=False)
-
-Choice = TypeVar("Choice")
 
 
 @dataclass(frozen=True, slots=True)

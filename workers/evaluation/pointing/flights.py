@@ -33,7 +33,7 @@ class Summary(NamedTuple):
     worst_in_view_pc: float
 
     @classmethod
-    def of(cls, scores: Sequence[PointingScore]) -> "Summary":
+    def of(cls, scores: Sequence[PointingScore]) -> Summary:
         views = [100 * (score.in_view or 0.0) for score in scores]
         error_deg = median(score.median_error_deg or math.inf for score in scores)
         return cls(fmean(views), error_deg, 100 * median(score.median_width or 0.0 for score in scores), min(views))

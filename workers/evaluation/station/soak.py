@@ -43,7 +43,7 @@ class Trouble(NamedTuple):
     commands: list[Message]
 
     @classmethod
-    def draw(cls, chance: random.Random) -> "Trouble":
+    def draw(cls, chance: random.Random) -> Trouble:
         steer = Steer(*(chance.uniform(-1, 1) for _ in range(3)))
         commands = chance.sample([steer, Stop(), GoWide(), Mark(None, "soak")], chance.randrange(3))
         return cls(chance.uniform(*FAULT_S), chance.random() < 0.4, chance.random() < 0.2, commands)

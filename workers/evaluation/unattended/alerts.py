@@ -33,7 +33,7 @@ class _Receivers:
         return len(messages), min(len(events), sum(each.startswith(JPEG) for each in self.broker.payloads("picture")))
 
     def waited_s(self, before: tuple[int, int]) -> float:
-        return waited_s(lambda: all(map(int.__gt__, self.counts(), before)))
+        return waited_s(lambda: all(map(int.__gt__, self.counts(), before, strict=False)))
 
 
 def through_cuts(folder: Path, cuts: int, outage_s: float, seed: int) -> Iterator[Figure]:

@@ -88,7 +88,7 @@ def _sizes(folder: Path) -> dict[str, int]:
     return {path: os.stat(path).st_size for path in paths}  # noqa: PTH116 - pathlib would take most of the run
 
 
-def _run_until_cut(week: Week, from_s: float, to_s: float, results: "multiprocessing.SimpleQueue[list[int]]") -> None:
+def _run_until_cut(week: Week, from_s: float, to_s: float, results: multiprocessing.SimpleQueue[list[int]]) -> None:
     """One life of the station, in a process that then ends with nothing closed."""
     site, disk, frames = Site(name="Gate", keep_days=week.keep_days), _Disk(week), RecentFrames()
     picture = np.random.default_rng(week.seed).integers(100, 130, (SIZE[1], SIZE[0], 3), np.uint8)

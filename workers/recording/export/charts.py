@@ -58,7 +58,7 @@ class Trace:
             len(ratios), sharex=True, squeeze=False, height_ratios=ratios, gridspec_kw=margins
         ).flat
 
-        def bars(lane: int, spans: Sequence[Span], colour: str) -> "Artist":
+        def bars(lane: int, spans: Sequence[Span], colour: str) -> Artist:
             shown = [(span.start_s, max(span.length_s, self._column_s)) for span in spans if span.meets(self._span)]
             return lanes.broken_barh(shown, (lane - 0.4, 0.8), color=colour, linewidth=0)
 

@@ -110,7 +110,7 @@ class _ExportJob:
         (self._folder / REPORT).write_text(page, encoding="utf-8")
 
     @contextmanager
-    def _table(self, name: str) -> Iterator["csv.DictWriter[str]"]:
+    def _table(self, name: str) -> Iterator[csv.DictWriter[str]]:
         with (self._folder / name).open("x", encoding="utf-8", newline="") as file:
             table = csv.DictWriter(file, COLUMNS)
             table.writeheader()
@@ -127,7 +127,7 @@ class _ExportJob:
         if not rows:
             (self._folder / UNFILMED).unlink()
 
-    def _write_annotated(self, first_s: float, table: "csv.DictWriter[str]") -> None:
+    def _write_annotated(self, first_s: float, table: csv.DictWriter[str]) -> None:
         size: Size | None = None
         with Mp4Writer(self._folder / ANNOTATED, threads=0) as video:
             for moment in self._session.moments(self._span):

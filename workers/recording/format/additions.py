@@ -1,7 +1,6 @@
 """What is added to a session afterwards, each kind in a file of its own. Nothing that was recorded is rewritten."""
 
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -12,8 +11,6 @@ from workers.recording.format.journal import decode_lines, read_lines
 from workers.recording.format.records import Millis, Utc
 
 LABELS, DELETED = "labels.jsonl", "deleted.jsonl"
-
-Addition = TypeVar("Addition", bound=Struct)
 
 
 class Labelled(Struct, frozen=True):
@@ -41,7 +38,7 @@ def append(path: Path, addition: Struct) -> None:
     sync(path)
 
 
-def read_all(path: Path, kind: type[Addition]) -> list[Addition]:
+def read_all[Addition: Struct](path: Path, kind: type[Addition]) -> list[Addition]:
     return list(decode_lines(read_lines(path), msgspec.json.Decoder(kind)))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 import msgspec
 
@@ -15,18 +15,17 @@ BLOCK_MS = 5000
 MAX_LINE_BYTES = 1 << 20
 MAX_UNWRITTEN_EVENTS = 10_000
 
-T = TypeVar("T")
 _encode_lines = msgspec.json.Encoder(enc_hook=plain).encode_lines
 _RECORDS: msgspec.json.Decoder[AnyRecord] = msgspec.json.Decoder(AnyRecord)
 _BLOCKS = msgspec.json.Decoder(Block)
 
 
-def decode_lines(lines: Iterable[bytes], decoder: msgspec.json.Decoder[T]) -> Iterator[T]:
+def decode_lines[T](lines: Iterable[bytes], decoder: msgspec.json.Decoder[T]) -> Iterator[T]:
     """Skips a line that is broken, or of a kind that a later release added."""
     for line in lines:
         try:
             yield decoder.decode(line)
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
+        except msgspec.DecodeError, UnicodeError, RecursionError:
             continue
 
 

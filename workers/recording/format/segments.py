@@ -75,7 +75,7 @@ class _PartWriter:
             self._container.close()
             self.sink.check()
             return [describe(self.t_ms, self.sink.path.stat().st_size, self._times_ms)]
-        except (OSError, av.FFmpegError):
+        except OSError, av.FFmpegError:
             return []
         finally:
             self.sink.close()

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -25,7 +24,6 @@ from workers.recording.write.sightings import ENDED
 CLOCK_JUMP_S = 1.0
 STARTING_S = 2.0  # the recorder starts before the video, and outlives it
 BROKE_OFF = "The recorder was not running."
-Kind = TypeVar("Kind", bound=records.Event)
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +38,7 @@ class Span:
     def holds(self, time_s: float) -> bool:
         return self.start_s <= time_s <= self.end_s
 
-    def meets(self, other: "Span") -> bool:
+    def meets(self, other: Span) -> bool:
         return self.start_s <= other.end_s and other.start_s <= self.end_s
 
 
@@ -235,7 +233,7 @@ def _flat(settings: records.SiteRecord) -> dict[str, object]:
     return {name: getattr(settings, name) for name in names} | settings.others
 
 
-def _in_force(events: Sequence[Kind], time_s: float) -> Kind:
+def _in_force[Kind: records.Event](events: Sequence[Kind], time_s: float) -> Kind:
     return events[max(0, bisect_right(events, round(time_s * 1000), key=lambda event: event.t_ms) - 1)]
 
 

@@ -80,7 +80,7 @@ class _Stream:
         """A file with B-frames and no timestamps has been stamped in decoding order, and cannot be replayed by them."""
         self._shown.append(pts)
         shown = list(self._shown)
-        self.usable &= sum(map(int.__gt__, shown, shown[1:])) < 3
+        self.usable &= sum(map(int.__gt__, shown[:-1], shown[1:], strict=True)) < 3
 
 
 class PacketIngest:

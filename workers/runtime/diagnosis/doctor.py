@@ -53,7 +53,7 @@ class Finding:
     certificate: str = ""  # the fingerprint of one that the operator could choose to trust
 
 
-def examine(source: str | None, ptz: str | None, move: bool = True) -> Generator[Finding, None, None]:
+def examine(source: str | None, ptz: str | None, move: bool = True) -> Generator[Finding]:
     """With `move`, the camera pans a few degrees to the right and back."""
     plan = resolve(StationConfig(source, ptz)) if source is not None else None
     ptz = plan.ptz if plan else ptz

@@ -31,7 +31,7 @@ class OnvifLogin:
     def accepts(self, request: Element, authorization: str, skew_s: float) -> bool:
         try:
             accepted = self._token(request, skew_s) if self.kind == "token" else self._digest(authorization)
-        except (ValueError, LookupError):
+        except ValueError, LookupError:
             accepted = False
         self.refused += not accepted and (bool(authorization) or request.find(".//UsernameToken") is not None)
         return accepted

@@ -63,13 +63,13 @@ class FloorPose(NamedTuple):
     z_m: float
     heading_deg: float = 0.0
 
-    def moved(self, metres: float, turn_deg: float = 0.0) -> "FloorPose":
+    def moved(self, metres: float, turn_deg: float = 0.0) -> FloorPose:
         heading = math.radians(self.heading_deg + turn_deg / 2)
         return FloorPose(
             self.x_m + metres * math.sin(heading), self.z_m + metres * math.cos(heading), self.heading_deg + turn_deg
         )
 
-    def sees(self, other: "FloorPose") -> tuple[float, float]:
+    def sees(self, other: FloorPose) -> tuple[float, float]:
         """The other's bearing from this heading in degrees, and its range in metres."""
         dx, dz = other.x_m - self.x_m, other.z_m - self.z_m
         return math.remainder(math.degrees(math.atan2(dx, dz)) - self.heading_deg, 360), math.hypot(dx, dz)

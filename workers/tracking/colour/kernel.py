@@ -31,10 +31,10 @@ class Ellipse:
     def side(self) -> float:
         return math.sqrt(self.w * self.h)
 
-    def scaled(self, factor: float) -> "Ellipse":
+    def scaled(self, factor: float) -> Ellipse:
         return Ellipse(self.w * factor, self.h * factor, self.slant)
 
-    def towards(self, other: "Ellipse", share: float) -> "Ellipse":
+    def towards(self, other: Ellipse, share: float) -> Ellipse:
         w, h = (mine * (theirs / mine) ** share for mine, theirs in ((self.w, other.w), (self.h, other.h)))
         return Ellipse(w, h, self.slant + share * (other.slant - self.slant))
 

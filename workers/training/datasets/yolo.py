@@ -26,7 +26,7 @@ def class_names(folder: Path) -> dict[int, str] | None:
             if isinstance(settings, dict) and (names := settings.get("names")):
                 pairs = names.items() if isinstance(names, dict) else enumerate(names)
                 return {int(number): str(name) for number, name in pairs}
-        except (yaml.YAMLError, ValueError, TypeError):
+        except yaml.YAMLError, ValueError, TypeError:
             raise BadInput(f"{path} is not YAML with a list of class names.") from None
     return None
 

@@ -57,7 +57,7 @@ def parse(document: bytes) -> Element | None:
     parser.EntityDeclHandler = refuse_entities
     try:
         parser.Parse(document.lstrip(), True)
-    except (expat.ExpatError, ValueError, LookupError):
+    except expat.ExpatError, ValueError, LookupError:
         return None
     return builder.close()
 
@@ -127,7 +127,7 @@ class Soap:
                         break
         except requests.Timeout:
             raise LinkFault("The camera does not answer.") from None
-        except (OSError, ValueError, LookupError, TypeError):  # the last two: a malformed Digest challenge
+        except OSError, ValueError, LookupError, TypeError:  # the last two: a malformed Digest challenge
             if again:  # cameras close idle connections without warning, and every call is safe to repeat
                 return self._post(url, name, body, with_token, again=False)
             raise LinkFault("The camera cannot be reached, or does not speak HTTP on this port.") from None
