@@ -30,7 +30,7 @@ class TomlFile:
     text: str = field(repr=False)
     table: dict[str, Any] = field(repr=False)
 
-    def convert(self, kind: type[T]) -> T:
+    def convert[T](self, kind: type[T]) -> T:
         try:
             value = msgspec.convert(self.table, kind)
         except msgspec.ValidationError as error:

@@ -50,7 +50,7 @@ class Address:
         login = unquote(parts.username or ""), unquote(parts.password or "")
         return cls(scheme, host, port, parts.path, shown, dict(parse_qsl(parts.query, True)), *login)
 
-    def options_as(self, kind: type[Options], **defaults: Any) -> Options:
+    def options_as[Options: msgspec.Struct](self, kind: type[Options], **defaults: Any) -> Options:
         if not set(self.options) <= set(kind.__struct_fields__):
             raise BadInput(f"{self.shown} has an unknown option. Choose from {', '.join(kind.__struct_fields__)}.")
         try:

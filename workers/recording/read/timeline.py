@@ -147,7 +147,7 @@ class Timeline:
     def gap_at(self, time_s: float) -> Gap | None:
         return next((gap for gap in self.gaps if gap.start_s <= time_s < gap.end_s), None)
 
-    def _all(self, kind: type[Kind]) -> list[Kind]:
+    def _all[Kind: records.Event](self, kind: type[Kind]) -> list[Kind]:
         return sorted((event for event in self.events if isinstance(event, kind)), key=lambda event: event.t_ms)
 
     def _run_end_s(self, t_ms: int) -> float:
