@@ -33,7 +33,7 @@ class Trial:
     seeds: Sequence[int] = (0,)
     size: Size = (1920, 1080)
 
-    def either(self, short: Choice, full: Choice) -> Choice:
+    def either[Choice](self, short: Choice, full: Choice) -> Choice:
         return full if self.full else short
 
     def camera(
