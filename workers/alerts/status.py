@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from workers.model.messages.control import CalibrationStatus, ControlStatus
 from workers.model.messages.health import MountStatus
 from workers.model.messages.recording import RecordingStatus
+from workers.model.messages.situation import Situation
 from workers.model.messages.tracking import TrackingReport
 from workers.model.messages.video import FrameReady, VideoStatus
 from workers.model.stage import Message
@@ -22,6 +23,7 @@ class StationStatus:
         self.control: ControlStatus | None = None
         self.recording: RecordingStatus | None = None
         self.calibration: CalibrationStatus | None = None
+        self.situation: Situation | None = None
         self.linked_once = False
         self.mount_fault = ""
         self.newest: FrameReady | None = None
@@ -49,6 +51,8 @@ class StationStatus:
                     self.recording = message
                 case CalibrationStatus():
                     self.calibration = message
+                case Situation():
+                    self.situation = message
                 case MountStatus():
                     self.mount_fault = message.fault
 
