@@ -101,7 +101,7 @@ class PlanModel:
         return PlanTrack(at_m, position.error_m, item.confirmed, label, [point for _, point in trail])
 
     def _lines(self, item: SiteObject, situation: Situation) -> list[PlanLine]:
-        found = []
+        found: list[PlanLine] = []
         for line in item.lines:
             start_m, heading = self._flat(situation.camera(line.camera).place), math.radians(line.direction.pan_deg)
             length_m = math.dist(start_m, self._flat(item.position.place)) if item.position else 0.9 * self.reach_m

@@ -46,7 +46,7 @@ def _jink(rng: Rng, view: Backdrop, focal_px: float) -> Scene:
 
 
 def _crossing(rng: Rng, view: Backdrop, focal_px: float) -> Scene:
-    way, speed_mps = rng.choice([-1, 1]), rng.uniform(6, 9)
+    way, speed_mps = int(rng.choice([-1, 1])), rng.uniform(6, 9)
     leg = first_leg(90 / speed_mps, (-30 * way, rng.uniform(16, 24), 65), (way * speed_mps, 0, 0))
     pass_s = 120 / speed_mps + 2 * speed_mps / leg.acceleration_mps2
     return Scene((Flier(flown(shuttle(leg, pass_s)), seed=_seed(rng)),), backdrop=view)

@@ -32,7 +32,7 @@ class Learner:
     """Filters learn by Muon and keep unit length, so `rate` is the angle that a step turns them. The rest use Adam."""
 
     def __init__(self, network: nn.Module, device: torch.device, keep_statistics: bool):
-        self.network = network.to(device).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network = network.to(device).to(memory_format=torch.channels_last)
         self._device, self._bfloat16 = device, _has_fast_bfloat16(device)
         units = [unit for unit in network.modules() if isinstance(unit, Unit)]
         for unit in units:
