@@ -69,7 +69,9 @@ class SequenceSampler:
         random, drawn = self._random, flight.source == DRAWN
         lifted = drawn or scale < 0.7 or random.random() < 0.3
         if lifted:
-            squares = (squares - np.median(squares[::5, ::5], axis=(0, 1))) * self._taper
+            sparse = squares[::5, ::5]
+            level: np.ndarray = np.median(sparse, axis=(0, 1))  # as one expression, this takes mypy many minutes
+            squares = (squares - level) * self._taper
         sigma_px = math.sqrt(max((random.uniform(0.35, 0.9) / scale) ** 2 - 0.4 * (not drawn), 0.1))
         step = 3 if scale < 0.25 else 1
         if step > 1:  # or the blur would spill out of the square
