@@ -15,7 +15,8 @@ from workers.cli.detect import detect
 from workers.cli.doctor import doctor
 from workers.cli.evaluate.cameras import cameras
 from workers.cli.evaluate.field import field
-from workers.cli.evaluate.footage import footage
+from workers.cli.evaluate.figures import figures
+from workers.cli.evaluate.footage import footage, stills
 from workers.cli.evaluate.meanshift import meanshift
 from workers.cli.evaluate.paper import paper
 from workers.cli.evaluate.pointing import pointing
@@ -44,7 +45,9 @@ app.command()(detect)
 app.command()(train)
 app.command()(export)
 app.add_typer(sightings, name="sightings")
+evaluate.command()(figures)
 evaluate.command()(footage)
+evaluate.command()(stills)
 evaluate.command()(paper)
 evaluate.command()(tracking)
 evaluate.command()(pointing)

@@ -19,4 +19,4 @@ class Figure(NamedTuple):
         bounds = (("at least", self.least), ("at most", self.most))
         goal = " and ".join(f"{word} {bound:.4g}" for word, bound in bounds if math.isfinite(bound))
         verdict = f"  ({'met' if self.met else 'MISSED'}: {goal})" if goal else ""
-        return f"{self.name:<56}{self.value:>9.4g} {self.unit}{verdict}"
+        return f"{self.name:<54}  {self.value:>9.4g} {self.unit}{verdict}"

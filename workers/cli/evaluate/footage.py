@@ -1,21 +1,29 @@
-"""`evader evaluate footage`: trackers side by side on labelled clips."""
+"""`evader evaluate footage` and `stills`: trackers on labelled clips, and the detector on labelled pictures."""
 
 import math
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 import typer
 
-from workers.cli.common import BAD_INPUT, JsonOption, ModelOption, complain, progress_bar
+from workers.cli.common import BAD_INPUT, JsonOption, ModelOption, complain, progress_bar, show_figures
 from workers.cli.track import BOXED_PROFILES, JobsOption
 from workers.detection.classes import means_drone
+from workers.evaluation.figure import Figure
 from workers.model.cores import cores
 from workers.model.errors import BadInput
 from workers.model.geometry import Box
 from workers.model.site import PROFILES
 
-HEADINGS = ("Clips", "Tracker", "Box given", "Copy", "Held", "Wrong", "False", "State accuracy", "Lock (s)", "CPU (ms)")
+if TYPE_CHECKING:
+    from workers.training.datasets.labels import Labelled
+
+HEADINGS = (
+    *("Clips", "Tracker", "Box given", "Copy"),
+    *("Held", "Wrong", "False", "State accuracy", "Lock (s)", "CPU (ms)", "False alarms"),
+)
 
 
 def footage(
@@ -24,6 +32,7 @@ def footage(
     copies: Annotated[str, typer.Option(help="Of original, mirrored, smaller, larger, darkened, shaken.")] = "original",
     box: Annotated[bool | None, typer.Option(help="Only with, or only without, the first box.")] = None,
     seconds: Annotated[float | None, typer.Option(min=0.1, help="Use only this much of each clip.")] = None,
+    live: Annotated[bool, typer.Option("--live", help="Use no hindsight.")] = False,
     clips: Annotated[bool, typer.Option("--clips", help="Give each clip's figures too.")] = False,
     jobs: JobsOption = None,
     model: ModelOption = None,
@@ -37,7 +46,7 @@ def footage(
 
     labelled, unread = _read(folder)
     trials = [
-        ClipTrial(clip, labels, tracker, boxed, copy, seconds or math.inf, model)
+        ClipTrial(clip, labels, tracker, boxed, copy, seconds or math.inf, model, live)
         for copy in _choices(copies, tuple(COPIES), "copy")
         for boxed in ((False, True) if box is None else (box,))
         for tracker in _choices(trackers, (*PROFILES, *OPENCV), "tracker")
@@ -58,6 +67,31 @@ def footage(
         raise typer.Exit(BAD_INPUT)
 
 
+def stills(
+    tables: Annotated[list[Path], typer.Argument(help="CSV files of file,label,x,y,w,h, beside their pictures.")],
+    model: ModelOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Score `evader detect` on the pictures that each file labels."""
+    from workers.evaluation.footage.stills import average_precision, detected
+    from workers.training.datasets.tables import read_table
+
+    def figures(table: Path) -> Iterator[Figure]:
+        labels = {entry.path.resolve(): _drones(entry) for entry in read_table(table) if entry.frame is None}
+        if not any(labels.values()):
+            raise BadInput(f"{table} labels no drone in a still picture.")
+        name, found = f"{table.resolve().parent.name}/{table.name}", detected(list(labels), model)
+        yield Figure(f"{name}: drones", sum(map(len, labels.values())))
+        yield Figure(f"{name}: detections", len(found))
+        yield Figure(f"{name}: average precision", average_precision(found, labels))
+
+    show_figures((figure for table in tables for figure in figures(table)), json)
+
+
+def _drones(entry: Labelled) -> list[Box]:
+    return [Box(*one.box) for one in entry.objects if one.name == "target" or means_drone(one.name)]
+
+
 def _read(folder: Path) -> tuple[dict[Path, dict[int, list[Box]]], list[str]]:
     """The drones in each frame of each clip, and what was wrong with the label files that could not be read."""
     from workers.training.datasets.tables import clip_beside, read_table
@@ -70,12 +104,7 @@ def _read(folder: Path) -> tuple[dict[Path, dict[int, list[Box]]], list[str]]:
     labelled, unread = {}, []
     for table, clip in clips.items():
         try:
-            labelled[clip] = {
-                entry.frame or 0: [
-                    Box(*one.box) for one in entry.objects if one.name == "target" or means_drone(one.name)
-                ]
-                for entry in read_table(table)
-            }
+            labelled[clip] = {entry.frame or 0: _drones(entry) for entry in read_table(table)}
         except BadInput as problem:
             unread.append(str(problem))
     return labelled, unread

@@ -27,7 +27,7 @@ def meanshift(
 
     from workers.evaluation.meanshift.experiments import run_experiments
     from workers.evaluation.meanshift.race import time_updates
-    from workers.evaluation.meanshift.report import plot, tables
+    from workers.evaluation.meanshift.report import plot, summary, tables
 
     cv2.setNumThreads(1)
     if race is not None or box is not None:
@@ -43,5 +43,7 @@ def meanshift(
         typer.echo(text := tables(results))
         page.write_text(f"{text}\n\n<!-- {SIGNATURE} -->\n", encoding="utf-8")
     plot(results, out / "meanshift.png")
+    typer.echo()
+    show_figures(summary(results), False)
     if json:
         typer.echo(msgspec.json.encode(results).decode())

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, dropwhile, takewhile
 from pathlib import Path
@@ -25,6 +25,7 @@ from workers.offline.hindsight import with_hindsight
 from workers.offline.track_files import networks_for
 
 OPENCV = ("csrt", "kcf", "mosse")
+_COMBINED: dict[str, Callable[[list[float]], float]] = {"first_lock_s": median, "false_alarms": sum}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,7 @@ class ClipTrial:
     copy: str
     seconds: float
     model: Path | None
+    live: bool = False  # with no hindsight
 
 
 class ClipScore(Struct, frozen=True):
@@ -51,6 +53,7 @@ class ClipScore(Struct, frozen=True):
     state_accuracy: float | None
     first_lock_s: float | None  # live, with no hindsight; None if it never locked
     cpu_ms: float | None  # a frame, decoding included
+    false_alarms: int | None  # in a clip with no drone, even those taken back; a camera's is their sum
 
 
 def is_on(box: Box, label: Box) -> bool:
@@ -75,6 +78,7 @@ def _score(trial: ClipTrial, shown: Iterator[tuple[Frame, list[Box]]]) -> ClipSc
         return None
     truth: list[tuple[float, list[Box]]] = []
     live: list[Box | None] = []
+    alarms: list[object] = []
 
     def frames() -> Iterator[Frame]:
         for frame, boxes in chain([first], shown):
@@ -90,10 +94,12 @@ def _score(trial: ClipTrial, shown: Iterator[tuple[Frame, list[Box]]]) -> ClipSc
     if trial.tracker in OPENCV:
         live = boxes = list(_opencv(trial.tracker, frames(), first[1][0]))
     else:
-        reports = track_frames(frames(), Site(profile=trial.tracker), networks_for(trial.model, 1), box)
-        boxes = [_box_of(report) for report in with_hindsight(noted(reports), trial.boxed)]
+        site, networks = Site(profile=trial.tracker), networks_for(trial.model, 1)
+        reports = noted(track_frames(frames(), site, networks, box, lambda _, number: alarms.append(number)))
+        boxes = list(map(_box_of, reports if trial.live else with_hindsight(reports, trial.boxed)))
     cpu_ms = 1000 * (time.process_time() - started_s) / len(truth)
-    return ClipScore(trial.clip.stem, trial.tracker, trial.boxed, trial.copy, *judge(boxes, live, truth), cpu_ms)
+    figures = *judge(boxes, live, truth), cpu_ms, None if any(trial.labels.values()) else len(alarms)
+    return ClipScore(trial.clip.stem, trial.tracker, trial.boxed, trial.copy, *figures)
 
 
 def _box_of(report: TrackingReport) -> Box | None:
@@ -132,14 +138,14 @@ def _opencv(name: str, frames: Iterator[Frame], box: Box) -> Iterator[Box | None
 
 
 def by_camera(scores: Iterable[ClipScore]) -> list[ClipScore]:
-    """Means over the clips whose names begin alike, up to the first underscore. Time to lock is a median."""
+    """Means, but for _COMBINED, over the clips whose names begin alike, up to the first underscore."""
     groups = defaultdict(list)
     for score in scores:
         groups[score.name.split("_")[0], score.tracker, score.boxed, score.copy].append(score)
 
-    def of(group: list[ClipScore], figure: str) -> float | None:
+    def of(group: list[ClipScore], figure: str) -> Any:
         values = [value for score in group if (value := getattr(score, figure)) is not None]
-        return None if not values else median(values) if figure == "first_lock_s" else fmean(values)
+        return _COMBINED.get(figure, fmean)(values) if values else None
 
     figures = ClipScore.__struct_fields__[4:]
     return [ClipScore(*key, *(of(group, figure) for figure in figures)) for key, group in groups.items()]

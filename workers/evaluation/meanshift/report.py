@@ -1,9 +1,11 @@
 """The mean-shift experiments as Markdown tables and a plot, beside the published values."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean, median
 
+from workers.evaluation.figure import Figure
 from workers.evaluation.meanshift.experiments import (
     COLOUR,
     DISTANCES_M,
@@ -75,6 +77,17 @@ def tables(results: Results) -> str:
         ),
     )
     return "\n\n".join(sections)
+
+
+def summary(results: Results) -> Iterator[Figure]:
+    for name in _TRACKERS:
+        for setting, rows in ("Table 1", results.speeds), ("similar colours", results.similar):
+            yield Figure(f"{name}: held, {setting}", fmean(cell[name] for row in rows for cell in row))
+        yield Figure(f"{name}: held, worst lighting", min(cell[name] for cell in results.lightings.values()))
+    yield Figure("published: held, Table 1", fmean(share for row in PUBLISHED for share in row))
+    for name, scores in results.chases.items():
+        in_view = fmean(score.in_view for score in scores)
+        yield Figure(f"{name}: in view, the chase", in_view, least=0.99 if name == COLOUR else -math.inf)
 
 
 def plot(results: Results, path: Path) -> None:
