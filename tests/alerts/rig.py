@@ -12,7 +12,7 @@ from workers.alerts.health import HealthMonitor
 from workers.alerts.stage import AlertsStage
 from workers.alerts.status import StationStatus
 from workers.config.sites import AlertOptions
-from workers.evaluation.unattended.site_run import waited_s
+from workers.evaluation.station.launching import waited_s
 from workers.model.frame import Frame, RecentFrames
 from workers.model.geometry import Bearing, Box
 from workers.model.messages.control import ControlStatus, Mode

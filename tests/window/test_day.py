@@ -97,10 +97,12 @@ def take_over_and_hand_back(operator, field):
 
 
 def lose_the_link_and_recover(operator, field):
-    field.frozen = field.emulator.faults.cut = True
+    field.spoil_video(frozen=True)
+    field.emulator.faults.cut = True
     operator.until(lambda: operator.readout("link") == "DOWN" and operator.window.video.scene.notice)
     operator.until(lambda: len(operator.state.alarms.faults) >= 2)
-    field.frozen = field.emulator.faults.cut = False
+    field.spoil_video()
+    field.emulator.faults.cut = False
     operator.until(lambda: operator.readout("link") == "OK" and operator.mode == "FOLLOWING")
     operator.until(lambda: operator.readout("recording") == "RECORDING")
 

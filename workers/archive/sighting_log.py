@@ -10,7 +10,7 @@ from typing import NamedTuple
 from workers.archive.sessions import fingerprint, read_events, sessions_in
 from workers.capture.source import is_clip
 from workers.model.address import scheme_of
-from workers.model.errors import BadInput
+from workers.model.errors import BadInput, check_known
 from workers.model.overlay import compass_deg
 from workers.recording.format.additions import LABELS, Labelled, append, read_labels
 from workers.recording.read.log_reader import LogReader
@@ -120,8 +120,7 @@ class SightingLog:
         raise BadInput(f"There is no sighting {name} in {self.folder}. Give it as it is listed: SESSION/NUMBER.")
 
     def set_label(self, name: str, label: str, utc_s: float) -> None:
-        if label not in LABEL_NAMES:
-            raise BadInput(f"There is no label {label!r}. Choose from {', '.join(LABEL_NAMES)}.")
+        check_known("label", LABEL_NAMES, label)
         session, sighting = self.locate(name)
         try:
             append(session / LABELS, Labelled(round(utc_s, 3), sighting.number, label))

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from workers.cli.common import JsonOption, make_folder, progress_bar, show_figures
-from workers.model.errors import BadInput
+from workers.model.errors import BadInput, check_known
 
 PARTS = {
     "track": "offline:against_baselines",
@@ -35,8 +35,7 @@ def bench(
     """Time each feature as users call it, on drawn footage. Run it on an otherwise idle machine."""
     from workers.evaluation.bench.studio import Studio
 
-    if unknown := set(parts or ()) - set(PARTS):
-        raise BadInput(f"There is no benchmark {min(unknown)!r}. Choose from {', '.join(PARTS)}.")
+    check_known("benchmark", PARTS, *parts or ())
     try:
         command = tuple(shlex.split(baseline))
     except ValueError as error:

@@ -9,7 +9,7 @@ import msgspec
 import typer
 
 from workers.evaluation.figure import Figure
-from workers.model.errors import BadInput
+from workers.model.errors import BadInput, check_known
 from workers.model.site import PROFILES
 
 if TYPE_CHECKING:
@@ -20,8 +20,8 @@ LAUNCHED_S = time.monotonic()
 
 
 def known_profile(name: str | None) -> str | None:
-    if name is not None and name not in PROFILES:
-        raise BadInput(f"There is no profile {name!r}. Choose from {', '.join(PROFILES)}.")
+    if name is not None:
+        check_known("profile", PROFILES, name)
     return name
 
 

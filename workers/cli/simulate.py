@@ -8,7 +8,7 @@ import typer
 
 from workers.cli.common import JsonOption, ModelOption, ProfileOption, progress_bar
 from workers.cli.track import BOXED_PROFILES
-from workers.model.errors import BadInput
+from workers.model.errors import BadInput, check_known
 
 if TYPE_CHECKING:
     from workers.evaluation.simulation_run import PointingScore
@@ -98,8 +98,7 @@ def _chase(profile: str, seed: int, yard: str, seconds: float, json: bool) -> No
     profile = "colour" if profile == "default" else profile
     if profile not in BOXED_PROFILES:
         raise BadInput(f"The {profile} profile looks for drones. For the rover, choose colour or meanshift.")
-    if yard not in SETTINGS:
-        raise BadInput(f"There is no yard {yard!r}. Choose from {', '.join(SETTINGS)}.")
+    check_known("yard", SETTINGS, yard)
     chase = Chase(profile, seed, yard)
     with progress_bar() as progress:
         score = score_chase(chase.step() for _ in progress.track(range(round(seconds * FPS)), description="Chasing"))

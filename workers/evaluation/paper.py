@@ -20,7 +20,7 @@ DETECTOR_SOURCES = ("crop", "frame 800", "frame 416", "scan", "verify")
 WIDE_FOCAL_MM = 4.7  # usual for a 20x block camera; the paper plots zoom as focal length
 
 
-class Sample(Struct, frozen=True):
+class BoxErrors(Struct, frozen=True):
     """One frame. Errors are of the box's left, top, width and height, in pixels divided by the zoom."""
 
     time_s: float
@@ -52,7 +52,7 @@ class Row(Struct, frozen=True):
 PUBLISHED = Row("published", 831, 95, 100 * 95 / 926, None, 1675)
 
 
-def fly(profile: str, seed: int, frames: int, size: Size, advance: Callable[[], object]) -> tuple[Row, list[Sample]]:
+def fly(profile: str, seed: int, frames: int, size: Size, advance: Callable[[], object]) -> tuple[Row, list[BoxErrors]]:
     camera, samples = make_camera("airborne", seed, size=size), []
     widest = math.tan(math.radians(camera.calibration.fov[0][1]) / 2)
     with SimulationRun(camera, Site(profile=profile)) as flight:
@@ -63,14 +63,14 @@ def fly(profile: str, seed: int, frames: int, size: Size, advance: Callable[[], 
             track, true = sighting_of(step.report) if step.report else None, shown.target.box if shown.target else None
             if track and true:
                 errors_px = tuple((a - b) / zoom for a, b in zip(astuple(track.box), astuple(true), strict=True))
-                samples.append(Sample(step.time_s, zoom, track.source, errors_px))
+                samples.append(BoxErrors(step.time_s, zoom, track.source, errors_px))
             else:
-                samples.append(Sample(step.time_s, zoom))
+                samples.append(BoxErrors(step.time_s, zoom))
             advance()
         return _row(profile, samples, flight.score().in_view), samples
 
 
-def _row(profile: str, samples: list[Sample], in_view: float | None) -> Row:
+def _row(profile: str, samples: list[BoxErrors], in_view: float | None) -> Row:
     kinds = Counter(sample.kind for sample in samples)
     identified = kinds["detector"] + kinds["assisted"]
     errors = [sample.errors_px for sample in samples if sample.source]
@@ -81,7 +81,7 @@ def _row(profile: str, samples: list[Sample], in_view: float | None) -> Row:
     )
 
 
-def plot(flights: dict[str, list[Sample]], path: Path) -> None:
+def plot(flights: dict[str, list[BoxErrors]], path: Path) -> None:
     """A row for each profile."""
     panels = []
     for profile, samples in flights.items():

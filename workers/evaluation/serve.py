@@ -29,8 +29,7 @@ _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 90)
 class Served:
     """A context manager. The fliers wait for the first viewer, and the score counts from then on.
 
-    `hidden` draws the motors, the lens and the delay from the seed. Set `frozen` and no picture is sent, though the
-    connection stays open; set `stuck` and the last one is sent again and again.
+    `hidden` draws the motors, the lens and the delay from the seed.
     """
 
     def __init__(
@@ -51,7 +50,7 @@ class Served:
         calibration = true_calibration(target, model if delay_s is None else replace(model, delay_s=delay_s))
         scene = dataclasses.replace(scene, fliers=tuple(map(self._waiting, scene.fliers)))
         self.camera = SimulatedCamera(scene, calibration, size, seed=seed, capabilities=target.capabilities)
-        self.frozen = self.stuck = False
+        self._frozen = self._stuck = False
         self._protocol, self._host, self._faults = protocol, host, faults
         self._first_viewed_s = math.inf
         self._scorer = PointingScorer()
@@ -77,6 +76,10 @@ class Served:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
+    def spoil_video(self, frozen: bool = False, stuck: bool = False) -> None:
+        """`frozen` sends no picture, though the connection stays open. `stuck` sends the last one again and again."""
+        self._frozen, self._stuck = frozen, stuck
+
     def now_s(self) -> float:
         """The head's time."""
         return time.monotonic() - self._started_s
@@ -99,12 +102,12 @@ class Served:
         while not done.is_set():
             due_s = max(due_s + 1 / self.camera.fps, self.now_s())
             # Drawn ahead of its moment, so that drawing adds nothing to the delay.
-            if self._video.viewers and not (self.frozen or self.stuck):
+            if self._video.viewers and not (self._frozen or self._stuck):
                 self._first_viewed_s = min(self._first_viewed_s, due_s)
                 picture = self.camera.frame(round(due_s * self.camera.fps), due_s).bgr()
                 jpeg = cv2.imencode(".jpg", picture, _JPEG)[1].tobytes()
             done.wait(due_s - self.now_s())
-            if jpeg and not self.frozen:
+            if jpeg and not self._frozen:
                 self._video.show(jpeg)
             if due_s >= self._first_viewed_s:
                 self._scorer.add(self.camera.truth(due_s), self.camera.head.drive.moving)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from workers.cli.common import JsonOption, show_figures
-from workers.model.errors import BadInput
+from workers.model.errors import check_known
 
 
 def cameras(
@@ -25,7 +25,6 @@ def cameras(
 
     cv2.setNumThreads(1)
     schemes, faults = [scheme_for(name) for name in protocol or PROTOCOLS], fault or list(trials.FAULTS)
-    if unknown := [name for name in faults if name not in trials.FAULTS]:
-        raise BadInput(f"There is no fault {unknown[0]!r}. Choose from {', '.join(trials.FAULTS)}.")
+    check_known("fault", trials.FAULTS, *faults)
     figures = trials.measure(schemes, seconds if following else 0, faults if stopping else [], seed)
     show_figures(figures, as_json)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from workers.cli.common import JsonOption, show_figures
-from workers.model.errors import BadInput
+from workers.model.errors import check_known
 
 
 def field(
@@ -22,8 +22,7 @@ def field(
     from workers.evaluation.field.table import TRIALS
     from workers.evaluation.field.trial import Trial
 
-    if unknown := [name for name in trial or () if name not in TRIALS]:
-        raise BadInput(f"There is no trial {unknown[0]!r}. Choose from {', '.join(TRIALS)}.")
+    check_known("trial", TRIALS, *trial or ())
     cv2.setNumThreads(1)
     setting = Trial(not short, range(first_seed, first_seed + seeds), (width // 2 * 2, round(width * 9 / 32) * 2))
     show_figures((figure for name in trial or TRIALS for figure in TRIALS[name](setting)), json)

@@ -6,14 +6,12 @@ from typing import Annotated
 import typer
 
 from workers.cli.common import BAD_INPUT, complain
-from workers.model.errors import BadInput
+from workers.model.errors import BadInput, check_known
 
 
 def figures(
     sections: Annotated[list[str] | None, typer.Argument(help="Sections of the recipe.  [default: all]")] = None,
-    data: Annotated[
-        Path | None, typer.Option(help="Labelled footage and stills: DATA in the recipe.")
-    ] = None,
+    data: Annotated[Path | None, typer.Option(help="Labelled footage and stills: DATA in the recipe.")] = None,
     recipe: Annotated[Path, typer.Option(help="The page is written beside it, as .md.")] = Path("docs/figures.toml"),
     drop: Annotated[bool, typer.Option("--drop", help="Take these sections off the page instead.")] = False,
 ) -> None:
@@ -25,8 +23,7 @@ def figures(
     if drop and not sections:
         raise BadInput("--drop needs the names of sections.")
     for name in (names := sections or list(known.sections)):
-        if name not in known.sections:
-            raise BadInput(f"There is no section {name!r}. Choose from {', '.join(known.sections)}.")
+        check_known("section", known.sections, name)
         if known.sections[name].needs_data and not (data or drop):
             raise BadInput(f"The section {name} needs --data.")
     write_page(page, known, dict.fromkeys(names if drop else ()))

@@ -13,7 +13,7 @@ from workers.cli.track import BOXED_PROFILES, JobsOption
 from workers.detection.classes import means_drone
 from workers.evaluation.figure import Figure
 from workers.model.cores import cores
-from workers.model.errors import BadInput
+from workers.model.errors import BadInput, check_known
 from workers.model.geometry import Box
 from workers.model.site import PROFILES
 
@@ -112,7 +112,5 @@ def _read(folder: Path) -> tuple[dict[Path, dict[int, list[Box]]], list[str]]:
 
 def _choices(text: str, known: tuple[str, ...], kind: str) -> list[str]:
     names = list(dict.fromkeys(name.strip() for name in text.split(",")))
-    for name in names:
-        if name not in known:
-            raise BadInput(f"There is no {kind} {name!r}. Choose from {', '.join(known)}.")
+    check_known(kind, known, *names)
     return names

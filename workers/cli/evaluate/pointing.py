@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from workers.cli.common import JsonOption, make_folder, show_figures
-from workers.model.errors import BadInput
+from workers.model.errors import check_known
 
 PARTS = ("jink", "airborne", "uncalibrated", "birds", "calibration", "sweeps", "gains", "live")
 SWEEP_SEEDS = 3
@@ -32,8 +32,7 @@ def pointing(
     from workers.simulation.camera import DEFAULT_SIZE
     from workers.simulation.emulators.registry import target_for
 
-    if unknown := [name for name in part or () if name not in PARTS]:
-        raise BadInput(f"There is no part {unknown[0]!r}. Choose from {', '.join(PARTS)}.")
+    check_known("part", PARTS, *part or ())
     target_for(protocol)
     make_folder(out)
     cv2.setNumThreads(1)

@@ -14,8 +14,9 @@ from pathlib import Path
 from workers.config.sites import SavedCamera, SavedSite
 from workers.evaluation.bench.studio import Studio, Take
 from workers.evaluation.figure import Figure
+from workers.evaluation.station.launching import waited_s
 from workers.evaluation.station.streaming import free_port
-from workers.evaluation.unattended.site_run import SiteRun, waited_s
+from workers.evaluation.unattended.site_run import SiteRun
 
 SPARE_S, SETTLING_S, ASKING_S, STALL_S = 30, 3.0, 0.2, 2.0
 

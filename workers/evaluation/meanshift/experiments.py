@@ -60,7 +60,7 @@ def _portrait(setting: str, seed: int) -> tuple[Frame, Box]:
 def _thesis_tracker(setting: str, seed: int, start: Box, shifts: int = MOST_SHIFTS) -> MeanShift:
     """Its histogram and kernel are made beforehand, at the range at which the thesis says that the kernel fits."""
     tracker = MeanShift(*_portrait(setting, seed), search=False, shifts=shifts)
-    tracker.centre = start.centre
+    tracker.place(start.centre)
     return tracker
 
 

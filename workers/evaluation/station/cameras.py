@@ -149,7 +149,7 @@ def time_to_stop(protocol: str, fault: str, seed: int, size: Size = DEFAULT_SIZE
     with Served("crossing", protocol, seed, size=size) as served, HostedStation(served, by_hand) as station:
         head = served.camera.head
         if isinstance(served.emulator, OnvifEmulator):
-            served.emulator.times_out = False  # no emulator may do Evader's work for it
+            served.emulator.ignore_timeouts()  # no emulator may do Evader's work for it
 
         def slewing() -> bool:
             return (by_hand or station.mode is Mode.FOLLOWING) and abs(head.rates(served.now_s())[0]) > _SLEW_DPS
@@ -169,9 +169,9 @@ def time_to_stop(protocol: str, fault: str, seed: int, size: Size = DEFAULT_SIZE
 def _strike(part: str, served: Served, station: HostedStation) -> None:
     match part:
         case "frozen":
-            served.frozen = True
+            served.spoil_video(frozen=True)
         case "stuck":
-            served.stuck = True
+            served.spoil_video(stuck=True)
         case "stall":
             station.suspend(Role.CONTROL)
         case _:

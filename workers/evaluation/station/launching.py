@@ -1,10 +1,11 @@
 """Runs Evader as a user would, in a process of its own, and measures what that costs."""
 
+import math
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from workers.model.errors import BadInput
 
 EVADER = (sys.executable,) if getattr(sys, "frozen", False) else (sys.executable, "-m", "evader_gui")
 SAMPLE_S = 0.2
+PATIENCE_S = 90.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,31 @@ def family(process: psutil.Process) -> list[psutil.Process]:
     with suppress(psutil.NoSuchProcess):
         return [process, *process.children(recursive=True)]
     return []
+
+
+def kill_together(process: psutil.Process) -> float:
+    """Returns UTC. The whole family is frozen first, so that none sees another die and closes its files in order."""
+    processes, killed_utc_s = family(process), time.time()
+    for act in (psutil.Process.suspend, psutil.Process.kill):
+        for each in processes:
+            with suppress(psutil.NoSuchProcess):
+                act(each)
+    return killed_utc_s
+
+
+def waited_s(holds: Callable[[], object], most_s: float = PATIENCE_S) -> float:
+    """Infinity if it never does."""
+    started_s = time.monotonic()
+    while not holds():
+        if time.monotonic() - started_s > most_s:
+            return math.inf
+        time.sleep(0.05)
+    return time.monotonic() - started_s
+
+
+def require(holds: Callable[[], object], complaint: str) -> None:
+    if waited_s(holds) == math.inf:
+        raise BadInput(complaint)
 
 
 def resident_mb(processes: Iterable[psutil.Process]) -> float:

@@ -5,15 +5,13 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 from workers.evaluation.station.filming import film
-from workers.evaluation.station.launching import EVADER, cpu_s, family
-from workers.model.errors import BadInput
+from workers.evaluation.station.launching import EVADER, cpu_s, kill_together, require
 from workers.model.geometry import Size
 from workers.model.messages.recording import RecordingStatus
 from workers.model.site import Site
@@ -25,7 +23,7 @@ from workers.runtime.station import Station
 from workers.runtime.station_config import StationConfig
 from workers.simulation.scenarios import make_camera
 
-PATIENCE_S = 90.0
+SILENT = "The station recorded nothing."
 
 
 def write_clip(path: Path, size: Size, seconds: float) -> Path:
@@ -45,10 +43,10 @@ def crash(source: str, folder: Path, after_s: float) -> Crash:
     command = [*EVADER, "run", "--source", source, "--auto", "--record", str(session)]
     with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as station:
         try:
-            _await(lambda: (session / LOG).exists() and b'"picture"' in (session / LOG).read_bytes())
+            require(lambda: (session / LOG).exists() and b'"picture"' in (session / LOG).read_bytes(), SILENT)
             time.sleep(after_s)
         finally:
-            killed_utc_s = _kill_together(station)
+            killed_utc_s = kill_together(station)
     opened = Session(session)
     times_s = [moment.time_s for moment in opened.moments()]
     first_s = next(opened.history.frame_times_ms(0, round(1000 * opened.duration_s))) / 1000
@@ -69,24 +67,6 @@ def crashes(count: int, seed: int, done: Callable[[], None]) -> list[Crash]:
     return found
 
 
-def _await(condition: Callable[[], bool]) -> None:
-    deadline_s = time.monotonic() + PATIENCE_S
-    while not condition():
-        if time.monotonic() > deadline_s:
-            raise BadInput("The station recorded nothing.")
-        time.sleep(0.05)
-
-
-def _kill_together(station: psutil.Process) -> float:
-    """Returns UTC. All are frozen first, so that none sees another die and closes its files in good order."""
-    processes, killed_utc_s = family(station), time.time()
-    for act in (psutil.Process.suspend, psutil.Process.kill):
-        for process in processes:
-            with suppress(psutil.NoSuchProcess):
-                act(process)
-    return killed_utc_s
-
-
 @dataclass(frozen=True, slots=True)
 class RecordingCost:
     """Shares of one core."""
@@ -104,7 +84,7 @@ def recording_cost(clip: Path, folder: Path, seconds: float) -> RecordingCost:
 
 def _shares(plan: StationConfig, seconds: float) -> tuple[float, float, float]:
     with Station(plan) as station:
-        _await(lambda: station.frames.newest() is not None)
+        require(lambda: station.frames.newest() is not None, SILENT)
         time.sleep(2.0)
         workers = {role: psutil.Process(pid) for role, pid in station.pids.items()}
         start_s, before = time.monotonic(), _spent_s(workers)

@@ -59,12 +59,15 @@ class Trouble(NamedTuple):
         return [HandBack(status.followed) if status and status.followed is not None else GoHome()]
 
 
-class _Record:
+class _SoakTally:
     """One row for each round."""
 
     def __init__(self) -> None:
         self.memory_mb: list[float] = []
         self.runaways = self.chances = self.refound = 0
+
+    def note_trouble(self, trouble: Trouble, moving: bool) -> None:
+        self.runaways += trouble.must_stop and moving
 
     def note_calm(self, in_view_s: float, followed: bool) -> None:
         """The drone roams beyond the watched view, and what is not in the picture cannot be found."""
@@ -95,7 +98,7 @@ def _follows(status: ControlStatus | None) -> bool:
 
 
 def simulated(hours: float, size: Size, fps: float, seed: int, done: Callable[[float], None]) -> Iterator[Figure]:
-    chance, record, rounds = random.Random(seed), _Record(), max(1, round(hours * 3600 / ROUND_S))
+    chance, record, rounds = random.Random(seed), _SoakTally(), max(1, round(hours * 3600 / ROUND_S))
     camera = SimulatedCamera(make_scene("jink", seed, size), size=size, seed=seed, fps=fps)
     with SimulationRun(camera) as flight:
         for number in range(rounds):
@@ -104,7 +107,7 @@ def simulated(hours: float, size: Size, fps: float, seed: int, done: Callable[[f
             camera.head.jam(trouble.jammed, flight.now_s)
             for _ in range(round(trouble.seconds * fps)):
                 flight.step(video=not trouble.no_video)
-            record.runaways += trouble.must_stop and camera.head.drive.moving
+            record.note_trouble(trouble, camera.head.drive.moving)
             camera.head.jam(False, flight.now_s)
             flight.send(*trouble.hand_back(flight.status))
             calm = [(_in_view(step.truth), step.status) for step in flight.steps(ROUND_S - trouble.seconds)]
@@ -117,7 +120,7 @@ def simulated(hours: float, size: Size, fps: float, seed: int, done: Callable[[f
 
 def real(minutes: float, size: Size, seed: int, done: Callable[[float], None]) -> Iterator[Figure]:
     """Workers are killed in the first third only, since a restart would hide a leak."""
-    chance, record, rounds = random.Random(seed), _Record(), max(3, round(minutes * 60 / ROUND_S))
+    chance, record, rounds = random.Random(seed), _SoakTally(), max(3, round(minutes * 60 / ROUND_S))
     ages_s, descriptors, restarts, kills = [], [], 0, 0
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -153,15 +156,15 @@ def real(minutes: float, size: Size, seed: int, done: Callable[[float], None]) -
     yield Figure("real: shared memory left behind", len(left), "segments", most=0)
 
 
-def _suffer(trouble: Trouble, served: Served, station: Station, record: _Record) -> list[Message]:
-    served.frozen = trouble.no_video
+def _suffer(trouble: Trouble, served: Served, station: Station, record: _SoakTally) -> list[Message]:
+    served.spoil_video(frozen=trouble.no_video)
     served.camera.head.jam(trouble.jammed, served.now_s())
     for command in trouble.commands:
         station.send(command)
     received = _listen(station, STILL_AFTER_S)
-    record.runaways += trouble.must_stop and served.camera.head.drive.moving
+    record.note_trouble(trouble, served.camera.head.drive.moving)
     received += _listen(station, trouble.seconds - STILL_AFTER_S)
-    served.frozen = False
+    served.spoil_video()
     served.camera.head.jam(False, served.now_s())
     for command in trouble.hand_back(
         next((item for item in reversed(received) if isinstance(item, ControlStatus)), None)

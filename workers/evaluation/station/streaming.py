@@ -5,7 +5,6 @@ import socket
 import subprocess
 import tempfile
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ import av
 
 from workers.capture.clip import Clip
 from workers.capture.feeds import paced
+from workers.evaluation.station.launching import require
 from workers.model.errors import BadInput
 
 CONFIGURATION = """\
@@ -56,12 +56,11 @@ def streamed(clip: Path, port: int | None = None) -> Iterator[str]:
 
 
 def await_listening(port: int, program: str) -> None:
-    for _ in range(400):
+    def listening() -> bool:
         with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        time.sleep(0.05)
-    raise BadInput(f"{program} did not start.")
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    require(listening, f"{program} did not start.")
 
 
 def _publish(path: Path, url: str, done: threading.Event) -> None:

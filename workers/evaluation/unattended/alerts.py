@@ -11,8 +11,9 @@ from pathlib import Path
 from workers.archive.sighting_log import Query, SightingLog
 from workers.config.sites import SavedCamera, SavedSite
 from workers.evaluation.figure import Figure
+from workers.evaluation.station.launching import waited_s
 from workers.evaluation.unattended.peers import Mosquitto, Ntfy
-from workers.evaluation.unattended.site_run import SiteRun, waited_s
+from workers.evaluation.unattended.site_run import SiteRun
 
 JPEG = b"\xff\xd8"
 

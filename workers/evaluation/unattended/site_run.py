@@ -1,11 +1,8 @@
 """`evader run --site` with settings of its own, as a service would start it."""
 
 import json
-import math
 import os
 import subprocess
-import time
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
@@ -15,19 +12,7 @@ import psutil
 from workers.config.settings import Settings
 from workers.config.sites import SavedSite
 from workers.config.store import write_toml
-from workers.evaluation.station.launching import EVADER, family
-
-PATIENCE_S = 90.0
-
-
-def waited_s(holds: Callable[[], object], most_s: float = PATIENCE_S) -> float:
-    """Infinity if it never does."""
-    started_s = time.monotonic()
-    while not holds():
-        if time.monotonic() - started_s > most_s:
-            return math.inf
-        time.sleep(0.05)
-    return time.monotonic() - started_s
+from workers.evaluation.station.launching import EVADER, kill_together
 
 
 class SiteRun:
@@ -48,12 +33,7 @@ class SiteRun:
         return [event for event in map(json.loads, lines) if wanted.items() <= event.items()]
 
     def cut_power(self) -> None:
-        """Every process is frozen first, so that none sees another go."""
-        processes = family(self.process)
-        for act in (psutil.Process.suspend, psutil.Process.kill):
-            for process in processes:
-                with suppress(psutil.NoSuchProcess):
-                    act(process)
+        kill_together(self.process)
         self.process.wait()
 
     def __enter__(self) -> Self:

@@ -28,6 +28,11 @@ class Faults:
     stops_to_drop: int = 0  # this many of the next commands that halt an axis are lost
     seed: int = 0
 
+    def drop_stop(self) -> bool:
+        dropped = self.stops_to_drop > 0
+        self.stops_to_drop -= dropped
+        return dropped
+
 
 class Emulator(Protocol):
     address: str  # for --ptz
@@ -50,8 +55,7 @@ class EmulatedMotors:
     def move(self, now_s: float, **steps: int) -> bool:
         """False if the command is to be taken as lost."""
         before = self.head.drive
-        if self._faults.stops_to_drop and any(getattr(before, axis) and not step for axis, step in steps.items()):
-            self._faults.stops_to_drop -= 1
+        if any(getattr(before, axis) and not step for axis, step in steps.items()) and self._faults.drop_stop():
             return False
         self.head.command(replace(before, **steps), now_s)
         return True
@@ -65,7 +69,11 @@ class EmulatedMotors:
 class Device(ABC):
     """One protocol's camera. It knows no socket."""
 
-    stream = ""  # the video address to offer, where the protocol can
+    stream = ""
+
+    def offer(self, stream: str) -> None:
+        """The address of its video, where the protocol can tell it."""
+        self.stream = stream
 
     @abstractmethod
     def receive(self, data: bytes, now_s: float) -> list[bytes]:

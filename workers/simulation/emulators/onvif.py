@@ -26,7 +26,7 @@ class _Fault(Exception):
     """Its text is the ONVIF subcode."""
 
 
-class _Lost(Exception):
+class _Unanswered(Exception):
     """The request gets no answer, and its connection is closed."""
 
 
@@ -48,6 +48,9 @@ class OnvifEmulator:
         self._server = HttpServer(host, port, self._serve)
         self.address = f"onvif://{self._server.place}{query}"
 
+    def ignore_timeouts(self) -> None:
+        self.times_out = False
+
     def poll(self, now_s: float) -> None:
         with self._lock:
             self._now_s = now_s
@@ -66,7 +69,7 @@ class OnvifEmulator:
             self.received.append(document)
             status, body = self._respond(parse(document), http.headers.get("Authorization", ""))
             self._cross_line(self.faults.mute)
-        except _Lost:
+        except _Unanswered:
             http.close_connection = True
             return
         reply = envelope(body)
@@ -81,7 +84,7 @@ class OnvifEmulator:
 
     def _cross_line(self, barred: bool = False) -> None:
         if barred or self.faults.cut or self._chance.random() < self.faults.loss:
-            raise _Lost
+            raise _Unanswered
         time.sleep(self.faults.delay_s)
 
     def _respond(self, request: Element | None, authorization: str) -> tuple[int, str]:
@@ -153,7 +156,7 @@ class OnvifEmulator:
             for zoom in call.iterfind("Velocity/Zoom"):
                 steps["zoom"] = _step(zoom, "x", ZOOM_STEPS)
         if not self._motors.move(self._now_s, **steps):
-            raise _Lost
+            raise _Unanswered
 
 
 def _step(vector: Element, name: str, steps: int) -> int:

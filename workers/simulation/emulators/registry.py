@@ -4,7 +4,7 @@ import pkgutil
 
 from workers.control.drivers.links import place_of
 from workers.control.drivers.registry import SCHEMES, Target, check_address
-from workers.model.errors import BadInput
+from workers.model.errors import BadInput, check_known
 from workers.simulation.emulators.base import EmulatedMotors, Emulator, Faults, WireEmulator
 from workers.simulation.emulators.ports import CallingUdpPort, Port, SerialPort, TcpPort, UdpPort
 from workers.simulation.head import Head
@@ -21,10 +21,8 @@ _DEVICES = {
 
 
 def scheme_for(protocol: str) -> str:
-    scheme = PROTOCOLS.get(protocol, protocol)
-    if scheme not in SCHEMES:
-        raise BadInput(f"There is no protocol {protocol!r}. Choose from {', '.join(PROTOCOLS | SCHEMES)}.")
-    return scheme
+    check_known("protocol", PROTOCOLS | SCHEMES, protocol)
+    return PROTOCOLS.get(protocol, protocol)
 
 
 def target_for(protocol: str, options: str = "") -> Target:
@@ -53,7 +51,7 @@ def make_emulator(
     except (OSError, OverflowError, UnicodeError) as problem:
         raise BadInput(f"The emulator cannot use {place_of(host, port)}: {problem}.") from None
     device = _load(_DEVICES.get(scheme) or _DEVICES[scheme.partition("+")[0]])(motors, target.options)
-    device.stream = stream
+    device.offer(stream)
     calls = not isinstance(opened, UdpPort) or isinstance(opened, CallingUdpPort)
     return WireEmulator(f"{scheme}://{opened.place}{query}", opened, device, faults, calls)
 

@@ -20,7 +20,6 @@ SIZE, FPS, FOV_DEG = (480, 360), 6.0, 45.0
 FOCAL_PX = Pose(fov_deg=FOV_DEG).focal_px(SIZE[0])
 HALF_SIDE_M = 16.0
 CAMERA_HEIGHT_M = 0.6
-TARGET_HEIGHT_M = 0.55
 LEAST_SHOWING = 0.2  # of the target's box, for it to be in sight
 
 _WALL_M = 8.0

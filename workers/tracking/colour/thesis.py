@@ -64,6 +64,9 @@ class MeanShift:
         self._sides, self._search, self._shifts, self._lost = (box.w, box.h), search, shifts, False
         self._model = _Candidate(frame.bgr(), box.centre, box.w, box.h).histogram
 
+    def place(self, centre: Point) -> None:
+        self.centre = centre
+
     def update(self, frame: Frame, warp: np.ndarray = STILL) -> Sighting | None:
         """The thesis's tracker takes no account of the camera's movement."""
         picture, searching = frame.bgr(), self._lost and self._search
