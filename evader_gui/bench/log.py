@@ -20,11 +20,14 @@ def time_the_log(folder: str) -> dict[str, float]:
     while window.kit is None:
         app.processEvents()
 
+    cpu_s = []
+
     def painted_s(act: Callable[[], object]) -> float:
-        started_s = time.perf_counter()
+        started_s, before_s = time.perf_counter(), time.process_time()
         act()
         app.processEvents()
         window.repaint()
+        cpu_s.append(time.process_time() - before_s)
         return time.perf_counter() - started_s
 
     open_s, page, filters_s = painted_s(lambda: window.press("log")), window.drawer.page("log"), []
@@ -36,7 +39,7 @@ def time_the_log(folder: str) -> dict[str, float]:
         page.since.setText(since)
         filters_s.append(painted_s(page.search))
     window.close()
-    return {"listed": listed, "open_s": open_s, "filter_s": max(filters_s)}
+    return {"listed": listed, "open_s": open_s, "filter_s": max(filters_s), "cpu_s": max(cpu_s)}
 
 
 if __name__ == "__main__":

@@ -17,6 +17,10 @@ class Figure(NamedTuple):
 
     def __str__(self) -> str:
         bounds = (("at least", self.least), ("at most", self.most))
-        goal = " and ".join(f"{word} {bound:.4g}" for word, bound in bounds if math.isfinite(bound))
+        goal = " and ".join(f"{word} {_short(bound)}" for word, bound in bounds if math.isfinite(bound))
         verdict = f"  ({'met' if self.met else 'MISSED'}: {goal})" if goal else ""
-        return f"{self.name:<54}  {self.value:>9.4g} {self.unit}{verdict}"
+        return f"{self.name:<54}  {_short(self.value):>9} {self.unit}{verdict}"
+
+
+def _short(number: float) -> str:
+    return f"{number:.0f}" if abs(number) >= 1000 else f"{number:.4g}"

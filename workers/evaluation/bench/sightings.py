@@ -38,6 +38,7 @@ def sightings(studio: Studio) -> Iterator[Figure]:
     yield Figure("sightings listed", found["listed"], least=DAYS * A_DAY)
     yield Figure("opening the list, to its paint", found["open_s"], "s", most=0.5)
     yield Figure("filtering it, worst", found["filter_s"], "s", most=0.5)
+    yield Figure("CPU time of either, worst", found["cpu_s"], "s")
 
 
 def _write_day(folder: Path, utc_s: float, chance: random.Random) -> None:
