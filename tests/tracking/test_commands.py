@@ -122,6 +122,17 @@ def test_footage_is_scored_beside_opencv_and_on_altered_copies(clip):
     assert all(score["held"] > 0.8 and score["wrong"] == 0 for score in scores if score["tracker"] == "default")
 
 
+def test_footage_with_no_drone_labelled_counts_its_alarms_as_false(clip, tmp_path):
+    (tmp_path / "a.mp4").write_bytes(clip.read_bytes())
+    (tmp_path / "a.csv").write_text("frame,label,x,y,w,h\n")
+
+    done = evader("evaluate", "footage", tmp_path, "--trackers", "default", "--live", "--json")
+
+    [score] = json.loads(done.stdout.splitlines()[-1])
+    assert score["false_alarms"] == 1
+    assert 0 < score["false"] < 1
+
+
 def test_held_wrong_false_accuracy_and_lock_time_are_counted_as_defined():
     label, elsewhere, huge = Box(10, 10, 10, 10), Box(50, 50, 10, 10), Box(-10, -10, 50, 50)
     truth = [(0.0, []), (1.0, [label]), (2.0, [label]), (3.0, [label]), (4.0, [label])]
