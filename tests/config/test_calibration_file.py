@@ -1,3 +1,4 @@
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,15 @@ def test_a_version_1_calibration_still_opens():
     calibration = load_calibration(SAMPLE)
 
     assert (calibration.delay_s, calibration.pan.sign, calibration.tilt.limits_deg) == (0.212, -1, None)
+
+
+def test_every_value_in_a_calibration_from_the_first_release_survives_saving(tmp_path):
+    old = SAMPLE.with_name("home-1") / "cameras" / "mast.toml"
+
+    new = save_calibration(load_calibration(old), tmp_path / "camera.toml")
+
+    before, after = (tomllib.loads(path.read_text(encoding="utf-8")) for path in (old, new))
+    assert before == {key: after[key] for key in before}
 
 
 def test_a_saved_calibration_reads_back_the_same(tmp_path):
