@@ -1,6 +1,7 @@
 import base64
 import json
 import threading
+from itertools import groupby
 
 import cv2
 import numpy as np
@@ -122,6 +123,29 @@ def test_only_a_lasting_fault_is_reported_and_so_is_its_end(tmp_path, hook):
     assert hook.titles == ["Fault", "Fault cleared", "Fault", "Drone sighted"]
     assert "Video lost" in hook.posts[0]["message"]
     assert "direction is unsure" in hook.posts[3]["message"]
+
+
+def test_video_that_is_mostly_missing_is_one_fault_though_it_keeps_coming_back(tmp_path, hook):
+    with Alerts(tmp_path, alerts=(hook.address,)) as station:
+        for _ in range(12):
+            station.wait(2)
+            station.wait(10, video=False)
+        station.sight(7)
+        until(lambda: "Drone sighted" in hook.titles)
+
+    assert hook.titles == ["Fault", "Drone sighted"]
+
+
+def test_home_assistant_is_shown_only_lasting_faults(tmp_path, broker):
+    with Alerts(tmp_path, mqtt=broker.address) as station:
+        station.wait(1)
+        until(lambda: broker.payloads("fault"))
+        for seconds, video in ((5, False), (20, True), (40, False), (40, True)):
+            station.wait(seconds, video)
+        station.sight(7)
+        until(lambda: len(broker.payloads("event")) == 3)
+
+    assert [state for state, _ in groupby(broker.payloads("fault"))] == [b"OFF", b"ON", b"OFF"]
 
 
 def test_the_heartbeat_keeps_its_pace_through_a_restart(tmp_path, hook):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -21,17 +22,29 @@ PICTURE_WIDTH = 1280
 ORIGINS = {"camera": "", "practice": "PRACTICE: ", "file": "FROM A FILE: "}
 
 
+class _Change(NamedTuple):
+    """A subject that differs from what people were last told."""
+
+    since_s: float
+    lead_s: float = 0.0  # the time for which it has differed, less the time for which it has not
+
+
 class Composer:
     def __init__(self, site: Site, camera_name: str, origin: str, utc_offset_s: Callable[[], float]) -> None:
         self._site, self._camera_name, self._origin, self._utc_offset_s = site, camera_name, origin, utc_offset_s
         self._announced: dict[int, float] = {}  # when, by track
         self._faults: dict[str, str] = {}  # those that people have been told of, by subject
-        self._changed_s: dict[str, float] = {}  # since when a subject has differed from what they were told
+        self._changes: dict[str, _Change] = {}  # by subject
+        self._checked_s = 0.0
         self._passed_on_s: dict[str, float] = {}
 
     @property
     def announced(self) -> tuple[tuple[int, float], ...]:
         return tuple(self._announced.items())
+
+    @property
+    def has_lasting_fault(self) -> bool:
+        return bool(self._faults)
 
     def resume(self, announced: tuple[tuple[int, float], ...]) -> None:
         self._announced = dict(announced)
@@ -67,10 +80,15 @@ class Composer:
                 yield self.alert("retraction", report.time_s, "Sighting taken back", text, track=number)
 
     def lasting_faults(self, faults: Mapping[str, str], now_s: float) -> Iterator[Alert]:
-        """`faults` are all that hold now, by subject."""
-        self._changed_s = {name: self._changed_s.get(name, now_s) for name in faults.keys() ^ self._faults.keys()}
-        for name in sorted(name for name, since_s in self._changed_s.items() if now_s - since_s >= LASTING_S):
-            since_s = self._changed_s.pop(name)
+        """`faults` are all that hold now, by subject. One that comes and goes is lasting if it mostly holds."""
+        differing, step_s, self._checked_s = faults.keys() ^ self._faults.keys(), now_s - self._checked_s, now_s
+        leads = (
+            (name, change._replace(lead_s=change.lead_s + (step_s if name in differing else -step_s)))
+            for name, change in self._changes.items()
+        )
+        self._changes = dict.fromkeys(differing, _Change(now_s)) | {name: c for name, c in leads if c.lead_s > 0}
+        for name in sorted(name for name in differing if self._changes[name].lead_s >= LASTING_S):
+            since_s = self._changes.pop(name).since_s
             if name in faults:
                 self._faults[name] = faults[name]
                 yield self.alert("fault", since_s, "Fault", faults[name])

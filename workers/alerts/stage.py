@@ -121,7 +121,8 @@ class AlertsStage:
                 self._beat_file.write_text(str(utc_s))
         for each in self._outboxes:
             if isinstance(each.receiver, MqttReceiver):
-                drone, fault = ("ON" if holds else "OFF" for holds in (now_s - self._seen_s < IN_VIEW_S, faults))
+                states = now_s - self._seen_s < IN_VIEW_S, self._composer.has_lasting_fault
+                drone, fault = ("ON" if holds else "OFF" for holds in states)
                 each.receiver.show(drone=drone, fault=fault, mode=state)
 
     def _delivery_news(self, now_s: float) -> Iterator[Notice]:
