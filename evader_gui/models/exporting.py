@@ -6,6 +6,7 @@ from pathlib import Path
 from workers.config.folders import new_name
 from workers.model.errors import BadInput
 from workers.model.overlay import span_text
+from workers.recording.export.particulars import Particulars
 from workers.recording.read.timeline import Sighting, Span
 from workers.recording.reader import Session
 
@@ -17,13 +18,14 @@ def describe(session: Path, span: Span | None) -> str:
 
 
 class Exporting:
-    def __init__(self, session: Path, span: Span | None, destination: Path) -> None:
+    def __init__(self, session: Path, span: Span | None, destination: Path, particulars: Particulars) -> None:
+        self.damage: list[str] = []
         part = f"-sighting-{span.number}" if isinstance(span, Sighting) else "-part" if span else ""
         self.out = new_name(destination, f"evader-{session.name}{part}")
         self.progress = 0.0
         self.problem: str | None = "The export failed."  # until it has been read back
         self._cancelled = threading.Event()
-        self._thread = threading.Thread(target=self._run, args=(session, span), name="export")
+        self._thread = threading.Thread(target=self._run, args=(session, span, particulars), name="export")
         self._thread.start()
 
     @property
@@ -35,11 +37,11 @@ class Exporting:
         self._cancelled.set()
         self._thread.join()
 
-    def _run(self, session: Path, span: Span | None) -> None:
+    def _run(self, session: Path, span: Span | None, particulars: Particulars) -> None:
         from workers.recording.export.evidence import export
 
         try:
-            export(Session(session), self.out, span, self._advance)
+            self.damage = export(Session(session), self.out, span, self._advance, particulars).damage
             self.problem = None
         except BadInput as problem:
             self.problem = str(problem)

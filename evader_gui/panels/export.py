@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QProgressBar, QVBoxLayout, QWidget
 from evader_gui.models.app_state import AppState
 from evader_gui.models.exporting import Exporting, describe
 from evader_gui.panels.browser import Request, drives
-from evader_gui.panels.page import Page, label, show_level
+from evader_gui.panels.page import Page, entry, label, show_level
 from workers.alerts.health import Level
 from workers.model.errors import BadInput
+from workers.recording.export.particulars import Particulars
 from workers.recording.read.timeline import Span
 
 
@@ -30,7 +31,10 @@ class ExportPage(Page):
         self._progress, self._cancel = QProgressBar(textVisible=False), self.button("Cancel", self.finish)
         self._progress.setAccessibleName("Export progress")
         contents = "The untouched video, a captioned copy, stills, the track, a report and checksums."
-        self.add(self._what, label(contents, "hint"), self._targets, self._progress, self._cancel, self.outcome)
+        self._asked = entry("Operator", "Your name"), entry("Reference", "Case or incident number")
+        self._site = entry("Site", "The place, if it is no saved site")
+        self.add(self._what, label(contents, "hint"), label("For the report", "heading"), *self._asked, self._site)
+        self.add(self._targets, self._progress, self._cancel, self.outcome)
         self.column.addStretch()
 
     def offer(self, session: Path, span: Span | None) -> None:
@@ -68,15 +72,18 @@ class ExportPage(Page):
     def _start(self, destination: Path) -> None:
         if self.job:
             raise BadInput("Another export is still running.")
-        self.job = Exporting(self._session, self._span, destination)
+        particulars = Particulars(*(box.text().strip() for box in (*self._asked, self._site)))
+        self.job = Exporting(self._session, self._span, destination, particulars)
         show_level(self.outcome, "", Level.PLAIN)
 
     def tend(self) -> None:
         if (job := self.job) and not job.running:
             self.job = None
-            text = job.problem or f"Done, and read back: {job.out}"
-            show_level(self.outcome, text, Level.BAD if job.problem else Level.GOOD)
-            (self.state.warn if job.problem and not self.isVisible() else self.state.say)(text)
+            damage = f"Exported to {job.out}, but the session is damaged. {' '.join(job.damage)}" if job.damage else ""
+            problem = job.problem or damage
+            text = problem or f"Done, and read back: {job.out}"
+            show_level(self.outcome, text, Level.BAD if problem else Level.GOOD)
+            (self.state.warn if problem and not self.isVisible() else self.state.say)(text)
 
     def finish(self) -> None:
         if self.job:

@@ -112,7 +112,9 @@ class SightingsPage(Page):
         if text := self.note.text().strip():
             replay = self.state.replay
             at_s = replay.player.position_s if replay and replay.session.folder == self._folder else None
-            Session(self._folder).add_note(text, time.time(), at_s)
+            chosen = self.sightings.value
+            about = chosen.number if chosen and (at_s is None or chosen.holds(at_s)) else None
+            Session(self._folder).add_note(text, time.time(), at_s, about)
             self.note.clear()
             self._start_over()
 

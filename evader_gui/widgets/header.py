@@ -77,8 +77,10 @@ class Header(QWidget):
             self.state.show_value("", overlay.mode_text, colours.of_mode(overlay.mode))
         reference = " FROM MOUNT" if overlay.north_deg is None else ""
         caption = f"{overlay.direction_of.upper()} BEARING{reference}"
-        self.bearing.show_value(caption, bearing_text(overlay.direction, overlay.north_deg or 0.0))
-        self.elevation.show_value("ELEVATION", overlay.elevation_text)
+        self.bearing.show_value(caption, bearing_text(overlay.direction, overlay.north_deg or 0.0, overlay.rough))
+        self.elevation.show_value(
+            "ROUGH ELEV." if overlay.rough and overlay.direction else "ELEVATION", overlay.elevation_text
+        )
         self.zoom.show_value("ZOOM", overlay.zoom_text)
         for name, (caption, _) in HEALTH.items():
             readout = readouts.get(name, Readout())

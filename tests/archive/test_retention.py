@@ -31,7 +31,7 @@ def test_old_video_goes_but_for_sightings_marks_notes_and_their_lead_in(tmp_path
     assert [round(t_ms / 1000) for t_ms in entry["parts"]] == [0, 30, 150, 270, 300]
     session = Session(old)
     assert (session.damage, {gap.text for gap in session.timeline.gaps}) == ([], {"Video was deleted after 7 days."})
-    assert export(session, tmp_path / "out", session.timeline.sightings[0]).frame_count == 6
+    assert export(session, tmp_path / "out", session.timeline.sightings[0]).frame_count == 10 + 6  # with its lead-in
 
 
 def test_a_lead_in_is_kept_in_the_session_before(tmp_path):

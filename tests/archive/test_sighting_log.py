@@ -93,7 +93,10 @@ def test_training_learns_a_sighting_as_it_was_labelled(folder, label, kind):
 
 
 def test_a_sighting_is_exported_by_its_name(folder, tmp_path):
-    assert "Exported 6 frames" in sightings("export", found()[0]["name"], "--out", tmp_path / "out")
+    said = sightings("export", found()[0]["name"], "--out", tmp_path / "out", "--reference", "4471/27")
+
+    assert "Exported 10 frames" in said  # 6, after a lead-in from the session's start
+    assert "4471/27" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
 
 
 def test_the_log_follows_sessions_that_grow_arrive_and_go(tmp_path):

@@ -150,7 +150,8 @@ def test_a_file_plays_whole_and_each_frame_names_its_packet(tmp_path):
     announced = [item for item in items if isinstance(item, FrameReady)]
     assert [index_of(item) for item in items if is_frame(item)] == list(range(20))
     assert [ready.frame for ready in announced] == list(range(7, 27))
-    assert sorted(packet.pts for packet in packets) == [ready.pts for ready in announced]
+    assert sorted(packet.pts for packet in packets) == [packets[ready.packet].pts for ready in announced]
+    assert [ready.file_s for ready in announced] == pytest.approx([index / 30 for index in range(20)])
     assert (packets[0].format.codec, packets[1].format) == ("h264", None)
     assert (items[-1].ended, items[-1].text) == (True, "")
 

@@ -2,6 +2,8 @@ import signal
 
 import pytest
 
+from workers.recording.export.charts import Trace
+
 
 @pytest.fixture
 def limit_file_size():
@@ -11,3 +13,9 @@ def limit_file_size():
     yield lambda size: resource.setrlimit(resource.RLIMIT_FSIZE, before if size is None else (size, before[1]))
     resource.setrlimit(resource.RLIMIT_FSIZE, before)
     signal.signal(signal.SIGXFSZ, handler)
+
+
+@pytest.fixture
+def undrawn_chart(monkeypatch):
+    """The chart is two thirds of a small export's work. Tests that export by the dozen put its data in its place."""
+    monkeypatch.setattr(Trace, "png", lambda trace, timeline, _: repr((trace._values, timeline.steering)).encode())

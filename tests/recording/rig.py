@@ -16,6 +16,7 @@ from workers.model.messages.tracking import Track, TrackingReport, TrackStatus
 from workers.model.messages.video import FrameReady, StreamFormat, VideoPacket
 from workers.model.site import Site
 from workers.recording.stage import RecordingStage
+from workers.simulation.hardware import STANDARD
 
 SIZE = (192, 128)
 BITS = 12
@@ -103,11 +104,11 @@ class Rig:
             source=source,
             utc_offset_s=lambda: self.utc_offset_s,
             free=lambda _: self.free_bytes,
-            **more,
+            **{"camera": STANDARD} | more,
         )
         self.script = lambda ready, label: []  # what else is said of each frame
         self.live = {}  # by label: the frame that the operator saw
-        self.status = None
+        self.status, self.notices = None, []
         self._number = self._stream = 0
         self.send()
 
@@ -117,8 +118,10 @@ class Rig:
 
     def send(self, *messages):
         for said in self.stage.step(self.now_s, messages):
-            assert isinstance(said, RecordingStatus)
-            self.status = said
+            if isinstance(said, RecordingStatus):
+                self.status = said
+            else:
+                self.notices.append(said.text)
 
     def wait(self, seconds):
         for _ in range(round(seconds * 10)):
@@ -145,7 +148,7 @@ class Rig:
                 self.send(VideoPacket(self._stream, index, self.now_s, stamp(pts), data, described if key else None))
             packet = av.Packet(len(data))
             packet.update(data)
-            packet.pts = stamp(pts) if index not in lose else None
+            packet.pts = index
             self._decode(decoder, packet)
             self.now_s += 1 / fps
             yield index
@@ -159,10 +162,10 @@ class Rig:
         for decoded in pictures:
             self._show(to_frame(decoded, self._number, self.now_s), -1 if decoded.pts is None else decoded.pts)
 
-    def _show(self, frame, pts):
+    def _show(self, frame, packet):
         self._number += 1
         self.frames.put(frame)
-        label, ready = label_of(frame.y), FrameReady(frame.number, frame.time_s, *frame.size, pts)
+        label, ready = label_of(frame.y), FrameReady(frame.number, frame.time_s, *frame.size, packet)
         self.live[label] = frame
         self.send(ready, *self.script(ready, label))
 
@@ -175,9 +178,9 @@ def labels(session):
     return [label_of(frame.y) for frame in session.frames()]
 
 
-def decoded(path):
+def decoded(path, options=None):
     """(seconds, frame) as a plain player would show them."""
-    with av.open(str(path)) as container:
+    with av.open(str(path), options=options) as container:
         return [(picture.time, to_frame(picture, 0, 0.0)) for picture in container.decode(video=0)]
 
 

@@ -34,7 +34,7 @@ def rig(tmp_path):
 
 
 @pytest.mark.parametrize(("kind", "fps"), [("h264", 30), ("hevc", 30), ("h264", 5)])
-def test_a_kill_at_any_moment_loses_under_a_second(rig, monkeypatch, kind, fps):
+def test_a_kill_at_any_moment_loses_under_a_second(rig, monkeypatch, undrawn_chart, kind, fps):
     monkeypatch.setattr(segments, "PART_MS", 1500)
     moments = random.Random(0).sample(range(10, 100), 17)
 
@@ -157,20 +157,66 @@ def test_a_disk_that_is_full_from_the_start_is_waited_for(tmp_path, limit_file_s
 
 
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="Windows will not move a folder that has open files")
-def test_a_removed_disk_is_told_at_once_and_used_again_when_it_returns(rig, tmp_path):
-    told = {}
+def test_a_removed_disk_is_told_at_once_and_used_again_when_it_returns(tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    (tmp_path / "mount").symlink_to(disk)
+    rig, told = Rig(tmp_path / "mount" / "s"), {}
     for index in rig.streaming(encoded("h264", 300)):
         if index == 45:
-            rig.folder.rename(tmp_path / "away")
+            disk.rename(tmp_path / "away")
         if index == 170:
             assert not rig.folder.exists()
-            (tmp_path / "away").rename(rig.folder)
+            (tmp_path / "away").rename(disk)
         told[index] = rig.status
     played = labels(Session(rig.close()))
 
     assert all(told[index].last_write_s is None and "removed" in told[index].text for index in range(60, 170))
     assert played[:45] == list(range(45))
     assert played[-60:] == list(range(240, 300))
+
+
+@pytest.mark.parametrize("taken", [False, True])
+def test_a_removed_folder_is_followed_by_a_new_session_that_is_nobody_elses(rig, tmp_path, taken):
+    for index in rig.streaming(encoded("h264", 120)):
+        if index == 45:
+            shutil.rmtree(rig.folder)
+            if taken:
+                other = Rig(rig.folder, source="rtsp://other.example/")
+                before = contents(other.close())
+    rig.close()
+    session = Session(tmp_path / ("s-2" if taken else "s"))
+
+    assert rig.notices == [f"The session's folder was removed. Recording goes on in {session.folder}."]
+    assert labels(session)[-60:] == list(range(60, 120))
+    assert export(session, tmp_path / "out").damage == []
+    assert not taken or contents(rig.folder) == before
+
+
+def test_the_log_leaves_the_last_of_the_disk_alone_and_keeps_events_until_there_is_room(rig, tmp_path):
+    rig.raw(range(10))
+    rig.free_bytes = 10**8 - 1
+    rig.raw(range(10, 20))
+    before = contents(rig.folder)
+    rig.send(Mark(None, "while full"))
+    rig.raw(range(20, 60), fps=5)
+    assert (contents(rig.folder), rig.status.text) == (before, "The disk is full.")
+
+    rig.free_bytes = 10**11
+    rig.raw(range(60, 90), fps=5)
+    session = Session(rig.close())
+
+    assert [mark.text for mark in session.timeline.marks] == ["while full"]
+    assert export(session, tmp_path / "out").damage == []
+
+
+def test_with_no_video_stored_and_nothing_in_view_the_log_is_small(rig):
+    rig.free_bytes, rig.script = 10**9 - 1, lambda ready, label: following(ready, label, tracks=())
+    rig.raw(range(30))
+    before = sum(map(len, contents(rig.folder).values()))
+
+    rig.raw([0] * 3000)
+
+    assert (sum(map(len, contents(rig.folder).values())) - before) * 86_400 / 100 < 20e6
 
 
 def test_at_one_gigabyte_free_video_stops_and_the_log_goes_on(rig, tmp_path):
@@ -216,6 +262,7 @@ def test_sightings_only_keeps_thirty_seconds_either_side(tmp_path, raw):
     assert played == list(range(played[0], played[-1] + 1))
     assert 36 <= played[0] <= 40
     assert 250 <= played[-1] <= 254
+    assert all(moment.examined for moment in Session(rig.folder).moments())
 
 
 def test_numbers_that_are_not_finite_or_not_plain_do_not_end_a_recording(rig, tmp_path):

@@ -1,17 +1,24 @@
 import base64
-import csv
 import hashlib
 import re
 import shutil
 import subprocess
-from html.parser import HTMLParser
+import time
+from itertools import count
 
+import av
 import cv2
 import numpy as np
 import pytest
+from matplotlib.font_manager import findSystemFonts
+from matplotlib.ft2font import FT2Font
 from typer.testing import CliRunner
 
+from tests.capture.feeds import is_frame, is_loss, until
+from tests.recording.reports import Page, rows_of
 from tests.recording.rig import START_UTC_S, Rig, contents, decoded, drone, encoded, following, label_of
+from tests.videos import index_of, write_video
+from workers.capture.feeds import play_file
 from workers.cli.app import app
 from workers.model.errors import BadInput
 from workers.model.frame import Frame
@@ -27,6 +34,7 @@ from workers.recording.read.timeline import Span
 from workers.recording.reader import Session
 
 SITE = '=cmd|"/c x"!A1 <script>alert(1)</script> Zürich'
+ASKED = ("--operator", "A. Smith <b>", "--reference", "CAD 4471/27")
 NOTE = "+1 <img src=x onerror=alert(1)>"
 
 
@@ -35,7 +43,7 @@ def script(ready, label):
     seen = not 80 <= label < 90
     mode = Mode.MANUAL if 100 <= label < 120 else Mode.FOLLOWING if seen else Mode.COASTING
     if not 40 <= label < 140:
-        return [*following(ready, label, Mode.WATCHING, ()), *[Mark(ready.frame, "outside")] * (label == 10)]
+        return [*following(ready, label, Mode.WATCHING, ()), *[Mark(ready.frame, "outside")] * (label == 160)]
     said = following(ready, label, mode, (drone(label, ready.time_s, seen=seen),))
     return [*said[label == 60 :], *[Mark(ready.frame, NOTE)] * (label == 70)]
 
@@ -52,20 +60,15 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def out(folder, tmp_path_factory):
     out = tmp_path_factory.mktemp("stick") / "evidence"
-    result = CliRunner().invoke(app, ["export", str(folder), "--out", str(out), "--sighting", "1"])
+    result = CliRunner().invoke(app, ["export", str(folder), "--out", str(out), "--sighting", "1", *ASKED])
     assert result.exit_code == 0, result.exception
     return out
 
 
-def rows_of(out):
-    with (out / "track.csv").open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def test_a_sighting_is_exported_with_its_own_frames_only(out):
+def test_a_sighting_is_exported_from_the_wide_view_before_it_to_its_last_frame(out):
     shown = decoded(out / "video.mp4")
 
-    assert [label_of(frame.y) for _, frame in shown] == list(range(40, 140))
+    assert [label_of(frame.y) for _, frame in shown] == list(range(140))
     times_s = [float(row["time_s"]) for row in rows_of(out)]
     assert [time_s for time_s, _ in shown] == pytest.approx(times_s)
     assert [time_s for time_s, _ in decoded(out / "annotated.mp4")] == pytest.approx(times_s)
@@ -77,25 +80,79 @@ def test_a_sighting_is_exported_with_its_own_frames_only(out):
     assert not any(b"outside" in data for data in contents(out).values())
 
 
-@pytest.mark.parametrize("kind", ["h264-b", "h264-open", "hevc"])
-def test_a_span_of_reordered_video_starts_on_its_first_frame(tmp_path, kind):
+@pytest.mark.parametrize("header", [False, True])
+@pytest.mark.parametrize("kind", ["h264", "h264-b", "h264-open", "hevc", "mjpeg", "mpeg4"])
+def test_a_span_between_keyframes_holds_its_own_frames_and_hides_no_others(tmp_path, kind, header):
     rig = Rig(tmp_path / "s")
-    rig.stream(encoded(kind, 100))
+    rig.stream(encoded(kind, 130, header=header))
     session = Session(rig.close())
     times_s = [moment.time_s for moment in session.moments()]
 
-    export(session, tmp_path / "out", Span(times_s[29], times_s[70]))
+    done = export(session, tmp_path / "out", Span(times_s[17], times_s[101]))
 
-    shown = [label_of(frame.y) for _, frame in decoded(tmp_path / "out" / "video.mp4")]
-    assert shown[:42] == list(range(29, 71))
-    assert max(shown) <= 75  # frames that the last ones are decoded from
-    assert len(rows_of(tmp_path / "out")) == 42
+    videos = sorted((tmp_path / "out").glob("video*.mp4"), key=lambda path: (len(path.name), path.name))
+    frames = [frame for path in videos for _, frame in decoded(path, {"ignore_editlist": "1"})]
+    assert [label_of(frame.y) for frame in frames] == list(range(17, 102))
+    assert min(cv2.PSNR(frame.y, rig.live[label].y) for label, frame in enumerate(frames, 17)) > 35
+    assert (len(rows_of(tmp_path / "out")), done.damage, done.remarks) == (85, [], [])
+    if kind in ("h264", "h264-b"):
+        assert [path.name for path in videos] == ["video.mp4"]
+        assert all(np.array_equal(frames[label - 17].y, rig.live[label].y) for label in range(30, 90))
+
+
+def test_a_cut_in_a_recorded_mp4_file_plays_whole(tmp_path):
+    rig = Rig(tmp_path / "s", source="/films/a.mp4", now_s=time.monotonic())
+    items = until(play_file(write_video(tmp_path / "a.mp4", 40), count()), is_loss)
+    rig.send(*(item for item in items if not is_frame(item)))
+    session = Session(rig.close())
+    times_s = [moment.time_s for moment in session.moments()]
+
+    export(session, tmp_path / "out", Span(times_s[5], times_s[34]))
+
+    assert [index_of(frame) for _, frame in decoded(tmp_path / "out/video.mp4")] == list(range(5, 35))
+    rows = rows_of(tmp_path / "out")
+    assert [float(row["file_s"]) for row in rows] == pytest.approx([n / 30 for n in range(5, 35)], abs=0.001)
+    assert {(row["utc"], row["clock"]) for row in rows} == {("", "time in file")}
+    assert session.moment(times_s[30]).overlay.utc_text == "0:01.000 time in file"
+    text = Page(tmp_path / "out/report.html").text
+    assert "0:00 into the video file a.mp4" in text
+    assert "UTC" not in text
+
+
+def test_h265_is_tagged_as_apples_players_need(tmp_path):
+    rig = Rig(tmp_path / "s")
+    rig.stream(encoded("hevc", 10))
+    export(Session(rig.close()), tmp_path / "out")
+
+    with av.open(str(tmp_path / "out/video.mp4")) as video:
+        assert video.streams.video[0].codec_context.codec_tag == "hvc1"
+
+
+def test_a_change_of_size_is_reported_and_each_row_gives_its_own(tmp_path):
+    rig = Rig(tmp_path / "s")
+    rig.stream(encoded("h264", 30), encoded("h264", 30, first=30, size=(288, 160)))
+
+    [remark] = export(Session(rig.close()), tmp_path / "out").remarks
+
+    assert "size changes to 288 x 160" in remark
+    assert remark in Page(tmp_path / "out/report.html").text
+    assert [row["width"] for row in rows_of(tmp_path / "out")] == ["192"] * 30 + ["288"] * 30
+
+
+@pytest.mark.parametrize("words", ["Πύλη", "北门"])
+def test_a_caption_draws_any_script_that_the_system_has_a_font_for(words):
+    if not any(ord(words[0]) in FT2Font(path).get_charmap() for path in findSystemFonts() if "Emoji" not in path):
+        pytest.skip("no font has it")
+
+    bands = [with_band(np.zeros((0, 640, 3), np.uint8), [text]) for text in (words, words[::-1])]
+
+    assert not np.array_equal(*bands)  # as they would be, if each sign were a question mark or a box
 
 
 def test_the_table_tells_seen_from_predicted_and_manual_from_automatic(out):
-    for label, row in enumerate(rows_of(out), 40):
+    for label, row in enumerate(rows_of(out)[40:], 40):
         seen, manual = not (80 <= label < 90 or label == 60), 100 <= label < 120
-        assert (row["frame"], row["position"]) == (str(label - 40), "seen" if seen else "predicted")
+        assert (row["frame"], row["position"]) == (str(label), "seen" if seen else "predicted")
         assert (row["x"], bool(row["predicted_x"])) == (str(40.0 + label % 80) if seen else "", not seen)
         assert row["control"] == ("manual" if manual else "automatic")
         assert float(row["camera_bearing_deg"]) == pytest.approx((350 + label / 10) % 360)
@@ -112,14 +169,14 @@ def test_every_captioned_frame_shows_what_the_log_says_of_it(out):
         bearing_deg = (350 + label / 10 + (not manual)) % 360
         whose, up = ("camera", "+12.0") if manual else ("target", "+12.5")
         lines = (
-            f"2027-01-15 08:00:{label / 30:06.3f} UTC  |  site {SITE}",
+            f"2027-01-15 08:00:{label / 30:06.3f} UTC  |  clock not checked  |  site {SITE}",
             f"{whose} bearing {bearing_deg:05.1f}°  |  elevation {up}°  |  zoom 3.0x",
             f"{mode}  |  sighting 1 {'predicted' if coasting or label == 60 else 'seen'}",
         )
         return Frame.from_bgr(0, 0.0, with_band(np.zeros((0, 640, 3), np.uint8), lines)).y
 
     bands = {label: band(label) for label in range(39, 141)}
-    for label, (_, frame) in enumerate(decoded(out / "annotated.mp4"), 40):
+    for label, (_, frame) in enumerate(decoded(out / "annotated.mp4")[40:], 40):
         match_db = {near: cv2.PSNR(frame.y[-len(bands[near]) :], bands[near]) for near in (label - 1, label, label + 1)}
         assert max(match_db, key=match_db.get) == label
         assert match_db[label] > 30
@@ -154,28 +211,25 @@ def test_changing_one_byte_fails_sha256sum(out, tmp_path):
     assert subprocess.run(command, cwd=copy, capture_output=True).returncode == 1
 
 
-class Page(HTMLParser):
-    def __init__(self, path):
-        super().__init__()
-        self.tags, self.text = [], ""
-        self.feed(path.read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.append((tag, dict(attrs)))
-
-    def handle_data(self, data):
-        self.text += data
-
-
 def test_names_and_notes_stay_text_and_the_page_needs_nothing_else(out):
     page, rows = Page(out / "report.html"), rows_of(out)
 
     assert SITE in page.text
     assert NOTE in page.text
     assert not any(tag in ("script", "link") or "onerror" in attrs for tag, attrs in page.tags)
-    assert [attrs["src"][:5] for _, attrs in page.tags if "src" in attrs] == ["data:", "data:"]
+    assert [attrs["src"][:5] for _, attrs in page.tags if "src" in attrs] == ["data:"] * 3
     assert all((out / attrs["href"]).is_file() for _, attrs in page.tags if "href" in attrs)
-    assert (rows[0]["site"], rows[30]["note"]) == ("'" + SITE, "'" + NOTE)
+    assert (rows[0]["site"], rows[70]["note"]) == ("'" + SITE, "'" + NOTE)
+
+
+def test_the_report_opens_with_who_what_when_and_where_and_ends_with_the_hashes(out):
+    text = " ".join(Page(out / "report.html").text.partition("@media print")[2].split())
+
+    sentence = re.search(r"A drone was seen on \w+ 1[45] January 2027 at \S+ local time (.*?)\. ", text)
+    assert sentence[1].startswith("(08:00:01 UTC")
+    assert sentence[1].endswith("for 3 seconds, to the north (bearing 355°, 12° above the horizon)")
+    order = [SITE, "A. Smith <b>", "CAD 4471/27", sentence[0], "largest view", "wide view", "It is no signature"]
+    assert sorted(order, key=text.index) == order
 
 
 def test_the_chart_tells_seen_from_predicted_and_from_the_camera(out):
@@ -190,7 +244,7 @@ def test_the_chart_tells_seen_from_predicted_and_from_the_camera(out):
 def test_the_report_states_what_was_checked_and_by_what_it_was_made(out):
     text = Page(out / "report.html").text
 
-    for words in "not checked", "the mount's zero is at 350.0°", "2.6 s automatic, 0.7 s manual", "recorded by Evader":
+    for words in "not checked", "mount's zero is at 350.0°", "4.0 s automatic, 0.7 s manual", "Recorded by Evader":
         assert words in text
     assert re.search(r"[0-9a-f]{64} \w+\.onnx", text)
 

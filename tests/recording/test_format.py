@@ -93,7 +93,7 @@ def test_records_and_fields_that_a_later_release_adds_are_passed_over(copy):
         (b"\xff\xfe\x00", "damaged"),
         (b'{"format": "evader-session", "version": 1}', "damaged"),
         (b'{"windows": []}', "another program"),
-        (b'{"format": "evader-session", "version": 2, "began": "later"}', "newer Evader"),
+        (b'{"format": "evader-session", "version": 3, "began": "later"}', "newer Evader"),
     ],
 )
 def test_a_damaged_foreign_or_newer_folder_is_named_as_such_and_left_untouched(copy, manifest, words):

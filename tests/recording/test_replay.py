@@ -5,12 +5,14 @@ import time
 import cv2
 import pytest
 
+from tests.recording.reports import Page
 from tests.recording.rig import SIZE, START_UTC_S, Rig, contents, drone, encoded, following, label_of, labels
 from workers.model.geometry import Box
 from workers.model.messages.control import Mode
 from workers.model.messages.operator import Mark, Reject, UseSite
 from workers.model.messages.tracking import TrackStatus
 from workers.model.site import Site
+from workers.recording.export.evidence import export
 from workers.recording.format import segments
 from workers.recording.read.player import Player
 from workers.recording.reader import Session
@@ -178,6 +180,66 @@ def test_a_sighting_outlasts_a_dropout_and_ends_when_dismissed(tmp_path):
         (5.9, "dismissed as not a drone"),
     ]
     assert timeline.rejected(0) == {7}
+
+
+def sighting_that(folder, after):
+    """Seen for a second. `after` gives its track, if any, in each later frame."""
+    rig = Rig(folder)
+    rig.script = lambda ready, n: following(ready, n, tracks=None if n < 10 else after(rig, ready, n))
+    rig.raw(range(60), fps=10)
+    [sighting] = Session(rig.close()).timeline.sightings
+    return sighting
+
+
+@pytest.mark.parametrize("from_frame", [10, 40], ids=["at once", "after it was lost"])
+def test_a_retracted_sighting_says_so(tmp_path, from_frame):
+    def after(rig, ready, n):
+        status = TrackStatus.CANDIDATE if n >= from_frame else TrackStatus.CONFIRMED
+        return (drone(n, ready.time_s, Box(90.0, 60.0, 3.0, 2.0), seen=False, status=status),)
+
+    sighting = sighting_that(tmp_path / "s", after)
+    export(Session(tmp_path / "s"), tmp_path / "out", sighting)
+
+    assert sighting.ending.startswith("taken back")
+    assert "later judged not to be a drone" in Page(tmp_path / "out/report.html").text
+    assert "A drone was seen" not in Page(tmp_path / "out/report.html").text
+
+
+def test_a_rejection_that_was_undone_says_so(tmp_path):
+    def after(rig, ready, n):
+        if n in (10, 30):
+            rig.send(Reject(7, undo=n == 30))
+        return (drone(n, ready.time_s, status=TrackStatus.IGNORED),) if n < 30 else ()
+
+    sighting = sighting_that(tmp_path / "s", after)
+
+    assert (sighting.ending, sighting.disowned) == ("dismissed by the operator, who then took that back", False)
+
+
+def test_a_note_on_one_sighting_is_in_the_report_of_no_other(tmp_path):
+    rig = Rig(tmp_path / "s")
+    rig.script = lambda ready, n: following(ready, n, tracks=(drone(n, ready.time_s, number=7 + n // 10),))
+    rig.raw(range(20), fps=10)
+    session = Session(rig.close())
+    session.add_note("The survey drone.", START_UTC_S, sighting=1)
+
+    for name, span in (
+        ("first", session.timeline.sightings[0]),
+        ("second", session.timeline.sightings[1]),
+        ("all", None),
+    ):
+        export(session, tmp_path / name, span)
+        assert ("The survey drone." in Page(tmp_path / name / "report.html").text) == (name != "second")
+
+
+def test_the_report_gives_the_time_zone_of_the_recording(tmp_path, in_tokyo):
+    sighting_that(tmp_path / "s", lambda *_: ())
+    os.environ["TZ"] = "EST5"
+    time.tzset()
+
+    export(Session(tmp_path / "s"), tmp_path / "out")
+
+    assert "15 January 2027 at 17:00:00 local time (08:00:00 UTC)" in Page(tmp_path / "out/report.html").text
 
 
 def test_the_timeline_says_who_steered_and_what_was_changed(tmp_path):

@@ -140,12 +140,12 @@ def test_a_cameras_wrong_timestamps_change_neither_order_nor_length(tmp_path, st
     assert session.timeline.video[0].length_s == pytest.approx(100 / 30, abs=0.15)
 
 
-def test_b_frames_stamped_in_decoding_order_are_encoded_instead(tmp_path):
+def test_b_frames_stamped_in_decoding_order_are_stored_in_the_order_of_showing(tmp_path):
     packets, described = encoded("h264-b", 100)
     rig = Rig(tmp_path / "s")
     rig.stream(([(index, data, key) for index, (_, data, key) in enumerate(packets)], described))
 
-    assert labels(Session(rig.close()))[-85:] == list(range(15, 100))
+    assert labels(Session(rig.close())) == list(range(100))
 
 
 def test_a_change_of_codec_goes_on_in_a_second_video(tmp_path):

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from workers.archive.sessions import fingerprint, read_events, sessions_in
 from workers.model.errors import BadInput
-from workers.recording.format.additions import DELETED, Deleted, append, read_all
-from workers.recording.format.folder import INDEX, LOG, MANIFEST, NOTES, VIDEO, claim, part_path, read_manifest
+from workers.recording.format.additions import DELETED, HASHES, Deleted, append, read_all
+from workers.recording.format.folder import INDEX, LOCKS, LOG, MANIFEST, NOTES, VIDEO, claim, part_path, read_manifest
 from workers.recording.format.records import Note
 from workers.recording.read.timeline import Span
 from workers.recording.stage import MARGIN_MS
@@ -133,14 +133,15 @@ class Retention:
         except BadInput:
             return
         try:
-            paths = [path for name in (INDEX, LOG, DELETED, MANIFEST) if (path := session / name).exists()]
+            paths = [path for name in (INDEX, LOG, DELETED, HASHES, MANIFEST) if (path := session / name).exists()]
             text, size_bytes = "A session with no event was deleted to make room.", sum(p.stat().st_size for p in paths)
             append(self._folder / DELETED, Deleted(round(utc_s, 3), text, size_bytes, session=session.name))
             for path in paths:
                 path.unlink()
         finally:
             lock.release()
-        Path(lock.lock_file).unlink(missing_ok=True)
+        for name in LOCKS:
+            (session / name).unlink(missing_ok=True)
         for folder in (session / VIDEO, session):
             with suppress(OSError):
                 folder.rmdir()

@@ -90,6 +90,8 @@ class Clip:
                 if packet.size and packet.stream_index == self.video.index:
                     count += 1
                     self._cut_off = packet.is_corrupt
+                    if self._container.format.name == "avi" and self.video.codec_context.has_b_frames:
+                        packet.pts = None  # AVI stores no times of showing, and FFmpeg's guesses are unordered
                     yield packet
         except av.FFmpegError:
             self._cut_off = True
@@ -120,22 +122,13 @@ class Clip:
 
     def __iter__(self) -> Iterator[Frame]:
         self.video.codec_context.thread_type = "AUTO"  # decodes ahead; too much delay for live video
-        tick_s = float(self.video.time_base or 0)
-        time_s, origin_s, stretch = -1 / self.fps, None, ContrastStretch()
+        clock, stretch = FileClock(self), ContrastStretch()
         for number, picture in enumerate(self._pictures()):
-            stamp_s = None if picture.pts is None else picture.pts * tick_s
-            if stamp_s is not None and origin_s is not None and stamp_s - origin_s > time_s:
-                time_s = stamp_s - origin_s
-            else:  # the first frame, one with no stamp, or a join at which the stamps start again
-                time_s += 1 / self.fps
-                origin_s = None if stamp_s is None else stamp_s - time_s
-            yield to_frame(picture, number, time_s, stretch=stretch)
+            yield to_frame(picture, number, clock.time_of(picture.pts), stretch=stretch)
         self.check_whole()
 
     def _pictures(self) -> Iterator[av.VideoFrame]:
         for packet in self.packets():
-            if self._container.format.name == "avi":  # stores no times of showing, and FFmpeg's guesses are unordered
-                packet.pts = None if self.video.codec_context.has_b_frames else packet.pts
             yield from self.decode(packet)
         yield from self.decode(None)
 
@@ -147,3 +140,20 @@ class Clip:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+class FileClock:
+    """The time in a file of each of its frames in turn, from 0."""
+
+    def __init__(self, clip: Clip) -> None:
+        self._tick_s, self._interval_s = float(clip.video.time_base or 0), 1 / clip.fps
+        self._time_s, self._origin_s = -self._interval_s, math.nan
+
+    def time_of(self, stamp: int | None) -> float:
+        stamp_s = math.nan if stamp is None else stamp * self._tick_s
+        if stamp_s - self._origin_s > self._time_s:
+            self._time_s = stamp_s - self._origin_s
+        else:  # the first frame, one with no stamp, or a join at which the stamps start again
+            self._time_s += self._interval_s
+            self._origin_s = stamp_s - self._time_s
+        return self._time_s

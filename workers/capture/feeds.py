@@ -4,12 +4,11 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from fractions import Fraction
-from itertools import count
 from pathlib import Path
 
 import av
 
-from workers.capture.clip import Clip
+from workers.capture.clip import Clip, FileClock
 from workers.capture.faults import explain
 from workers.model.decode import ContrastStretch, is_raw_thermal, pixel_aspect_of, to_frame
 from workers.model.errors import BadInput
@@ -25,8 +24,8 @@ RETRY_S = 0.5
 SLOW_S, QUICK_S = 0.4, 0.3  # between frames: with longer, tracking and control take the video for lost
 
 
-def announced(frame: Frame, pts: int | None = None) -> Batch:
-    return [frame, FrameReady(frame.number, frame.time_s, *frame.size, pts)]
+def announced(frame: Frame, packet: int | None = None, file_s: float | None = None) -> Batch:
+    return [frame, FrameReady(frame.number, frame.time_s, *frame.size, packet, file_s)]
 
 
 class PixelAspect:
@@ -72,11 +71,11 @@ class Pace:
 class Connection:
     """Turns the packets of one opened stream into frames, and into messages for the recorder."""
 
-    def __init__(self, video: av.VideoStream, numbers: Iterator[int]) -> None:
-        self._video, self._numbers = video, numbers
+    def __init__(self, video: av.VideoStream, numbers: Iterator[int], file_clock: FileClock | None = None) -> None:
+        self._video, self._numbers, self._file_clock = video, numbers, file_clock
+        self._stamps: deque[int | None] = deque(maxlen=64)  # of the newest packets
         self._stream = time.monotonic_ns() // 1000  # unlike a count, this never repeats after a restart
-        self._indices = count()
-        self._pts = 0
+        self._index, self._pts = -1, 0
         self._remuxed = video.codec_context.name in REMUXABLE
         self._pace, self._pixel_aspect, self._stretch = Pace(), PixelAspect(video), ContrastStretch()
         self.showing = False
@@ -84,22 +83,28 @@ class Connection:
     def take(self, packet: av.Packet | None, decode: Callable[[av.Packet | None], list[av.VideoFrame]]) -> Batch:
         now_s, batch = time.monotonic(), Batch()
         if packet is not None:
-            # The pts is what ties a frame to its recorded packet, so every packet needs one.
-            packet.pts = self._pts = self._pts + 1 if packet.pts is None else packet.pts
+            self._index, self._pts = self._index + 1, self._pts + 1 if packet.pts is None else packet.pts
+            self._stamps.append(packet.pts)
+            packet.pts = self._index  # the decoder hands it on to the frame; a camera's own stamps may repeat
         pictures = decode(packet)
         if any(picture.rotation or is_raw_thermal(picture) for picture in pictures):
             self._remuxed = False  # the packets would not replay as they were shown
         if packet is not None and self._remuxed:
             described = self._format() if packet.is_keyframe else None
-            batch.append(VideoPacket(self._stream, next(self._indices), now_s, self._pts, bytes(packet), described))
+            batch.append(VideoPacket(self._stream, self._index, now_s, self._pts, bytes(packet), described))
         changed = packet is not None and self._pace.note(now_s)
         if changed if self.showing else pictures:
             self.showing = True
             batch.append(self._pace.status(now_s))
         for picture in pictures:
             frame = to_frame(picture, next(self._numbers), now_s, self._pixel_aspect(), self._stretch)
-            batch += announced(frame, picture.pts if self._remuxed else None)
+            batch += announced(frame, picture.pts if self._remuxed else None, self._file_s(picture))
         return batch
+
+    def _file_s(self, picture: av.VideoFrame) -> float | None:
+        age = -1 if picture.pts is None else self._index - picture.pts
+        stamp = self._stamps[-1 - age] if 0 <= age < len(self._stamps) else None
+        return self._file_clock.time_of(stamp) if self._file_clock else None
 
     def _format(self) -> StreamFormat:
         codec, tick = self._video.codec_context, self._video.time_base
@@ -126,7 +131,7 @@ def play_file(path: Path, numbers: Iterator[int]) -> Feed:
     problem = advice = ""
     try:
         with Clip(path) as clip:
-            connection = Connection(clip.video, numbers)
+            connection = Connection(clip.video, numbers, FileClock(clip))
             for packet in paced(clip.packets(), clip.fps):
                 yield [] if packet is None else connection.take(packet, clip.decode)
             yield connection.take(None, clip.decode)

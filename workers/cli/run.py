@@ -19,6 +19,7 @@ from workers.cli.common import (
     ModelOption,
     SiteOption,
     SiteProfileOption,
+    complain,
 )
 from workers.model.errors import BadInput
 
@@ -45,6 +46,7 @@ def run(
     from workers.config.launch_options import LaunchOptions
     from workers.config.settings import Settings, load_settings
     from workers.model.messages.operator import GoHome
+    from workers.model.messages.recording import RecordingStatus
     from workers.model.messages.video import VideoStatus
     from workers.runtime.events import Commentary, Events
     from workers.runtime.run_stats import RunStats
@@ -56,7 +58,7 @@ def run(
     setup = LaunchOptions(source, ptz, camera, profile, model, site).for_command()
     if auto or site is None:
         setup = replace(setup, site=replace(setup.site, auto=auto))
-    end_s, problem = LAUNCHED_S + seconds, ""
+    end_s, problem, unrecorded = LAUNCHED_S + seconds, "", ""
 
     def finish(*_: object) -> None:
         nonlocal end_s
@@ -85,6 +87,8 @@ def run(
             for message in messages:
                 if isinstance(message, VideoStatus) and message.ended:
                     end_s, problem = min(end_s, time.monotonic() + LAST_FRAMES_S), message.text
+                elif isinstance(message, RecordingStatus) and message.text and not message.standby:
+                    unrecorded = message.text
     summary = stats.summary()
     if as_json:
         typer.echo(json.dumps(summary))
@@ -92,3 +96,6 @@ def run(
         typer.echo("{frames} frames at {fps} a second, {dropped} dropped.".format_map(summary), err=True)
     if problem:
         raise BadInput(problem)
+    if unrecorded:
+        complain(f"Some video was not recorded. {unrecorded}")
+        raise typer.Exit(1)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
-from workers.cli.export import export
+from workers.cli.export import OperatorOption, ReferenceOption, export
 from workers.model.errors import BadInput
 
 if TYPE_CHECKING:
@@ -99,8 +99,12 @@ def set_label(
 
 @sightings.command("export")
 def export_one(
-    name: Name, out: Annotated[Path, typer.Option(help="The folder to write.")], folder: Folder = None
+    name: Name,
+    out: Annotated[Path, typer.Option(help="The folder to write.")],
+    folder: Folder = None,
+    operator: OperatorOption = None,
+    reference: ReferenceOption = None,
 ) -> None:
     """Write one sighting as evidence, as `evader export` does."""
     session, sighting = open_log(folder).locate(name)
-    export(session, out, sighting=sighting.number)
+    export(session, out, sighting=sighting.number, operator=operator, reference=reference)

@@ -1,5 +1,6 @@
 """What is shown over a frame, as plain data and wording. The window and the captioned videos both draw from it."""
 
+import math
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
@@ -11,6 +12,7 @@ from workers.model.messages.tracking import Track, TrackingReport, TrackStatus
 from workers.model.site import Site
 
 UNKNOWN = "unknown"
+USUAL_DOUBT_S = 0.5  # between a frame's time and when it reached the laptop
 
 
 class OverlayBox(Struct, frozen=True):
@@ -54,6 +56,9 @@ class Overlay(Struct, frozen=True):
     limited: str = ""
     utc_s: float | None = None
     site: str = ""
+    rough: bool = False  # the camera is not calibrated, so angles may be tens of degrees out
+    doubt_s: float = 0.0  # the frame was held up, so its time is an estimate that may be this far out
+    file_s: float | None = None  # in place of UTC, for a video file
 
     @classmethod
     def of(
@@ -63,6 +68,7 @@ class Overlay(Struct, frozen=True):
         site: Site,
         utc_s: float | None = None,
         sightings: Mapping[int, int] | None = None,
+        rough: bool = False,
     ) -> Overlay:
         """`sightings` gives a session's number for each track. Without a session, a drone has its track's."""
         outlines = (
@@ -82,6 +88,7 @@ class Overlay(Struct, frozen=True):
             limited=status.limited if status else "",
             utc_s=utc_s,
             site=site.name,
+            rough=rough,
         )
 
     @property
@@ -117,11 +124,11 @@ class Overlay(Struct, frozen=True):
 
     @property
     def bearing_text(self) -> str:
-        return bearing_text(self.direction, self.north_deg)
+        return bearing_text(self.direction, self.north_deg, self.rough)
 
     @property
     def elevation_text(self) -> str:
-        return elevation_text(self.direction)
+        return elevation_text(self.direction, self.rough)
 
     @property
     def zoom_text(self) -> str:
@@ -129,14 +136,18 @@ class Overlay(Struct, frozen=True):
 
     @property
     def utc_text(self) -> str:
+        if self.file_s is not None:
+            return f"{span_text(round(self.file_s, 3))}.{round(self.file_s * 1000) % 1000:03d} time in file"
+        if self.doubt_s:
+            return f"{utc_text(self.utc_s, 'seconds')} ± {math.ceil(USUAL_DOUBT_S + self.doubt_s)} s"
         return utc_text(self.utc_s)
 
     @property
     def detail_text(self) -> str:
         """The line under the mode: where a lost object was last seen, or what holds the camera back."""
         if self.mode is Mode.SEARCHING and self.target and self.target_age_s is not None:
-            place = f"{bearing_text(self.target, self.north_deg)}, elevation {elevation_text(self.target)}"
-            return f"last seen {self.target_age_s:.0f} s ago at {place}"
+            across, up = bearing_text(self.target, self.north_deg, self.rough), elevation_text(self.target, self.rough)
+            return f"last seen {self.target_age_s:.0f} s ago at {across}, elevation {up}"
         return self.limited
 
 
@@ -150,15 +161,18 @@ def compass_deg(bearing: Bearing, north_deg: float | None) -> float:
     return round(bearing.pan_deg + (north_deg or 0.0), 3) % 360
 
 
-def bearing_text(bearing: Bearing | None, north_deg: float | None) -> str:
+def bearing_text(bearing: Bearing | None, north_deg: float | None, rough: bool = False) -> str:
     if bearing is None:
         return UNKNOWN
-    degrees = f"{round(compass_deg(bearing, north_deg), 1) % 360:05.1f}°"
+    across = compass_deg(bearing, north_deg)
+    degrees = f"~{round(across) % 360:03d}°" if rough else f"{round(across, 1) % 360:05.1f}°"
     return f"{degrees} from mount" if north_deg is None else degrees
 
 
-def elevation_text(bearing: Bearing | None) -> str:
-    return UNKNOWN if bearing is None else f"{round(bearing.tilt_deg, 1) + 0.0:+.1f}°"
+def elevation_text(bearing: Bearing | None, rough: bool = False) -> str:
+    if bearing is None:
+        return UNKNOWN
+    return f"~{round(bearing.tilt_deg):+d}°" if rough else f"{round(bearing.tilt_deg, 1) + 0.0:+.1f}°"
 
 
 def utc_text(utc_s: float | None, precision: str = "milliseconds") -> str:

@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 
 import av
+from msgspec.structs import replace
 
 from workers.model.decode import to_frame
 from workers.model.errors import BadInput
@@ -18,7 +19,7 @@ from workers.model.site import Site
 from workers.recording.format.additions import append, read_all
 from workers.recording.format.folder import LOG, NOTES, check_folder, is_session, read_manifest
 from workers.recording.format.journal import Journal, read_lines
-from workers.recording.format.records import Note
+from workers.recording.format.records import Manifest, Note
 from workers.recording.read.footage import Decoded, Footage
 from workers.recording.read.log_reader import LogReader
 from workers.recording.read.timeline import Span, survey
@@ -38,10 +39,14 @@ class Moment:
     site: Site
     examined: bool  # False where tracking skipped this frame, and `report` is that of one just before
     sightings: Mapping[int, int] | None = None  # the number of each track's sighting
+    rough: bool = False  # these three are as in Overlay
+    doubt_s: float = 0.0
+    file_s: float | None = None
 
     @property
     def overlay(self) -> Overlay:
-        return Overlay.of(self.report, self.status, self.site, self.utc_s, self.sightings)
+        overlay = Overlay.of(self.report, self.status, self.site, self.utc_s, self.sightings, self.rough)
+        return replace(overlay, doubt_s=self.doubt_s, file_s=self.file_s)
 
 
 class Session:
@@ -52,11 +57,11 @@ class Session:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.manifest = read_manifest(folder)
+        self._manifest = read_manifest(folder)
         try:
             self._journal, self.footage = Journal(folder), Footage(folder)
             self.history = LogReader(self._journal)
-            self.timeline = survey(folder, self.manifest, self._journal, self.footage)
+            self.timeline = survey(folder, self._manifest, self._journal, self.footage)
         except OSError as error:
             raise BadInput(f"The session {folder} cannot be read: {error.strerror}.") from None
         if self.footage.after(0) is None and (self.footage.damaged or (self.damage and not self._journal.blocks)):
@@ -66,9 +71,13 @@ class Session:
         """Catch up with a session that is still being written. This makes a new `timeline`."""
         try:
             self._journal.refresh()
-            self.timeline = survey(self.folder, self.manifest, self._journal, self.footage)
+            self.timeline = survey(self.folder, self._manifest, self._journal, self.footage)
         except OSError:
             return  # the disk has gone; what is already known still stands
+
+    @property
+    def manifest(self) -> Manifest:
+        return self.timeline.manifest
 
     @property
     def duration_s(self) -> float:
@@ -80,10 +89,11 @@ class Session:
 
     @property
     def damage(self) -> list[str]:
-        """What has happened to its files since they were written, in sentences."""
+        """What has happened to its files since they were written, as far as shows without `integrity.verify`."""
         found = [f"{path.name} is missing, cut short or altered." for path in self.footage.damaged]
         unreadable = not self._journal.blocks and bool(self.footage.parts or any(read_lines(self.folder / LOG)))
-        return [*found, f"{LOG} is missing or cut short."] if self._journal.cut_short or unreadable else found
+        cut_short = self._journal.cut_short and not self.timeline.closed
+        return [*found, f"{LOG} is missing or cut short."] if cut_short or unreadable else found
 
     @property
     def frame_count(self) -> int:
@@ -119,17 +129,28 @@ class Session:
     def _moment(self, t_ms: int, picture: av.VideoFrame | None) -> Moment:
         logged, time_s = self.history.about(t_ms), t_ms / 1000
         frame = None if picture is None else to_frame(picture, -1 if logged.frame is None else logged.frame, time_s)
-        utc_s, site = self.timeline.utc_s(time_s), self.timeline.site(time_s)
-        sightings = self.timeline.sighting_numbers(time_s)
-        return Moment(time_s, utc_s, frame, logged.report, logged.status, site, logged.examined, sightings)
+        timeline, delay = self.timeline, self.timeline.delay_at(time_s)
+        sureness = not timeline.camera(time_s)[1], delay.held_ms / 1000 if delay else 0.0, self.file_s(time_s)
+        said = logged.report, logged.status, timeline.site(time_s), logged.examined, timeline.sighting_numbers(time_s)
+        return Moment(time_s, timeline.utc_s(time_s), frame, *said, *sureness)
+
+    def file_s(self, time_s: float) -> float | None:
+        """The time in the video file that was played. None for a live camera."""
+        if not self.timeline.from_file:
+            return None
+        t_ms = round(time_s * 1000)
+        frame_ms = max(self.history.frame_times_ms(t_ms - 1000, t_ms), default=t_ms)
+        if (file_ms := self.history.about(frame_ms).file_ms) is None:  # count from the first frame
+            frame_ms, file_ms = self.footage.parts[0].t_ms if self.footage.parts else 0, 0
+        return max(0, file_ms + t_ms - frame_ms) / 1000
 
     @property
     def notes(self) -> list[Note]:
         return read_all(self.folder / NOTES, Note)
 
-    def add_note(self, text: str, utc_s: float, time_s: float | None = None) -> None:
-        """A dated addition, about one moment or the whole session. Nothing that was recorded is rewritten."""
-        note = Note(round(utc_s, 3), text, None if time_s is None else round(time_s * 1000))
+    def add_note(self, text: str, utc_s: float, time_s: float | None = None, sighting: int | None = None) -> None:
+        """A dated addition, about a moment, a sighting or the whole session. Nothing that was recorded is rewritten."""
+        note = Note(round(utc_s, 3), text, None if time_s is None else round(time_s * 1000), sighting)
         try:
             append(self.folder / NOTES, note)
         except OSError as error:

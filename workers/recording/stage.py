@@ -1,19 +1,23 @@
 """The recorder: takes every message, and keeps the session on disk no more than a moment behind."""
 
 import math
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import av
 
+from workers.config.folders import new_name
 from workers.model.address import scheme_of
 from workers.model.camera import CameraCalibration
+from workers.model.errors import BadInput
 from workers.model.frame import Frames
 from workers.model.geometry import Box
 from workers.model.messages.control import CalibrationStatus, ControlStatus, Mode
 from workers.model.messages.detection import DetectionResult
-from workers.model.messages.health import Notice
+from workers.model.messages.health import Notice, Tone
 from workers.model.messages.operator import Mark, Reject, SetRecording, UseCamera, UseSite
 from workers.model.messages.recording import RecordingStatus
 from workers.model.messages.tracking import TrackingReport
@@ -29,6 +33,7 @@ from workers.recording.read.footage import Footage
 from workers.recording.read.timeline import Timeline, survey
 from workers.recording.write import provenance
 from workers.recording.write.backlog import Backlog
+from workers.recording.write.idle import IdleSamples
 from workers.recording.write.packet_ingest import PacketIngest
 from workers.recording.write.sightings import SightingTracker
 from workers.recording.write.store import Store, free_bytes
@@ -37,6 +42,8 @@ __all__ = ["RecordingStage", "check_folder"]
 
 TEND_MS, STATUS_MS = 90, 250
 MARGIN_MS = 30_000  # kept before and after a sighting or mark, where only those are kept
+LONGEST_LEAD_MS = 10_000  # from the keyframe before that margin
+NO_VIDEO_MS = 2000
 CLOCK_TOLERANCE_S = 0.1
 RATE_MEMORY_S = 10.0
 RECENT_FRAMES = 60
@@ -63,45 +70,64 @@ class RecordingStage:
         resume: bool = False,
         free: Callable[[Path], int] = free_bytes,
     ) -> None:
-        self._lock = claim(folder, resume)
-        self._folder, self._frames, self._site, self._camera = folder, frames, site, camera
+        self._frames, self._site, self._camera, self._free = frames, site, camera, free
         self._source = redact(source).encode(errors="replace").decode()  # a file's name need not be valid text
         self._utc_offset_s = utc_offset_s
+        self._on = True
+        self._open(folder, resume)
+
+    def _open(self, folder: Path, resume: bool) -> None:
+        self._lock, self._folder = claim(folder, resume), folder
         self._earlier = _recorded_so_far(folder)
         self._first_ms = round(self._earlier.duration_s * 1000) + 1 if self._earlier else 0
-        self._store, self._backlog = Store(folder, free), Backlog()
+        self._store, self._backlog = Store(folder, self._free), Backlog()
+        self._idle = IdleSamples(MARGIN_MS + LONGEST_LEAD_MS)
         self._log = self._store.journal.add
-        self._ingest = PacketIngest(frames, self._first_ms - 1)
+        self._ingest = PacketIngest(self._frames, self._first_ms - 1)
         self._sightings = SightingTracker(
             max((s.number for s in self._earlier.sightings), default=0) if self._earlier else 0
         )
         self._origin_s = self._logged_offset_s = math.nan
         self._now_ms = self._tended_ms = self._told_ms = self._keep_until_ms = -1
-        self._on = True
+        self._zone: tuple[str, int] | None = None
         self._recent: deque[tuple[int, int]] = deque(maxlen=RECENT_FRAMES)  # number, and time in the video
         self._mode: Mode | None = None
         self._taken_bytes, self._told_bytes, self._bytes_per_s = 0, 0, 0.0
 
     def step(self, now_s: float, inbox: Sequence[Message]) -> list[Message]:
+        notices = self._renew(now_s) if self._store.removed else []
         beginning = math.isnan(self._origin_s)
         if beginning:
             self._begin(now_s, inbox)
         self._now_ms, numbers = self._stamp(now_s), self._sightings.numbers
-        for message in inbox:
+        self._watch_clock(now_s)
+        for message in (*notices, *inbox):
             self._take(message)
         if beginning or self._now_ms - self._tended_ms >= TEND_MS:
             self._tended_ms = self._now_ms
-            self._watch_clock(now_s)
-            self._log(*self._sightings.losses(self._now_ms))
+            self._log(*self._sightings.losses(self._now_ms), *self._ingest.retimer.take_delays())
             self._store.tend(self._now_ms)
         due = beginning or self._now_ms - self._told_ms >= STATUS_MS or numbers != self._sightings.numbers
-        return [self._status(now_s)] if due else []
+        return [*notices, self._status(now_s)] if due else []
 
     def close(self) -> None:
         if self._lock.is_locked and not math.isnan(self._origin_s):
-            self._log(*self._sightings.finish())
+            self._keep(self._ingest.end_stream())
+            self._log(*self._sightings.finish(), *self._ingest.retimer.take_delays())
             self._store.close(self._now_ms)
         self._lock.release()
+
+    def _renew(self, now_s: float) -> list[Message]:
+        """A new session in the place of one that was removed, or beside whatever has taken that place."""
+        lock, store = self._lock, self._store
+        store.removed = False  # it says so again at its next try
+        for folder in (self._folder, new_name(self._folder.parent, self._folder.name)):
+            with suppress(BadInput):
+                self._open(folder, resume=False)
+                store.close(0)
+                lock.release()
+                return [Notice(now_s, Tone.FAULT, f"The session's folder was removed. Recording goes on in {folder}.")]
+        return []
 
     def _begin(self, now_s: float, inbox: Sequence[Message]) -> None:
         first_s = min([now_s, *(message.time_s for message in inbox if isinstance(message, VideoPacket | FrameReady))])
@@ -112,8 +138,9 @@ class RecordingStage:
             self._earlier = None
         else:
             simulated = scheme_of(self._source) == "sim"
-            manifest = records.Manifest(records.FORMAT, records.VERSION, round(utc_s, 3), self._source, simulated)
-            self._store.unwritten_manifest = manifest
+            self._store.begin(
+                records.Manifest(records.FORMAT, records.VERSION, round(utc_s, 3), self._source, simulated)
+            )
         self._origin_s = first_s - self._first_ms / 1000
         self._log(provenance.started(self._first_ms, self._source, self._camera, self._site))
         self._log(translate.settings_of(self._site, self._first_ms))
@@ -129,9 +156,19 @@ class RecordingStage:
 
     def _watch_clock(self, now_s: float) -> None:
         offset_s = self._utc_offset_s()
-        if not abs(offset_s - self._logged_offset_s) < CLOCK_TOLERANCE_S:
-            self._logged_offset_s = offset_s
-            self._log(records.Clock(self._stamp(now_s), round(now_s + offset_s, 3)))
+        local, jump_s = time.localtime(now_s + offset_s), offset_s - self._logged_offset_s
+        if not abs(jump_s) < CLOCK_TOLERANCE_S or self._zone != (local.tm_zone, local.tm_gmtoff):
+            self._logged_offset_s, self._zone = offset_s, (local.tm_zone, local.tm_gmtoff)
+            self._log(records.Clock(self._stamp(now_s), round(now_s + offset_s, 3), *self._zone))
+            self._ingest.retimer.note_sleep(1000 * jump_s if jump_s > 0 else 0.0)
+
+    def _sample(self, record: records.AnyRecord) -> None:
+        flowing = bool(self._recent) and self._now_ms - self._recent[-1][1] < NO_VIDEO_MS
+        storing = self._store.rolling or (self._on and not self._store.trouble and not self._standing_by)
+        if self._sightings.in_view or (flowing and storing):
+            self._log(*self._idle.release(), record)
+        else:
+            self._log(*self._idle.hold(record))
 
     def _take(self, message: Message) -> None:
         match message:
@@ -144,7 +181,7 @@ class RecordingStage:
             case ControlStatus():
                 self._take_status(message)
             case DetectionResult():
-                self._log(translate.detections_of(message, self._stamp))
+                self._sample(translate.detections_of(message, self._stamp))
             case Notice():
                 self._log(records.Announced(self._stamp(message.time_s), message.tone.value, message.text))
             case Mark():
@@ -168,10 +205,12 @@ class RecordingStage:
                     self._store.stop_video()
                     self._log(records.Interrupted(self._now_ms, SWITCHED_OFF))
             case VideoStatus(connected=False):
+                self._keep(self._ingest.end_stream())
                 self._store.stop_video()
                 text = message.text or ("The video file ended." if message.ended else "The video stopped.")
                 self._log(records.Interrupted(self._stamp(message.time_s), text))
             case UseCamera(calibration=calibration) if calibration.calibrated:
+                self._camera = calibration
                 self._log(records.Calibrated(self._now_ms, calibration.name))
             case CalibrationStatus(finished=True):
                 self._log(records.Announced(self._now_ms, "info", message.text))
@@ -181,13 +220,15 @@ class RecordingStage:
         t_ms, packets = self._ingest.frame(ready, arrived_ms, wanted=self._on and not self._store.trouble)
         t_ms = max(t_ms, self._first_ms)
         self._recent.append((ready.frame, t_ms))
-        self._log(records.Picture(t_ms, ready.frame, arrived_ms))
+        file_ms = None if ready.file_s is None else max(0, round(1000 * ready.file_s))
+        self._sample(records.Picture(t_ms, ready.frame, arrived_ms, file_ms))
         self._sightings.note_frame(arrived_ms)
         self._keep(packets)
 
     def _take_report(self, report: TrackingReport) -> None:
         t_ms = self._video_ms(report.frame, report.time_s)
-        self._log(translate.tracks_of(report, self._stamp), *self._sightings.note_report(report, t_ms))
+        self._log(*self._sightings.note_report(report, t_ms))
+        self._sample(translate.tracks_of(report, self._stamp))
         for watched in self._sightings.in_view:
             self._keep_until_ms = max(self._keep_until_ms, watched.seen_ms + MARGIN_MS)
             box = watched.seen.box
@@ -195,13 +236,13 @@ class RecordingStage:
             if better and self._on and (frame := self._frames.get(report.frame)):
                 width = max(2.5 * box.length, THUMBNAIL[0] / 3)
                 close_up = frame.bgr(Box.around(box.centre, width, width * THUMBNAIL[1] / THUMBNAIL[0]), THUMBNAIL)
-                self._store.save_picture(thumbnail_path(self._folder, watched.sighting, t_ms), close_up)
+                self._store.save_picture(thumbnail_path(self._folder, watched.sighting, t_ms), close_up, t_ms)
                 self._log(records.Thumbnail(t_ms, watched.sighting))
                 watched.pictured_px = box.length
 
     def _take_status(self, status: ControlStatus) -> None:
         record = translate.pointing_of(status, self._stamp)
-        self._log(record)
+        self._sample(record)
         self._sightings.note_status(status, record.t_ms)
         if status.mode is not self._mode:
             self._mode = status.mode
@@ -212,7 +253,7 @@ class RecordingStage:
         frame = seen or (self._frames.get(self._recent[-1][0]) if self._recent else None)
         # With the video stalled, the picture on the screen is old, and is no still of this moment.
         if frame and self._now_ms - (t_ms := self._video_ms(frame.number, frame.time_s)) < 1000:
-            self._store.save_picture(still_path(self._folder, t_ms), frame.bgr())
+            self._store.save_picture(still_path(self._folder, t_ms), frame.bgr(), t_ms)
         else:
             t_ms = self._now_ms
         self._log(records.Marked(t_ms, mark.note))

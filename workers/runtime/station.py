@@ -6,8 +6,11 @@ from collections import deque
 from pathlib import Path
 from typing import Self
 
+from filelock import BaseFileLock
+
 from workers.ipc.ring import FrameRing
 from workers.model.stage import Message, Role
+from workers.recording.format.folder import reserve
 from workers.runtime.processes import WorkerSetup
 from workers.runtime.sources import resolve
 from workers.runtime.station_config import StationConfig
@@ -21,7 +24,8 @@ class Station:
 
     def __init__(self, plan: StationConfig) -> None:
         self.plan = resolve(plan)
-        _check_files(self.plan)
+        _check_model(self.plan)
+        self._session_lock = _reserve_session(self.plan)
         self._unread: deque[Message] = deque(maxlen=UNREAD)
         self.commanded_s = time.monotonic()  # when the operator last asked for anything
         self._arrived = threading.Event()
@@ -49,6 +53,8 @@ class Station:
         """Stop the camera, finish the recording and end every process."""
         self._supervisor.close()
         self.frames.close()
+        if self._session_lock:
+            self._session_lock.release()
 
     def _deliver(self, messages: list[Message]) -> None:
         if messages:
@@ -67,11 +73,12 @@ class Station:
         self.close()
 
 
-def _check_files(plan: StationConfig) -> None:
-    if plan.session and not plan.daily:  # a disk that takes nothing is then an alarm, and no reason not to watch
-        from workers.recording.stage import check_folder
+def _reserve_session(plan: StationConfig) -> BaseFileLock | None:
+    """A daily recorder finds its own folders. A disk that takes nothing is an alarm, and no reason not to watch."""
+    return reserve(plan.session, plan.resume) if plan.session and not plan.daily else None
 
-        check_folder(plan.session, plan.resume)
+
+def _check_model(plan: StationConfig) -> None:
     if plan.site.model:
         from workers.detection.network import load_networks
 

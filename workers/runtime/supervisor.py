@@ -2,9 +2,11 @@
 
 import multiprocessing
 import os
+import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
@@ -43,6 +45,17 @@ class _Child:
         self.process.join()
         self.link.close()
         self.orders.close()
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A worker inherits this, and so is deaf to Ctrl-C even before it can say so itself."""
+    held = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT}) if hasattr(signal, "pthread_sigmask") else None
+    try:
+        yield
+    finally:
+        if held is not None:
+            signal.pthread_sigmask(signal.SIG_SETMASK, held)
 
 
 class Supervisor:
@@ -180,7 +193,8 @@ class Supervisor:
         with self._lock:
             arguments = (worker, setup, self._router.retained_for(worker), orders, connections)
             process = _spawn.Process(target=run_worker, args=arguments, name=f"evader {worker.role}", daemon=True)
-            process.start()
+            with _interrupts_held():
+                process.start()
             self._children[worker] = _Child(process, orders, PipeLink(mine), time.monotonic())
         for connection in connections.values():
             connection.close()

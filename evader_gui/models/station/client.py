@@ -113,7 +113,7 @@ class StationClient:
     def scene(self, now_s: float) -> ViewState:
         report = self.watch.report_for(self.frame.number, self.frame.time_s) if self.frame else None
         status, site = self.watch.control, self.setup.site
-        self.overlay = Overlay.of(report, status, site, time.time())
+        self.overlay = Overlay.of(report, status, site, time.time(), rough=not (self.camera and self.camera.calibrated))
         left_s = self.manual_left_s(now_s)
         badges = {
             "SIMULATED": self.simulated,

@@ -17,7 +17,7 @@ from workers.evaluation.figure import Figure
 from workers.evaluation.station.launching import measure
 from workers.recording.format import records
 from workers.recording.format.additions import LABELS, Labelled, append
-from workers.recording.format.folder import STILLS, thumbnail_path, write_manifest
+from workers.recording.format.folder import STILLS, manifest_bytes, thumbnail_path, write_manifest
 from workers.recording.format.journal import JournalWriter
 from workers.recording.write.encode import jpeg
 
@@ -44,7 +44,8 @@ def sightings(studio: Studio) -> Iterator[Figure]:
 def _write_day(folder: Path, utc_s: float, chance: random.Random) -> None:
     session = folder / name_at(utc_s)
     (session / STILLS).mkdir(parents=True)
-    write_manifest(session, records.Manifest(records.FORMAT, records.VERSION, utc_s, "rtsp://camera.example"))
+    manifest = records.Manifest(records.FORMAT, records.VERSION, utc_s, "rtsp://camera.example")
+    write_manifest(session, manifest_bytes(manifest))
     journal = JournalWriter(session)
     thumbnail = jpeg(np.full((144, 192, 3), chance.randrange(256), np.uint8))
     journal.add(records.Started(0, "bench"), records.SiteRecord(0, chance.choice(("North gate", "Apron", "Tower"))))

@@ -111,7 +111,10 @@ def _run_until_cut(week: Week, from_s: float, to_s: float, results: multiprocess
             synced = _sizes(week.folder)
         frames.put(Frame.from_bgr(number, now_s, picture))
         pts = round(1000 * now_s)
-        inbox: list[Message] = [VideoPacket(1, number, now_s, pts, data, coding), FrameReady(number, now_s, *SIZE, pts)]
+        inbox: list[Message] = [
+            VideoPacket(1, number, now_s, pts, data, coding),
+            FrameReady(number, now_s, *SIZE, number),
+        ]
         seen_s = [at_s for at_s in seen_s if now_s < at_s + SIGHTING_S]
         if seen_s and seen_s[0] <= now_s:
             track = Track(round(seen_s[0]), Box(50, 40, 20, 12), TrackStatus.CONFIRMED, True, "verify", 0.9, now_s)

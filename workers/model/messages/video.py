@@ -14,7 +14,8 @@ class FrameReady(Message, frozen=True):
     time_s: float  # when its packet arrived, before decoding
     width: int
     height: int
-    pts: int | None = None  # that of the VideoPacket it came from; None for a raw source, which sends no packets
+    packet: int | None = None  # the index of the VideoPacket it came from; None for a source that sends none
+    file_s: float | None = None  # its time in the file that is being played
 
 
 class StreamFormat(Struct, frozen=True):

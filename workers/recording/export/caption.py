@@ -1,6 +1,7 @@
 """Draws an overlay on a BGR picture."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 
@@ -31,17 +32,18 @@ def draw(picture: np.ndarray, overlay: Overlay) -> np.ndarray:
     return picture
 
 
-def caption_lines(overlay: Overlay, remark: str = "") -> list[str]:
+def caption_lines(overlay: Overlay, *remarks: str) -> list[str]:
     followed = overlay.followed
     position = f"{followed.name} {'seen' if followed.seen else 'predicted'}" if followed else ""
     mode = overlay.mode_text if overlay.mode else f"mode {UNKNOWN}"
     utc = f"UTC {UNKNOWN}" if overlay.utc_s is None else overlay.utc_text
     rows = (
-        (utc, remark, f"site {overlay.site or UNKNOWN}"),
+        (utc, *remarks, f"site {overlay.site or UNKNOWN}"),
         (
             f"{overlay.direction_of} bearing {overlay.bearing_text}",
             f"elevation {overlay.elevation_text}",
             f"zoom {overlay.zoom_text}",
+            "rough: not calibrated" if overlay.rough and overlay.direction else "",
         ),
         (mode, overlay.control_text, position, overlay.detail_text),
     )
@@ -89,9 +91,23 @@ def _dashes(corners: np.ndarray, dash_px: int) -> list[np.ndarray]:
 
 
 def _put(picture: np.ndarray, text: str, origin: tuple[int, int], text_px: int, colour: Colour) -> None:
-    cv2.putText(picture, text, origin, colour, _font(), text_px, WEIGHT)
+    cv2.putText(
+        picture, text, origin, colour, _font(frozenset(sign for sign in text if sign > "\xff")), text_px, WEIGHT
+    )
 
 
 @cache
-def _font() -> cv2.FontFace:
-    return cv2.FontFace("sans")
+def _font(signs: frozenset[str] = frozenset()) -> cv2.FontFace:
+    """OpenCV's own, unless `signs` go beyond Latin-1: then whichever of the system's has the most of them."""
+    if not signs:
+        return cv2.FontFace("sans")
+    from matplotlib import font_manager, ft2font
+
+    def merit(font: font_manager.FontEntry) -> tuple[int, bool, bool]:
+        known = set()
+        with suppress(OSError, RuntimeError):
+            known = set(map(chr, ft2font.FT2Font(font.fname).get_charmap()))
+        plain = font.style == "normal" and font.weight in (400, "normal") and "Mono" not in font.name
+        return len(known & (signs | {"0", "a"})) * ("Last Resort" not in font.name), plain, "Sans" in font.name
+
+    return cv2.FontFace(max(sorted(font_manager.fontManager.ttflist, key=lambda font: font.fname), key=merit).fname)

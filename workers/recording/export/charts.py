@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from workers.model.messages.control import Mode
-from workers.model.overlay import Overlay, compass_deg, span_text
+from workers.model.overlay import Overlay, compass_deg
 from workers.recording.export.table import Subject
+from workers.recording.export.wording import Times
 from workers.recording.read.timeline import Span, Timeline
 
 if TYPE_CHECKING:
@@ -42,13 +43,19 @@ class Trace:
             self.seen, self.predicted = self.seen + subject.seen, self.predicted + (not subject.seen)
             self._values["x"][line][column], self._values["y"][line][column] = subject.outline.box.centre
 
-    def png(self, timeline: Timeline) -> bytes:
+    @property
+    def has_angles(self) -> bool:
+        return "bearing" in self._values
+
+    def png(self, timeline: Timeline, times: Times) -> bytes:
         """Bearings where the camera's pose is known, else places in the picture."""
         from matplotlib.figure import Figure
 
         north = "mount" if timeline.site(self._span.end_s).north_deg is None else "north"
-        angles = {"bearing": f"Bearing,\n° from {north}", "elevation": "Elevation, °", "zoom": "Zoom, times"}
-        titles = angles if "bearing" in self._values else {"x": "Pixels from\nthe left", "y": "Pixels from\nthe top"}
+        rough = "" if timeline.camera(self._span.start_s)[1] else " (rough)"
+        angles = {"bearing": f"Bearing{rough},\n° from {north}", "elevation": f"Above the\nhorizon{rough}, °"}
+        angles["zoom"] = "Zoom, times"
+        titles = angles if self.has_angles else {"x": "Pixels from\nthe left", "y": "Pixels from\nthe top"}
         names = [name for name in titles if name in self._values]
         height = 1.5 + 1.3 * len(names)
         figure = Figure((9.6, height), dpi=130)
@@ -71,12 +78,12 @@ class Trace:
         marks_s = [mark.time_s for mark in timeline.marks]
         [keys["mark"]] = lanes.plot(marks_s, [0] * len(marks_s), "kv")
         lanes.set(xlim=(self._span.start_s, self._span.start_s + COLUMNS * self._column_s), ylim=(2.6, -0.6))
-        lanes.set_yticks(range(3), ("Sightings", "Control", "No video"))
-        lanes.xaxis.set_major_formatter(lambda time_s, _: span_text(time_s))
-        lanes.locator_params("x", integer=True, steps=(1, 2, 3, 6, 10))
+        lanes.set_yticks(range(3), ("Sightings", "Steering", "No video"))
+        lanes.xaxis.set_major_formatter(lambda time_s, _: times.short(time_s + 0.05))
+        lanes.set_xticks(times.ticks(self._span))
         for name, axes in zip(names, plots, strict=True):
             for line, (times_s, values) in self._lines(name).items():
-                [keys[line]] = axes.plot(times_s, values, color=LINES[line][0], linestyle=LINES[line][1])
+                [keys[line]] = axes.plot(times_s, values, LINES[line][1], color=LINES[line][0], linewidth=2)
             axes.set_ylabel(titles[name])
             axes.yaxis.set_inverted(name == "y")
             axes.yaxis.set_major_formatter(lambda at, _, name=name: f"{at % 360 if name == 'bearing' else at:g}")

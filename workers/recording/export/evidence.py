@@ -13,15 +13,19 @@ import numpy as np
 from msgspec.structs import replace
 
 from workers.model.errors import BadInput
-from workers.model.frame import Frame
 from workers.model.geometry import Size
+from workers.model.messages.control import Mode
 from workers.model.overlay import Overlay, span_text
 from workers.recording.export.caption import caption_lines, draw, with_band
 from workers.recording.export.charts import Trace
 from workers.recording.export.handover import files_in, staged
+from workers.recording.export.highlights import Highlights
+from workers.recording.export.particulars import Particulars
 from workers.recording.export.remux import copy_video
-from workers.recording.export.report import read_picture, render_report
+from workers.recording.export.report import Findings, notes_on, render_report
+from workers.recording.export.shortfall import lost_in_export, remarks_on
 from workers.recording.export.table import COLUMNS, row_of, subject_of
+from workers.recording.read.integrity import verify
 from workers.recording.read.timeline import Sighting, Span
 from workers.recording.reader import Moment, Session
 from workers.recording.write.encode import Mp4Writer, jpeg, letterbox
@@ -34,32 +38,61 @@ ANNOTATED, TRACK, UNFILMED, REPORT, STILLS = (
     "stills",
 )
 NARROWEST_PX, WIDEST_PX = 640, 1920  # of the captioned copy: its text must be legible, and its encoding quick
+LEAD_IN_S, LONGEST_LEAD_IN_S = 3.0, 30.0
+KEYFRAME_WITHIN_S = 4.0
 
 
 @dataclass(frozen=True, slots=True)
 class Exported:
     frame_count: int
     files: list[str]
+    damage: list[str]  # what has been changed or lost since it was recorded
+    remarks: list[str]  # what was never recorded, or cannot be checked
 
 
 def export(
-    session: Session, out: Path, span: Span | None = None, progress: Callable[[float], None] = lambda share: None
+    session: Session,
+    out: Path,
+    span: Span | None = None,
+    progress: Callable[[float], None] = lambda share: None,
+    particulars: Particulars | None = None,
 ) -> Exported:
-    """`span` may be a Sighting, whose object track.csv then describes. `progress` is told 0 to 1, and may raise.
+    """`span` may be a Sighting, which gets a lead-in and is what track.csv describes. `progress` is told 0 to 1.
 
-    It returns once every file has been read back. After any exception, `out` is as it was.
+    It returns once every file has been read back. After any exception, as from `progress`, `out` is as it was.
     """
-    track = span.track if isinstance(span, Sighting) else None
-    span = _within(session, span or session.whole)
+    chosen = span if isinstance(span, Sighting) else None
+    span = _within(session, _with_lead_in(session, chosen) if chosen else span or session.whole)
     with staged(out, ("video.mp4", ANNOTATED, TRACK, UNFILMED, REPORT, STILLS)) as folder:
-        job = _ExportJob(session, span, track, folder, progress)
+        job = _ExportJob(session, span, chosen, folder, progress)
         try:
-            job.run()
+            found = job.run()
         except av.FFmpegError as error:
             raise BadInput(f"The video of {session.folder} is too damaged to export: {error.strerror}.") from None
+        page = render_report(session, span, chosen, particulars or Particulars(), found, files_in(folder))
+        (folder / REPORT).write_text(page, encoding="utf-8", errors="replace")
         files = files_in(folder)
     progress(1.0)
-    return Exported(job.frame_count, files)
+    return Exported(found.frame_count, files, found.verdict.damage, [*found.remarks, *found.verdict.unchecked])
+
+
+def _with_lead_in(session: Session, sighting: Sighting) -> Span:
+    """From the wide view before the camera zoomed in, and from a keyframe if one is near."""
+    before = Span(sighting.start_s - LONGEST_LEAD_IN_S, sighting.start_s)
+    watches = (each for each in session.timeline.steering if each.mode is Mode.WATCHING and each.meets(before))
+    wide_s = max((min(each.end_s, sighting.start_s) for each in watches), default=sighting.start_s)
+    start_s = max(0.0, wide_s - LEAD_IN_S)
+    key_ms = session.footage.keyframe_before(round(start_s * 1000))
+    if key_ms is not None and start_s - KEYFRAME_WITHIN_S < key_ms / 1000 <= sighting.start_s:
+        start_s = key_ms / 1000
+    return Span(start_s, sighting.end_s)
+
+
+def _main_sighting(session: Session, span: Span) -> Sighting | None:
+    def merit(sighting: Sighting) -> tuple[bool, float]:
+        return not sighting.disowned, min(sighting.end_s, span.end_s) - max(sighting.start_s, span.start_s)
+
+    return max((each for each in session.timeline.sightings if each.meets(span)), key=merit, default=None)
 
 
 def _within(session: Session, span: Span) -> Span:
@@ -72,42 +105,41 @@ def _within(session: Session, span: Span) -> Span:
 
 class _ExportJob:
     def __init__(
-        self, session: Session, span: Span, track: int | None, folder: Path, progress: Callable[[float], None]
+        self, session: Session, span: Span, chosen: Sighting | None, folder: Path, progress: Callable[[float], None]
     ) -> None:
-        self._session, self._span, self._track, self._folder, self._progress = session, span, track, folder, progress
-        self._trace = Trace(span)
-        timeline = session.timeline
+        self._session, self._span, self._folder, self._progress = session, span, folder, progress
+        self._track, timeline = chosen.track if chosen else None, session.timeline
+        self._found = Findings(verify(timeline, span), Trace(span), Highlights(chosen or _main_sighting(session, span)))
+        self._written_ms: list[int] = []
         marks = [mark for mark in timeline.marks if span.holds(mark.time_s)]
         self._mark_stills = [(mark.time_s, mark.picture) for mark in marks]
         self._notes = [(mark.time_s, mark.text or "mark") for mark in marks]
-        self._notes += [
-            (n.t_ms / 1000, n.text) for n in session.notes if n.t_ms is not None and span.holds(n.t_ms / 1000)
-        ]
+        self._notes += [(n.t_ms / 1000, n.text) for n in notes_on(session, span, chosen) if n.t_ms is not None]
         self._wanted_stills = {
             f"sighting-{sighting.number}": min(max(sighting.best_s, span.start_s), span.end_s)
             for sighting in timeline.sightings
             if sighting.meets(span)
         } or {"first-frame": span.start_s}
-        self.frame_count = 0
 
-    def run(self) -> None:
-        footage, last_ms = self._session.footage, round(self._span.end_s * 1000)
-        first_ms = footage.after(round(self._span.start_s * 1000))
-        copies = []
+    def run(self) -> Findings:
+        session, found, last_ms = self._session, self._found, round(self._span.end_s * 1000)
+        first_ms = session.footage.after(round(self._span.start_s * 1000))
         self._write_unfilmed()
         with self._table(TRACK) as table:
             if first_ms is not None and first_ms <= last_ms:
-                copies = copy_video(footage, first_ms, last_ms, self._folder, lambda: self._progress(0.0))
+                found.copies = copy_video(session.footage, first_ms, last_ms, self._folder, lambda: self._progress(0.0))
                 self._write_annotated(first_ms / 1000, table)
         for number, (_, path) in enumerate(self._mark_stills, 1):
-            if path and read_picture(path) is not None:
-                self._save_still(f"mark-{number}", path.read_bytes())
-        for copy in copies:
+            if path and (data := path.read_bytes()).endswith(b"\xff\xd9"):  # or a crash cut it short
+                self._save_still(f"mark-{number}", data)
+        for copy in found.copies:
             _check_video(self._folder / copy.name, len(copy.times_ms))
-        if self.frame_count:
-            _check_video(self._folder / ANNOTATED, self.frame_count)
-        page = render_report(self._session, self._span, self._trace, copies, self.frame_count, files_in(self._folder))
-        (self._folder / REPORT).write_text(page, encoding="utf-8")
+        if found.frame_count:
+            _check_video(self._folder / ANNOTATED, found.frame_count)
+        lost = lost_in_export(session, self._span, self._written_ms, found.copies)
+        found.verdict.damage = list(dict.fromkeys([*found.verdict.damage, *session.damage, *lost]))
+        found.remarks = remarks_on(session, self._span, found.sizes)
+        return found
 
     @contextmanager
     def _table(self, name: str) -> Iterator[csv.DictWriter[str]]:
@@ -133,26 +165,34 @@ class _ExportJob:
             for moment in self._session.moments(self._span):
                 assert moment.frame
                 size, overlay, time_s = size or _legible(moment.frame.size), _honest(moment), moment.time_s - first_s
-                picture = self._captioned(moment.frame, overlay, size)
+                picture = self._captioned(moment, overlay, size)
                 video.write(picture, time_s)
                 row = self._row(moment, overlay, self._notes_due(moment.time_s))
-                table.writerow(row | {"frame": self.frame_count, "time_s": f"{time_s:.3f}"})
+                table.writerow(row | {"frame": self._found.frame_count, "time_s": f"{time_s:.3f}"})
                 for name in [name for name, at_s in self._wanted_stills.items() if at_s < moment.time_s + 0.02]:
                     if moment.time_s - self._wanted_stills.pop(name) < 1.0 or name == "first-frame":
                         self._save_still(name, jpeg(moment.frame.bgr()))
                         self._save_still(f"{name}-captioned", jpeg(picture))
-                self.frame_count += 1
+                self._found.frame_count += 1
+                self._found.highlights.add(moment, overlay)
+                self._found.sizes.setdefault(moment.frame.size, moment.time_s)
+                self._written_ms.append(round(moment.time_s * 1000))
                 self._progress(0.95 * (moment.time_s - self._span.start_s) / max(self._span.length_s, 1e-3))
+        if not video.frame_count:
+            (self._folder / ANNOTATED).unlink()
 
-    def _captioned(self, frame: Frame, overlay: Overlay, size: Size) -> np.ndarray:
+    def _captioned(self, moment: Moment, overlay: Overlay, size: Size) -> np.ndarray:
+        frame = moment.frame
+        assert frame
         scale = min(size[0] / frame.size[0], size[1] / frame.size[1])
         fitted = 2 * max(1, round(frame.size[0] * scale / 2)), 2 * max(1, round(frame.size[1] * scale / 2))
         picture = letterbox(draw(frame.bgr(size=fitted), overlay), size)
-        return with_band(picture, caption_lines(overlay, "SIMULATED" if self._session.manifest.simulated else ""))
+        unchecked, simulated = moment.file_s is None and not moment.site.clock_checked, self._session.manifest.simulated
+        return with_band(picture, caption_lines(overlay, "clock not checked" * unchecked, "SIMULATED" * simulated))
 
     def _row(self, moment: Moment, overlay: Overlay, note: str) -> dict[str, object]:
         subject = subject_of(moment, overlay, self._track)
-        self._trace.add(moment.time_s, overlay, subject)
+        self._found.trace.add(moment.time_s, overlay, subject)
         return row_of(moment, overlay, subject, note)
 
     def _notes_due(self, time_s: float) -> str:

@@ -1,7 +1,6 @@
 """Puts files in a folder all together or not at all, and reads them back from the medium first."""
 
 import errno
-import hashlib
 import os
 import shutil
 import sys
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from workers.model.errors import BadInput
 from workers.model.files import sync
+from workers.recording.format.chain import digest_of_file
 
 SUMS = "SHA256SUMS"
 
@@ -66,16 +66,11 @@ def _seal(folder: Path) -> None:
 
 def _read_back(path: Path) -> str:
     """Its SHA-256, once the medium has given back the bytes that the system's cache holds."""
-    written = _digest(path)
+    written = digest_of_file(path)
     sync(path)
     if sys.platform == "linux":  # elsewhere the second reading may come from the cache
         with path.open("rb") as file:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-    if _digest(path) != written:
+    if digest_of_file(path) != written:
         raise OSError(errno.EIO, f"{path.name} reads back differently, so the disk is faulty")
     return written
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,4 +1,4 @@
-"""Copies a span of a session's packets into MP4, with no re-encoding."""
+"""Copies a span of a session's packets into MP4. Only where a cut falls between keyframes are frames encoded again."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -8,9 +8,11 @@ from pathlib import Path
 import av
 from av.packet import PacketSideData, packet_sidedata_type_from_literal
 
+from workers.model.decode import to_frame
 from workers.recording.format.disk import Sink
 from workers.recording.format.packets import MILLISECOND, Coding, Packet, add_copied_stream, interval_of
 from workers.recording.read.footage import Footage
+from workers.recording.write.encode import Encoder
 
 
 @dataclass(slots=True)
@@ -20,7 +22,7 @@ class Copy:
     name: str
     coding: Coding
     times_ms: list[int] = field(default_factory=list)  # in decoding order
-    hidden_ms: int = 0  # the lead-in from the keyframe before the span, which players skip
+    encoded: int = 0  # how many of them were encoded again
 
     def takes(self, coding: Coding) -> bool:
         changeable = coding.codec in ("h264", "hevc")
@@ -31,18 +33,49 @@ class Copy:
 def copy_video(footage: Footage, first_ms: int, last_ms: int, folder: Path, tick: Callable[[], None]) -> list[Copy]:
     """`first_ms` is the time of a frame, which becomes time 0. `tick` is called for each packet."""
     copies: list[Copy] = []
-    for packet in _joined(footage, first_ms, last_ms):
+    for packet, encoded in _cut(footage, first_ms, last_ms):
         if packet.coding and not (copies and copies[-1].takes(packet.coding)):
-            name = f"video-{len(copies) + 1}.mp4" if copies else "video.mp4"
-            copies.append(Copy(name, packet.coding, hidden_ms=max(0, first_ms - packet.t_ms)))
+            copies.append(Copy(f"video-{len(copies) + 1}.mp4" if copies else "video.mp4", packet.coding))
         copies[-1].times_ms.append(packet.t_ms)
-    packets = _joined(footage, first_ms, last_ms)
+        copies[-1].encoded += encoded
+        tick()
+    packets = (packet for packet, _ in _cut(footage, first_ms, last_ms))
     for copy in copies:
         _write(folder / copy.name, copy, islice(packets, len(copy.times_ms)), tick)
     return copies
 
 
-def _joined(footage: Footage, first_ms: int, last_ms: int) -> Iterator[Packet]:
+def _cut(footage: Footage, first_ms: int, last_ms: int) -> Iterator[tuple[Packet, bool]]:
+    """The packets of those frames and of no other, each with whether it had to be encoded again."""
+    copying = False
+    for key, *others in _groups(joined(footage, first_ms, last_ms)):
+        assert key.coding
+        group = [key, *(each for each in others if each.t_ms >= min(first_ms, key.t_ms))]
+        times_ms = [packet.t_ms for packet in group]
+        # In an open group, the frames that are shown before the keyframe need the group before.
+        copying = first_ms <= key.t_ms and max(times_ms) <= last_ms and (copying or min(times_ms) == key.t_ms)
+        if copying:
+            yield from ((packet, False) for packet in group)
+            continue
+        encoder = None
+        for t_ms, picture in footage.pictures(max(first_ms, min(times_ms)), min(last_ms, max(times_ms))):
+            frame = to_frame(picture, 0, 0.0)
+            encoder = encoder or Encoder(frame.size, hevc=key.coding.codec == "hevc")
+            packets = encoder.encode(av.VideoFrame.from_numpy_buffer(frame.i420(), "yuv420p"), t_ms)
+            yield from ((packet, True) for packet in packets)
+
+
+def _groups(packets: Iterator[Packet]) -> Iterator[list[Packet]]:
+    group: list[Packet] = []
+    for packet in packets:
+        if packet.coding and group:
+            yield group
+            group = []
+        group.append(packet)
+    yield from [group] if group else []
+
+
+def joined(footage: Footage, first_ms: int, last_ms: int) -> Iterator[Packet]:
     """The stream as the camera sent it: a keyframe that two parts share is given once."""
     latest_ms = -1
     for packets in footage.packets(first_ms, last_ms):
@@ -70,12 +103,14 @@ def _announce(packet: av.Packet, extradata: bytes) -> None:
 
 
 def _write(path: Path, copy: Copy, packets: Iterator[Packet], tick: Callable[[], None]) -> None:
-    zero_ms, extradata = copy.times_ms[0] + copy.hidden_ms, copy.coding.extradata
+    zero_ms, extradata = min(copy.times_ms), copy.coding.extradata
     interval_ms = interval_of(sorted(copy.times_ms))
     sink = Sink(path, "xb")
     try:
         with av.open(sink, "w", "mp4") as container:
             stream = add_copied_stream(container, copy.coding)
+            if copy.coding.codec == "hevc":
+                stream.codec_context.codec_tag = "hvc1"  # Apple's players refuse FFmpeg's own choice
             for packet, decoding_ms in zip(packets, decoding_times(copy.times_ms), strict=True):
                 stored = packet.for_av(stream, zero_ms)
                 stored.dts, stored.duration, stored.time_base = decoding_ms - zero_ms, interval_ms, MILLISECOND

@@ -7,14 +7,14 @@ from msgspec import Struct
 
 from workers.model.geometry import Bearing
 from workers.model.messages.tracking import TrackStatus
-from workers.model.overlay import Overlay, OverlayBox, compass_deg
+from workers.model.overlay import USUAL_DOUBT_S, Overlay, OverlayBox, compass_deg
 from workers.recording.reader import Moment
 
 COLUMNS = (
     *("frame", "time_s", "state", "source", "x", "y", "w", "h", "confidence"),
     *("utc", "session_s", "control", "track", "position", "predicted_x", "predicted_y", "predicted_w", "predicted_h"),
     *("bearing_deg", "elevation_deg", "camera_bearing_deg", "camera_elevation_deg", "bearing_from", "zoom"),
-    *("site", "note"),
+    *("site", "note", "angles", "clock", "utc_error_s", "file_s", "width", "height"),
 )
 # Some locales split a line at semicolons or tabs instead, which would start a cell in the middle of this one.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])")
@@ -55,7 +55,6 @@ def row_of(moment: Moment, overlay: Overlay, subject: Subject | None, note: str)
     utc = datetime.fromtimestamp(round(moment.utc_s, 3), UTC).isoformat(timespec="milliseconds")
     row: dict[str, object] = {
         "state": overlay.mode,
-        "utc": utc.replace("+00:00", "Z"),
         "session_s": f"{moment.time_s:.3f}",
         "control": overlay.control_text,
         "bearing_from": "mount" if overlay.north_deg is None else "north",
@@ -63,20 +62,31 @@ def row_of(moment: Moment, overlay: Overlay, subject: Subject | None, note: str)
         "site": as_text(overlay.site),
         "note": as_text(note),
     }
-    row |= _angles("camera_", overlay.aim, overlay.north_deg)
+    if moment.file_s is None:
+        row |= {"utc": utc.replace("+00:00", "Z"), "utc_error_s": f"{USUAL_DOUBT_S + moment.doubt_s:.1f}"}
+        row["clock"] = "checked" if moment.site.clock_checked else "not checked"
+    else:
+        row |= {"file_s": f"{moment.file_s:.3f}", "clock": "time in file"}
+    if size := moment.frame.size if moment.frame else overlay.size:
+        row["width"], row["height"] = size
+    row |= _angles("camera_", overlay.aim, overlay)
     if subject and moment.report:
         outline, prefix = subject.outline, "" if subject.seen else "predicted_"
         row |= {"track": outline.number, "position": "seen" if subject.seen else "predicted"}
         row |= {prefix + side: getattr(outline.box, side) for side in "xywh"}
-        row |= _angles("", subject.bearing, overlay.north_deg)
+        row |= _angles("", subject.bearing, overlay)
         if subject.seen:
             track = next(track for track in moment.report.tracks if track.number == outline.number)
             row |= {"source": as_text(track.source), "confidence": track.confidence}
     return row
 
 
-def _angles(prefix: str, bearing: Bearing | None, north_deg: float | None) -> dict[str, object]:
+def _angles(prefix: str, bearing: Bearing | None, overlay: Overlay) -> dict[str, object]:
     if bearing is None:
         return {}
-    across, up = compass_deg(bearing, north_deg), bearing.tilt_deg
-    return {f"{prefix}bearing_deg": f"{across:.3f}", f"{prefix}elevation_deg": f"{up:.3f}"}
+    places = 0 if overlay.rough else 3
+    return {
+        f"{prefix}bearing_deg": f"{round(compass_deg(bearing, overlay.north_deg), places) % 360:.{places}f}",
+        f"{prefix}elevation_deg": f"{bearing.tilt_deg:.{places}f}",
+        "angles": "rough: not calibrated" if overlay.rough else "calibrated",
+    }

@@ -17,6 +17,7 @@ MANIFEST, LOG, INDEX, NOTES, VIDEO, STILLS = (
     "video",
     "stills",
 )
+LOCKS = _RECORDER_LOCK, _STATION_LOCK = ".lock", ".station"
 _MANIFEST_BYTES = 1 << 16
 _SYSTEM_FILES = ("lost+found", "System Volume Information", "$RECYCLE.BIN", "desktop.ini", "Thumbs.db")
 
@@ -68,13 +69,17 @@ def read_manifest(folder: Path) -> Manifest:
         raise BadInput(f"The session {folder} cannot be read: {error.strerror}.") from None
 
 
-def write_manifest(folder: Path, manifest: Manifest) -> None:
+def manifest_bytes(manifest: Manifest) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
+
+
+def write_manifest(folder: Path, data: bytes) -> None:
     draft = folder / f".{MANIFEST}.draft"
-    draft.write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+    draft.write_bytes(data)
     draft.replace(folder / MANIFEST)
 
 
-def claim(folder: Path, resume: bool) -> BaseFileLock:
+def claim(folder: Path, resume: bool, lock_name: str = _RECORDER_LOCK) -> BaseFileLock:
     """Make the folder, and become its only writer until the lock is released or this process dies."""
     try:
         if resume and is_session(folder):
@@ -83,7 +88,7 @@ def claim(folder: Path, resume: bool) -> BaseFileLock:
             _check_unused(folder)
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder, prefix=".").close()
-        lock = FileLock(folder / ".lock", thread_local=False)
+        lock = FileLock(folder / lock_name, thread_local=False)
         lock.acquire(blocking=False)
     except Timeout:
         raise BadInput(f"Another Evader is recording into {folder}.") from None
@@ -92,9 +97,22 @@ def claim(folder: Path, resume: bool) -> BaseFileLock:
     return lock
 
 
+def reserve(folder: Path, resume: bool) -> BaseFileLock:
+    """For a station, from before its recorder starts until it ends: a recorder's own lock lapses when it is restarted.
+
+    Raises BadInput unless a session can be recorded there.
+    """
+    lock = claim(folder, resume, _STATION_LOCK)
+    try:
+        claim(folder, resume).release()
+    except BadInput:
+        lock.release()
+        raise
+    return lock
+
+
 def check_folder(folder: Path, resume: bool) -> None:
-    """Raise BadInput unless a session can be recorded there."""
-    claim(folder, resume).release()
+    reserve(folder, resume).release()
 
 
 def _check_unused(folder: Path) -> None:

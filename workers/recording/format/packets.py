@@ -52,7 +52,7 @@ def parameter_sets(codec: str, data: bytes) -> bytes:
     return b"".join(b"\0\0\0\1" + unit for unit in found) if whole else b""
 
 
-def add_copied_stream(container: OutputContainer, coding: Coding) -> av.stream.Stream:
+def add_copied_stream(container: OutputContainer, coding: Coding) -> av.VideoStream:
     """A stream that takes packets as they are."""
     # PyAV takes extradata only through a codec context, and opens that as an encoder unless it came from a template.
     with av.open(io.BytesIO(), "w", format="matroska") as scratch:

@@ -1,4 +1,4 @@
-"""Version 1 of what a session stores. docs/sessions.md describes it for other programs.
+"""Version 2 of what a session stores. docs/sessions.md describes it for other programs.
 
 Every later release must read these records, so they import nothing from the messages, which are free to change.
 Add records, and fields with defaults; never rename or remove one, or change its meaning.
@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 FORMAT = "evader-session"
-VERSION = 1
+VERSION = 2  # version 1 had no hashes
 
 Millis = Annotated[int, Meta(ge=0, lt=10**10)]  # since the session began, on a clock that never jumps
 Utc = Annotated[float, Meta(ge=0, lt=10**11)]  # seconds since 1970
@@ -36,6 +36,7 @@ class Picture(Record, frozen=True):
 
     frame: int
     arrived_ms: Millis
+    file_ms: Millis | None = None  # its time in the file that was played
 
 
 class Tracked(Struct, frozen=True):
@@ -86,6 +87,14 @@ class Action(Record, frozen=True):
     details: dict[str, Any] = {}
 
 
+class Sealed(Record, frozen=True):
+    """A link of the chain, every few seconds."""
+
+    sha256: str  # of the log from the start of the seal before, or of the file, up to this line
+    index_sha256: str = ""  # of the index's line for those records
+    late: bool = False  # they were found unsealed when recording carried on
+
+
 # Events are rare. The index repeats them, so that opening a session need not read the log.
 
 
@@ -111,6 +120,8 @@ class Clock(Event, frozen=True):
     """UTC at `t_ms`. It holds until the next one."""
 
     utc_s: Utc
+    zone: str = ""  # the laptop's time zone, by its short name
+    zone_offset_s: Annotated[int, Meta(gt=-86_400, lt=86_400)] | None = None  # local time less UTC
 
 
 class SiteRecord(Event, frozen=True, tag="settings"):
@@ -134,6 +145,22 @@ class Part(Event, frozen=True):
     size_bytes: int
     stretches: tuple[tuple[Millis, Millis], ...]  # first and last frame of each unbroken run
     interval_ms: int  # between frames, typically
+    sha256: str = ""  # a file that met trouble has none, and no stretches
+
+
+class Stored(Event, frozen=True):
+    """The manifest or a still was written."""
+
+    path: str  # within the session
+    sha256: str
+
+
+class Delayed(Event, frozen=True):
+    """These frames came in a rush after a hold-up. The last was on time, and they were filmed `interval_ms` apart."""
+
+    times_ms: Annotated[tuple[Millis, ...], Meta(min_length=1)]
+    interval_ms: Annotated[float, Meta(ge=0, le=10**6)]
+    held_ms: int  # the length of the hold-up, and so the most by which that can be wrong
 
 
 class Interrupted(Event, frozen=True):
@@ -151,6 +178,7 @@ class Sighted(Event, frozen=True):
 
     sighting: int
     track: int
+    picked: bool = False  # it stands on the operator's word alone
 
 
 class Lost(Event, frozen=True):
@@ -188,6 +216,7 @@ class Note(Struct, frozen=True):
     written_utc_s: Utc
     text: str
     t_ms: Millis | None = None
+    sighting: int | None = None
 
 
 AnyEvent = (
@@ -197,6 +226,8 @@ AnyEvent = (
     | SiteRecord
     | Calibrated
     | Part
+    | Stored
+    | Delayed
     | Interrupted
     | Steering
     | Sighted
@@ -206,7 +237,7 @@ AnyEvent = (
     | Marked
     | Announced
 )
-AnyRecord = Picture | Tracks | Detections | Pointing | Action | AnyEvent
+AnyRecord = Picture | Tracks | Detections | Pointing | Action | Sealed | AnyEvent
 
 
 class Block(Struct, frozen=True):

@@ -8,8 +8,10 @@ from itertools import pairwise
 from pathlib import Path
 
 import av
+from msgspec.structs import replace
 
 from workers.model.decode import pixel_aspect_of
+from workers.recording.format.chain import digest_of_file
 from workers.recording.format.disk import Sink
 from workers.recording.format.folder import VIDEO, part_path
 from workers.recording.format.packets import MILLISECOND, Coding, Packet, add_copied_stream, interval_of, is_gap
@@ -69,14 +71,15 @@ class _PartWriter:
         self.sink.check()
         self._times_ms.append(packet.t_ms)
 
-    def close(self) -> list[Part]:
+    def close(self) -> Part:
         """Gives no description of a file that met trouble, so that readers find out for themselves what it holds."""
         try:
             self._container.close()
             self.sink.check()
-            return [describe(self.t_ms, self.sink.path.stat().st_size, self._times_ms)]
+            part = describe(self.t_ms, self.sink.path.stat().st_size, self._times_ms)
+            return replace(part, sha256=digest_of_file(self.sink.path))  # only now, as the muxer goes back to the start
         except OSError, av.FFmpegError:
-            return []
+            return Part(self.t_ms, 0, (), 1)
         finally:
             self.sink.close()
 
@@ -139,5 +142,5 @@ class SegmentWriter:
 
     def _close_previous(self) -> None:
         if self._previous:
-            self._finished += self._previous.close()
+            self._finished.append(self._previous.close())
             self._previous = None

@@ -84,7 +84,7 @@ class Footage:
 
     def refresh(self, logged: Iterable[Part]) -> None:
         """Files are read only where the log does not vouch for them: after a crash, that is the last one."""
-        sizes, described = list_parts(self._folder), {part.t_ms: part for part in logged}
+        sizes, described = list_parts(self._folder), {part.t_ms: part for part in logged if part.stretches}
         self._altered = {t_ms for t_ms, part in described.items() if sizes.get(t_ms) != part.size_bytes}
         self.parts = []
         for t_ms, size in sizes.items():
@@ -151,6 +151,10 @@ class Footage:
             if wanted:
                 earliest_ms = min(loaded.packets[index].t_ms for index in wanted)
                 yield loaded.packets[loaded.key_before(earliest_ms) : wanted[-1] + 1]
+
+    def keyframe_before(self, t_ms: int) -> int | None:
+        """The time of the keyframe that the frame at or after this time is decoded from."""
+        return next((packets[0].t_ms for packets in self.packets(t_ms, t_ms + 1000)), None)
 
     def pictures(self, first_ms: int, last_ms: int) -> Iterator[Decoded]:
         next_ms = first_ms

@@ -22,6 +22,7 @@ class FrameLog:
     frame: int | None = None  # its number when it was live; None if the log does not know it
     report: TrackingReport | None = None  # that of a frame just before, if tracking skipped this one
     status: ControlStatus | None = None
+    file_ms: int | None = None
 
     @property
     def examined(self) -> bool:
@@ -67,7 +68,7 @@ class LogReader:
         if status is None:
             near = (s for page in pages for s in page.statuses if abs(s.time_s - arrived_s) < STATUS_HELD_S)
             status = min(near, key=lambda s: abs(s.time_s - arrived_s), default=None)
-        return FrameLog(frame, report, status)
+        return FrameLog(frame, report, status, picture.file_ms if picture else None)
 
     def frame_times_ms(self, first_ms: int, last_ms: int) -> Iterator[int]:
         return (t for page in self._between(first_ms, last_ms) for t in page.pictures if first_ms <= t <= last_ms)

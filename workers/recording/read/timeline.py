@@ -8,8 +8,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from workers.model.address import scheme_of
 from workers.model.messages.control import Mode
 from workers.model.overlay import span_text
+from workers.model.secret import redact, redact_within
 from workers.model.site import Site
 from workers.recording.format import records
 from workers.recording.format.additions import DELETED, Deleted, read_all
@@ -19,10 +21,12 @@ from workers.recording.format.packets import GAP_MS, is_gap
 from workers.recording.format.translate import mode_of, site_of
 from workers.recording.read.changes import change_text
 from workers.recording.read.footage import Footage
-from workers.recording.write.sightings import ENDED
+from workers.recording.write.sightings import DISMISSED, ENDED, RETRACTED
 
 CLOCK_JUMP_S = 1.0
 STARTING_S = 2.0  # the recorder starts before the video, and outlives it
+HELD_UP = "The video was held up, and what was filmed meanwhile came afterwards."
+UNDONE = "dismissed by the operator, who then took that back"
 BROKE_OFF = "The recorder was not running."
 
 
@@ -74,6 +78,11 @@ class Sighting(Span):
     ending: str  # why it ended; empty while it is in view
     thumbnail: Path | None
     best_s: float  # when the thumbnail was taken
+    picked: bool = False  # it stands on the operator's word alone
+
+    @property
+    def disowned(self) -> bool:
+        return self.ending in (DISMISSED, RETRACTED)
 
 
 @dataclass(slots=True)
@@ -93,6 +102,9 @@ class Timeline:
     sightings: list[Sighting] = field(init=False)
     marks: list[Entry] = field(init=False)
     notices: list[Entry] = field(init=False)  # with clock jumps and changed settings, in order
+    delays: list[records.Delayed] = field(init=False)
+    _rejected: list[records.Rejected] = field(init=False)
+    _calibrations: list[records.Calibrated] = field(init=False)
     _clocks: list[records.Clock] = field(init=False)
     _settings: list[records.SiteRecord] = field(init=False)
 
@@ -103,6 +115,8 @@ class Timeline:
         self.closed = bool(closings and self.runs) and closings[-1].t_ms >= self.runs[-1].t_ms
         self._clocks = self._all(records.Clock) or [records.Clock(0, self.manifest.started_utc_s)]
         self._settings = self._all(records.SiteRecord) or [records.SiteRecord(0)]
+        self._rejected, self._calibrations = self._all(records.Rejected), self._all(records.Calibrated)
+        self.delays = self._all(records.Delayed)
         self.video = list(self._video())
         self.gaps = list(self._gaps())
         self.steering = list(self._steering())
@@ -114,10 +128,26 @@ class Timeline:
         announced = [Entry(event.t_ms / 1000, event.tone, event.text) for event in self._all(records.Announced)]
         self.notices = sorted([*announced, *self._clock_jumps(), *self._changes()], key=lambda entry: entry.time_s)
 
+    @property
+    def from_file(self) -> bool:
+        """A video file was played, so UTC says nothing of when it was filmed."""
+        source = self.manifest.source
+        return bool(source) and not (scheme_of(source) or source.isdecimal() or source.lower().endswith(".sdp"))
+
+    def clock(self, time_s: float) -> records.Clock:
+        return _in_force(self._clocks, time_s)
+
     def utc_s(self, time_s: float) -> float:
-        """What the recording laptop's clock said."""
-        clock = _in_force(self._clocks, time_s)
+        """What the recording laptop's clock said. For a frame that was held up, when it would have arrived."""
+        clock = self.clock(time_s)
+        if delay := self.delay_at(time_s):
+            after = len(delay.times_ms) - bisect_right(delay.times_ms, round(time_s * 1000))
+            time_s = (delay.times_ms[-1] - after * delay.interval_ms) / 1000
         return clock.utc_s + time_s - clock.t_ms / 1000
+
+    def delay_at(self, time_s: float) -> records.Delayed | None:
+        delay = _in_force(self.delays, time_s) if self.delays else None
+        return delay if delay and delay.t_ms <= round(time_s * 1000) <= delay.times_ms[-1] else None
 
     def site(self, time_s: float) -> Site:
         """Its name, place and north; the rest is not restored. A new site is named after recording has begun."""
@@ -131,14 +161,17 @@ class Timeline:
     def camera(self, time_s: float) -> tuple[str, bool]:
         """Its name, and whether it was calibrated."""
         run = self.run(time_s) or records.Started(0, "")
-        since = [event for event in self._all(records.Calibrated) if run.t_ms <= event.t_ms <= time_s * 1000]
+        since = [event for event in self._calibrations if run.t_ms <= event.t_ms <= time_s * 1000]
         return (since[-1].camera or run.camera, True) if since else (run.camera, run.calibrated)
 
     def rejected(self, time_s: float) -> set[int]:
         """The tracks that the operator dismissed for good, at any time in the run that holds this one."""
+        return {track for track, undo in self._rejections(time_s).items() if not undo}
+
+    def _rejections(self, time_s: float) -> dict[int, bool]:
+        """By track, whether the operator's last word was to undo."""
         run = self.run(time_s)
-        undone = {e.track: e.undo for e in self._all(records.Rejected) if self.run(e.t_ms / 1000) is run}
-        return {track for track, undo in undone.items() if not undo}
+        return {e.track: e.undo for e in self._rejected if self.run(e.t_ms / 1000) is run}
 
     def sighting_numbers(self, time_s: float) -> dict[int, int]:
         """By track. A track's number can be used again, so it is that of its latest sighting."""
@@ -171,6 +204,7 @@ class Timeline:
     def _gaps(self) -> Iterator[Gap]:
         reasons = [(event.t_ms / 1000, event.text) for event in self._all(records.Interrupted)]
         reasons += [(run.t_ms / 1000, BROKE_OFF) for run in self.runs[1:]]
+        reasons += [(delay.t_ms / 1000, HELD_UP) for delay in self.delays]
         edges = [Span(0.0, 0.0), *self.video, Span(self.duration_s, self.duration_s)]
         for before, after in pairwise(edges):
             start_s, end_s = before.end_s, after.start_s
@@ -201,11 +235,14 @@ class Timeline:
             else:
                 end_s = self._run_end_s(last.t_ms)
                 ending = ENDED if end_s < self.duration_s else ""
+            undone = self._rejections(first.t_ms / 1000).get(first.track)
+            worded = {DISMISSED: UNDONE} if undone else {}
             lost = [event for event in story if isinstance(event, records.Lost) and event.text != ENDED]
-            losses = tuple(Entry(event.t_ms / 1000, "loss", event.text) for event in lost)
+            losses = tuple(Entry(event.t_ms / 1000, "loss", worded.get(event.text, event.text)) for event in lost)
+            ending = DISMISSED if undone is False else worded.get(ending, ending)
             best_ms = thumbnails.get(number, first.t_ms)
-            thumbnail = _if_there(thumbnail_path(self.folder, number, best_ms))
-            yield Sighting(first.t_ms / 1000, end_s, number, first.track, losses, ending, thumbnail, best_ms / 1000)
+            best = _if_there(thumbnail_path(self.folder, number, best_ms)), best_ms / 1000
+            yield Sighting(first.t_ms / 1000, end_s, number, first.track, losses, ending, *best, first.picked)
 
     def _clock_jumps(self) -> Iterator[Entry]:
         for before, after in pairwise(self._clocks):
@@ -218,14 +255,25 @@ class Timeline:
         for before, after in pairwise(self._settings):
             old, new = _flat(before), _flat(after)
             if changed := [change_text(name, value) for name, value in new.items() if old.get(name, value) != value]:
-                yield Entry(after.t_ms / 1000, "settings", f"Settings changed: {'; '.join(changed)}.")
+                yield Entry(after.t_ms / 1000, "settings", redact_within(f"Settings changed: {'; '.join(changed)}."))
 
 
 def survey(folder: Path, manifest: records.Manifest, journal: Journal, footage: Footage) -> Timeline:
     deleted = {t_ms: entry.text for entry in read_all(folder / DELETED, Deleted) for t_ms in entry.parts}
     events = [*journal.events, *(records.Interrupted(t_ms, text) for t_ms, text in deleted.items())]
     footage.refresh(event for event in events if isinstance(event, records.Part) and event.t_ms not in deleted)
+    sources = {manifest.source, *(event.source for event in events if isinstance(event, records.Started))}
+    manifest, events = replace(manifest, source=redact(manifest.source)), [_clean(event, sources) for event in events]
     return Timeline(folder, manifest, events, footage.parts, sorted(block.last_ms for block in journal.blocks))
+
+
+def _clean(event: records.AnyEvent, sources: set[str]) -> records.AnyEvent:
+    """Version 1 stored addresses with their paths and options."""
+    if isinstance(event, records.Started):
+        return replace(event, source=redact(event.source))
+    if isinstance(event, records.Interrupted | records.Announced):
+        return replace(event, text=redact_within(event.text, *sources))
+    return event
 
 
 def _flat(settings: records.SiteRecord) -> dict[str, object]:

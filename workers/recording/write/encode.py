@@ -19,18 +19,19 @@ KEYFRAME_MS = 1000
 BT601 = 6  # as a `colorspace`. Told nothing, players take large pictures for BT.709
 # A fixed quantiser keeps every frame faithful; rate control would spend less on the ones with the most movement.
 _LIVE = {"preset": "ultrafast", "tune": "zerolatency", "qp": "21", "x264-params": "keyint=infinite"}
+_HEVC = {"preset": "ultrafast", "tune": "zerolatency", "x265-params": "qp=18:log-level=none:open-gop=0"}
 _CAPTIONED = {"preset": "ultrafast", "crf": "24", "g": "60"}
 
 
 class Encoder:
     """Gives each frame's packet at once, so that a crash loses none."""
 
-    def __init__(self, size: Size) -> None:
-        self.size = size
-        self._codec = av.CodecContext.create("libx264", "w")
+    def __init__(self, size: Size, hevc: bool = False) -> None:
+        self.size, self._name = size, "hevc" if hevc else "h264"
+        self._codec = av.CodecContext.create("libx265" if hevc else "libx264", "w")
         self._codec.width, self._codec.height = size
         self._codec.pix_fmt, self._codec.time_base, self._codec.framerate = "yuv420p", MILLISECOND, Fraction(30)
-        self._codec.thread_count, self._codec.options = 1, dict(_LIVE)
+        self._codec.thread_count, self._codec.options = 1, dict(_HEVC if hevc else _LIVE)
         self._codec.colorspace = BT601
         self._key_ms: int | None = None
 
@@ -42,7 +43,7 @@ class Encoder:
         packets = []
         for packet in self._codec.encode(picture):
             data = bytes(packet)
-            coding = Coding("h264", parameter_sets("h264", data), *self.size) if packet.is_keyframe else None
+            coding = Coding(self._name, parameter_sets(self._name, data), *self.size) if packet.is_keyframe else None
             packets.append(Packet(t_ms, data, coding, follows))
         return packets
 

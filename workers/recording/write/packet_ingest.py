@@ -1,6 +1,10 @@
-"""From what capture sends to packets on the session's clock: the camera's own where they can be kept, else ours."""
+"""From what capture sends to packets on the session's clock: the camera's own where they can be kept, else ours.
+
+A packet is timed when the decoder shows its frame. That order is true, whatever the camera's stamps say.
+"""
 
 from collections import deque
+from dataclasses import dataclass
 from fractions import Fraction
 
 import av
@@ -9,126 +13,157 @@ from workers.model.frame import Frames
 from workers.model.messages.video import FrameReady, StreamFormat, VideoPacket
 from workers.recording.format.packets import Coding, Packet, parameter_sets
 from workers.recording.write.encode import Encoder
+from workers.recording.write.retimer import Retimer
 
 # Those that both Matroska and MP4 hold.
 COPIED_CODECS = ("h264", "hevc", "mjpeg", "mpeg4", "mpeg2video", "vp9")
-DRIFT_MS = 100
-LEADING_MS = 2000
 KEYFRAME_PATIENCE_MS = 3000
 LONGEST_GROUP_MS = 60_000
+MOST_REORDERED = 24  # packets; no decoder holds one back for longer
 REMEMBERED = 64
 
 
-class Retimer:
-    """Keeps the camera's even spacing, but never strays far from the time of arrival.
-
-    A camera's own stamps may jump, or be invented at 25 a second whatever the true rate. Arrivals alone would jitter,
-    and would lose the order of B-frames.
-    """
-
-    def __init__(self, after_ms: int) -> None:
-        self.latest_ms = after_ms
-        self._anchors: deque[tuple[Fraction, int]] = deque(maxlen=2)  # the two highest stamps, and their times
-
-    def forget(self) -> None:
-        self._anchors.clear()
-
-    def place_raw(self, arrived_ms: int) -> int:
-        self.latest_ms = max(arrived_ms, self.latest_ms + 1)
-        return self.latest_ms
-
-    def place(self, stamp_ms: Fraction, arrived_ms: int, key: bool) -> int:
-        if self._anchors:
-            high, high_ms = self._anchors[-1]
-            low, low_ms = self._anchors[0] if len(self._anchors) == 2 else (high - LEADING_MS, high_ms - LEADING_MS)
-            if low < stamp_ms < high and not key:
-                return round(low_ms + (high_ms - low_ms) * (stamp_ms - low) / (high - low))
-            if stamp_ms > high:
-                step_ms = round(stamp_ms) - round(high)
-                near_ms = max(arrived_ms - DRIFT_MS, min(high_ms + step_ms, arrived_ms + DRIFT_MS))
-                arrived_ms = max(near_ms, high_ms + min(step_ms // 4, 20))  # leaves room for B-frames in a burst
-        self._anchors.append((stamp_ms, self.place_raw(arrived_ms)))
-        return self.latest_ms
+@dataclass(slots=True)
+class _Waiting:
+    index: int
+    stamp_ms: Fraction
+    arrived_ms: int
+    data: bytes
+    coding: Coding | None
+    follows: bool
+    t_ms: int | None = None
 
 
 class _Stream:
     """One connection to the camera."""
 
-    def __init__(self, number: int, now_ms: int) -> None:
+    def __init__(self, number: int, now_ms: int, retimer: Retimer) -> None:
         self.number = number
         self.next_index = 0
-        self.tick_ms = Fraction(0)
-        self.extradata = b""
         self.usable = True
         self.whole = False  # every packet since a keyframe has come
         self.key_ms = self.whole_ms = now_ms
-        self.times_ms: dict[int, int] = {}  # by pts
-        self.unproven: deque[Packet] | None = deque(maxlen=REMEMBERED)  # held until a frame has come of them
-        self._shown: deque[int] = deque(maxlen=30)
+        self._retimer = retimer
+        self._tick_ms, self._extradata = Fraction(0), b""
+        self._waiting: deque[_Waiting] = deque()  # in decoding order
+        self._last: _Waiting | None = None  # to leave `_waiting`
+        self._times_ms: dict[int, int] = {}  # by index
+        self._unproven: deque[Packet] | None = deque(maxlen=REMEMBERED)  # held until a frame has come of them
+        self._shown, self._reorders = -1, False
 
     def describe(self, described: StreamFormat, data: bytes) -> Coding:
-        self.tick_ms = 1000 * Fraction(*described.time_base)
+        self._tick_ms = 1000 * Fraction(*described.time_base)
         self.usable &= described.codec in COPIED_CODECS
         # What the stream announced at its start may be missing, or out of date after a change of size.
-        self.extradata = parameter_sets(described.codec, data) or self.extradata
+        self._extradata = parameter_sets(described.codec, data) or self._extradata
         announced = described.extradata
         length_prefixed = announced.startswith(b"\1")
-        extradata = announced if length_prefixed else self.extradata or announced
+        extradata = announced if length_prefixed else self._extradata or announced
         return Coding(described.codec, extradata, described.width, described.height, Fraction(*described.pixel_aspect))
 
-    def note_shown(self, pts: int) -> None:
-        """A file with B-frames and no timestamps has been stamped in decoding order, and cannot be replayed by them."""
-        self._shown.append(pts)
-        shown = list(self._shown)
-        self.usable &= sum(map(int.__gt__, shown[:-1], shown[1:], strict=True)) < 3
+    def add(self, message: VideoPacket, arrived_ms: int, coding: Coding | None) -> None:
+        stamp_ms = message.pts * self._tick_ms
+        self._waiting.append(_Waiting(message.index, stamp_ms, arrived_ms, message.data, coding, self.whole))
+        self.whole, self.whole_ms, self.key_ms = True, arrived_ms, arrived_ms if coding else self.key_ms
+
+    def show(self, index: int) -> int | None:
+        """The time of that packet's frame. None if the packet is not being kept."""
+        self._reorders |= index < self._shown
+        self._shown = index
+        shown = next((each for each in self._waiting if each.index == index and each.t_ms is None), None)
+        if shown:
+            earlier = [each for each in self._waiting if each.index < index] if shown.coding else []
+            for each in earlier:
+                self._place_unshown(each)
+            self._place_next(shown)
+        return self._times_ms.get(index)
+
+    def release(self, most_waiting: int = MOST_REORDERED) -> list[Packet]:
+        packets = []
+        while self._waiting and (self._waiting[0].t_ms is not None or len(self._waiting) > most_waiting):
+            self._place_unshown(self._waiting[0])
+            if (first := self._waiting.popleft()).t_ms is not None:
+                packets.append(Packet(first.t_ms, first.data, first.coding, first.follows))
+                self._last = first
+        if self._unproven is None:
+            return packets
+        self._unproven.extend(packets)
+        if self._shown in self._times_ms:
+            packets, self._unproven = list(self._unproven), None
+            return packets
+        return []
+
+    def _place_unshown(self, packet: _Waiting) -> None:
+        """Its frame is damaged, or the decoder has skipped it to catch up."""
+        if packet.t_ms is not None:
+            return
+        if not any(each.t_ms is not None and each.index > packet.index for each in self._waiting):
+            before = [each for each in self._waiting if each.t_ms is None and each.stamp_ms < packet.stamp_ms]
+            for each in (*sorted(before if self._reorders else [], key=lambda each: each.stamp_ms), packet):
+                self._place_next(each)
+            return
+        last = self._last
+        # An open group's leading frames need what came before the stream began, and nothing needs them.
+        needed = last and (last.follows or packet.stamp_ms > last.stamp_ms)
+        if needed and last and last.t_ms is not None and last.t_ms + 1 not in self._times_ms.values():
+            self._place(packet, last.t_ms + 1)
+
+    def _place_next(self, packet: _Waiting) -> None:
+        """Frames take the times of arrival in turn, which undoes the order of decoding."""
+        first = min((each for each in self._waiting if each.t_ms is None), key=lambda each: each.arrived_ms)
+        first.arrived_ms, packet.arrived_ms = packet.arrived_ms, first.arrived_ms
+        self._place(packet, self._retimer.place(packet.arrived_ms, packet.stamp_ms))
+
+    def _place(self, packet: _Waiting, t_ms: int) -> None:
+        packet.t_ms = self._times_ms[packet.index] = t_ms
+        if len(self._times_ms) > REMEMBERED:
+            del self._times_ms[next(iter(self._times_ms))]
 
 
 class PacketIngest:
     def __init__(self, frames: Frames, after_ms: int) -> None:
+        self.retimer = Retimer(after_ms)
         self._frames = frames
-        self._retimer = Retimer(after_ms)
         self._stream: _Stream | None = None
         self._encoder: Encoder | None = None
 
     def packet(self, message: VideoPacket, arrived_ms: int) -> list[Packet]:
+        packets = []
         if self._stream is None or self._stream.number != message.stream:
-            self._stream = _Stream(message.stream, arrived_ms)
+            packets, self._stream = self.end_stream(), _Stream(message.stream, arrived_ms, self.retimer)
         stream, described = self._stream, message.format
         # A stream without keyframes could be neither searched nor divided into parts.
         stream.whole &= message.index == stream.next_index and arrived_ms - stream.key_ms < LONGEST_GROUP_MS
         stream.next_index = message.index + 1
         coding = stream.describe(described, message.data) if described and described.width else None
-        if not stream.usable or not (stream.whole or coding):
-            return []
+        if not stream.usable:
+            return packets
         if not stream.whole:
-            self._retimer.forget()
+            packets += stream.release(0)
+        if stream.whole or coding:
             self._encoder = None
-        t_ms = self._retimer.place(message.pts * stream.tick_ms, arrived_ms, coding is not None)
-        packet = Packet(t_ms, message.data, coding, follows=stream.whole)
-        stream.whole, stream.whole_ms, stream.key_ms = True, arrived_ms, arrived_ms if coding else stream.key_ms
-        stream.times_ms[message.pts] = t_ms
-        if len(stream.times_ms) > REMEMBERED:
-            del stream.times_ms[next(iter(stream.times_ms))]
-        if stream.unproven is None:
-            return [packet]
-        stream.unproven.append(packet)
-        return []
+            stream.add(message, arrived_ms, coding)
+        return packets + stream.release()
 
     def frame(self, ready: FrameReady, arrived_ms: int, wanted: bool) -> tuple[int, list[Packet]]:
         """The frame's time in the video, and the packets that are now ready. Nothing is encoded unless `wanted`."""
         stream = self._stream
-        if stream and ready.pts is not None and stream.usable:
-            stream.note_shown(ready.pts)
-            if (t_ms := stream.times_ms.get(ready.pts)) is not None:
-                proven, stream.unproven = list(stream.unproven or ()), None
-                return t_ms, proven
+        if stream and ready.packet is not None and stream.usable:
+            if (t_ms := stream.show(ready.packet)) is not None:
+                return t_ms, stream.release()
             patient = arrived_ms - stream.whole_ms < KEYFRAME_PATIENCE_MS
             if stream.whole or (patient and arrived_ms - stream.key_ms < LONGEST_GROUP_MS):
                 return arrived_ms, []
-        t_ms = self._retimer.place_raw(arrived_ms)
+        t_ms = self.retimer.place(arrived_ms)
         if not wanted:
             self._encoder = None
         return t_ms, self._encode(ready.frame, t_ms) if wanted else []
+
+    def end_stream(self) -> list[Packet]:
+        """The packets whose frames the decoder still held."""
+        packets = self._stream.release(0) if self._stream and self._stream.usable else []
+        self.retimer.restart()
+        return packets
 
     def await_keyframe(self) -> None:
         """The packets since the last keyframe were not kept. If none comes soon, frames are encoded instead."""

@@ -13,6 +13,7 @@ FORGOTTEN_AFTER_MS = 60_000
 CONTEXT_MS = 700  # what the camera was doing this long either side of the last sight
 SMALL_PX = 8
 ENDED = "still in view when the recording ended"
+DISMISSED, RETRACTED = "dismissed as not a drone", "taken back: Evader decided that it was not a drone"
 
 
 @dataclass(slots=True)
@@ -24,6 +25,8 @@ class OpenSighting:
     followed: bool = False
     latest: Track | None = None  # None once tracking has dropped it
     lost: bool = False
+    disowned: str = ""  # why it no longer counts as a drone
+    told: str = ""  # the last loss that was logged
     pictured_px: float = 0.0  # its length in its best thumbnail
 
 
@@ -60,11 +63,14 @@ class SightingTracker:
                 self._last_number += 1
                 watched = self._watched[number] = OpenSighting(self._last_number, track, t_ms, report.size, lost=True)
             if watched.lost:
-                begun.append(Sighted(t_ms, watched.sighting, number))
+                begun.append(Sighted(t_ms, watched.sighting, number, track.picked))
             watched.seen, watched.seen_ms, watched.size = track, t_ms, report.size
             watched.lost, watched.followed = False, report.followed == number
         for number, watched in self._watched.items():
             watched.latest = tracks.get(number)
+            if watched.latest:
+                verdicts = {TrackStatus.CANDIDATE: RETRACTED, TrackStatus.IGNORED: DISMISSED}
+                watched.disowned = verdicts.get(watched.latest.status, "")
         return begun
 
     def losses(self, now_ms: int) -> list[Lost]:
@@ -73,17 +79,19 @@ class SightingTracker:
         found = []
         for number, watched in list(self._watched.items()):
             unseen_ms = clock_ms - watched.seen_ms
-            if not watched.lost and unseen_ms > LOST_AFTER_MS:
-                watched.lost = True
-                found.append(Lost(watched.seen_ms, watched.sighting, self._explain(watched)))
+            if watched.disowned not in ("", watched.told) if watched.lost else unseen_ms > LOST_AFTER_MS:
+                watched.lost, watched.told = True, watched.disowned or self._explain(watched)
+                found.append(Lost(watched.seen_ms, watched.sighting, watched.told))
             elif unseen_ms > FORGOTTEN_AFTER_MS:
                 del self._watched[number]
         return found
 
     def finish(self) -> list[Lost]:
         return [
-            Lost(watched.seen_ms, watched.sighting, ENDED if self._still_seen(watched) else self._explain(watched))
-            for watched in self.in_view
+            Lost(
+                each.seen_ms, each.sighting, each.disowned or (ENDED if self._still_seen(each) else self._explain(each))
+            )
+            for each in self.in_view
         ]
 
     def _still_seen(self, watched: OpenSighting) -> bool:
@@ -92,8 +100,6 @@ class SightingTracker:
     def _explain(self, watched: OpenSighting) -> str:
         if self._still_seen(watched):
             return "the video stopped" if self._frame_ms - self._report_ms < CONTEXT_MS else "the tracker stopped"
-        if watched.latest and watched.latest.status is TrackStatus.IGNORED:
-            return "dismissed as not a drone"
         statuses = [status for t_ms, status in self._statuses if abs(t_ms - watched.seen_ms) <= CONTEXT_MS]
         if _left_picture(watched):
             return f"left the picture: {_why_camera_fell_behind(watched, statuses)}"

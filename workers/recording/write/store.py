@@ -1,6 +1,7 @@
 """Everything that the recorder puts on the disk, and the truth about whether it gets there."""
 
 import errno
+import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -8,17 +9,20 @@ from pathlib import Path
 
 import numpy as np
 
+from workers.recording.format.chain import digest_of
 from workers.recording.format.disk import Syncer
-from workers.recording.format.folder import MANIFEST, part_path, write_manifest
+from workers.recording.format.folder import MANIFEST, manifest_bytes, part_path, write_manifest
 from workers.recording.format.journal import JournalWriter
 from workers.recording.format.packets import Packet
-from workers.recording.format.records import Announced, Closed, Interrupted, Manifest
+from workers.recording.format.records import Announced, Closed, Interrupted, Manifest, Stored
 from workers.recording.format.segments import SegmentWriter
 from workers.recording.write.encode import jpeg
 
 RESERVE_BYTES = 10**9  # left for the log, and for the rest of the laptop
 RESUME_BYTES = RESERVE_BYTES + 10**8
+LOG_RESERVE_BYTES = 10**8  # left for the laptop alone
 RETRY_MS, SYNC_MS = 3000, 2000
+FULL = "The disk is full."
 NEARLY_FULL = "The disk has under 1 GB free, so video is not recorded; the event log goes on."
 
 
@@ -28,7 +32,7 @@ def free_bytes(folder: Path) -> int:
 
 def _explain(error: OSError) -> str:
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return "The disk is full."
+        return FULL
     if error.errno in (errno.ENOENT, errno.ENODEV):
         return "The session's folder has gone: the disk may have been removed."
     return f"The disk refuses to be written: {error.strerror}."
@@ -42,7 +46,10 @@ class Store:
         self.journal, self._segments, self._syncer = JournalWriter(folder), SegmentWriter(folder), Syncer()
         self._fault, self._nearly_full = "", False
         self._now_ms = self._retry_ms = self._sync_ms = 0
-        self.unwritten_manifest: Manifest | None = None
+        self._device = folder.stat().st_dev
+        self._manifest = (folder / MANIFEST).read_bytes() if (folder / MANIFEST).exists() else b""
+        self._unwritten = False
+        self.removed = False  # the session has gone from a disk that is still there
         self.free_bytes: int | None = None
         self.last_write_ms: int | None = None
 
@@ -55,6 +62,10 @@ class Store:
         """Whether a video file is open, so that the next packet need not be a keyframe."""
         return self._segments.sink is not None
 
+    def begin(self, manifest: Manifest) -> None:
+        self._manifest, self._unwritten = manifest_bytes(manifest), True
+        self.journal.add(Stored(0, MANIFEST, digest_of(self._manifest)))
+
     def write(self, packet: Packet, now_ms: int) -> None:
         self._now_ms, before = now_ms, self._segments.written_bytes
         with self._guarded():
@@ -63,13 +74,15 @@ class Store:
             if self._segments.written_bytes > before:
                 self.last_write_ms = now_ms
 
-    def save_picture(self, path: Path, picture: np.ndarray) -> None:
+    def save_picture(self, path: Path, picture: np.ndarray, t_ms: int) -> None:
         if self._fault:
             return
         with self._guarded(), suppress(FileExistsError):
             path.parent.mkdir(exist_ok=True)
             with path.open("xb") as file:
-                file.write(jpeg(picture))
+                name = path.relative_to(self._folder).as_posix()
+                self.journal.add(Stored(t_ms, name, digest_of(data := jpeg(picture))))
+                file.write(data)
             self._syncer.request(path)
 
     def stop_video(self) -> None:
@@ -86,10 +99,10 @@ class Store:
             self.journal.shed()
             return
         with self._guarded():
-            if self.unwritten_manifest:
-                write_manifest(self._folder, self.unwritten_manifest)
-                self.unwritten_manifest = None
-            (self._folder / MANIFEST).stat()  # what is mounted here now may be another disk
+            if self._unwritten:
+                write_manifest(self._folder, self._manifest)
+                self._unwritten = False
+            self._check_in_place()
             self._watch_space()
             if sink := self._segments.sink:
                 sink.check_in_place()
@@ -101,10 +114,19 @@ class Store:
         self.sync_soon()
         self.journal.add(Closed(now_ms))
         with suppress(OSError):
-            (self._folder / MANIFEST).stat()
+            self._check_in_place()
             self._flush(end_block=True)
         self.journal.close()
         self._syncer.close()
+
+    def _check_in_place(self) -> None:
+        """What lies here now may be another disk, or another station's session."""
+        with suppress(FileNotFoundError):
+            if (self._folder / MANIFEST).read_bytes() == self._manifest:
+                return
+        nearest = next(folder for folder in (self._folder, *self._folder.absolute().parents) if os.path.lexists(folder))
+        self.removed = nearest.stat().st_dev == self._device
+        raise FileNotFoundError(errno.ENOENT, "The session has gone")
 
     def _flush(self, end_block: bool) -> None:
         finished = self._segments.take_finished()
@@ -123,6 +145,12 @@ class Store:
         if nearly_full and not self._nearly_full:
             self._interrupt(NEARLY_FULL)
         self._nearly_full = nearly_full
+        if self.free_bytes < LOG_RESERVE_BYTES:
+            if not self._fault:
+                self._interrupt(FULL)
+                self._fault = FULL
+                self._flush(end_block=True)
+            raise OSError(errno.ENOSPC, FULL)
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
