@@ -126,7 +126,7 @@ def test_a_lens_with_barrel_distortion_does_not_spoil_the_field_of_view():
 
 @pytest.mark.parametrize(
     ("source", "save", "words"),
-    [("sim://empty", "missing/camera.toml", "Cannot save"), ("missing.mp4", "camera.toml", "missing.mp4")],
+    [("sim://empty", "missing/camera.toml", "cannot be written"), ("missing.mp4", "camera.toml", "missing.mp4")],
 )
 def test_the_command_refuses_bad_input_before_it_moves_anything(tmp_path, source, save, words):
     command = "from workers.cli.app import run_command_line; run_command_line()"

@@ -2,28 +2,32 @@
 
 from msgspec.structs import replace
 
+from workers.control.drivers.registry import preset_for
 from workers.evaluation.field.trial import seconds_until
+from workers.evaluation.pointing.calibration import ANY_VISCA
 from workers.evaluation.simulation_run import SimulationRun
 from workers.evaluation.stand_in import SensorFaults
 from workers.model.geometry import Bearing, Pose
 from workers.model.messages.health import Notice
 from workers.simulation.camera import SimulatedCamera
 from workers.simulation.hardware import CAPABILITIES, STANDARD
+from workers.simulation.head import FAULTLESS
 from workers.simulation.paths import sweep
 from workers.simulation.scene import Flier, Scene
 
 START = Pose(10.0, 15.0)
+PRESET = preset_for(ANY_VISCA)
 
 
 def drone(pan_dps=0.0, **options):
     return Flier(sweep(Bearing(4, 19), 45, pan_dps), **options)
 
 
-def fly(scene, site=None, *, calibration=STANDARD, assumed="true", blank=0.3, **abilities):
+def fly(scene, site=None, *, calibration=STANDARD, assumed="true", blank=0.3, quirks=FAULTLESS, utc_s=0.0, **abilities):
     """`scene` may be just its fliers. `blank` is the share of the time in which the background gives no hold."""
     scene = scene if isinstance(scene, Scene) else Scene(tuple(scene), START)
-    camera = SimulatedCamera(scene, calibration, capabilities=replace(CAPABILITIES, **abilities))
-    return SimulationRun(camera, site, assumed=assumed, sensor=SensorFaults(no_motion=blank))
+    camera = SimulatedCamera(scene, calibration, quirks=quirks, capabilities=replace(CAPABILITIES, **abilities))
+    return SimulationRun(camera, site, assumed=assumed, sensor=SensorFaults(no_motion=blank), utc_offset_s=utc_s)
 
 
 def seconds_to(flight, mode, most_s=5):

@@ -3,18 +3,14 @@ from statistics import median
 import pytest
 from msgspec.structs import replace
 
-from tests.control.rig import START, drone, fly, notices, true_pose
-from workers.control.drivers.registry import preset_for
+from tests.control.rig import PRESET, START, drone, fly, notices, true_pose
 from workers.evaluation.field.trial import off_centre
-from workers.evaluation.pointing.calibration import ANY_VISCA
 from workers.model.geometry import Bearing, Pose
 from workers.model.site import Site
 from workers.simulation.hardware import STANDARD, random_calibration
 from workers.simulation.paths import straight, sweep
 from workers.simulation.scenarios import make_scene
 from workers.simulation.scene import Flier, Scene
-
-PRESET = preset_for(ANY_VISCA)
 
 
 @pytest.mark.parametrize(("delay_s", "in_view", "width"), [(0.2, 0.99, 0.15), (0.4, 0.97, 0.075)])

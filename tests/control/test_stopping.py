@@ -13,8 +13,6 @@ from workers.model.messages.operator import Calibrate, GoTo, GoWide, HandBack, L
 from workers.model.messages.tracking import TrackingReport
 from workers.model.site import Site
 from workers.model.stage import Role
-from workers.runtime.steering import make_control
-from workers.simulation.driver import SimulatedDriver
 from workers.simulation.hardware import STANDARD
 
 
@@ -36,11 +34,9 @@ def set_link(flight, up):
     flight.driver.poll = poll_once
 
 
-def restart_control(flight, calibration=STANDARD):
-    """The guard has stopped the camera meanwhile. Returns the new control's first status."""
-    flight.driver.close()
-    flight.driver = SimulatedDriver(flight.camera.head)
-    flight.lockstep.restart(Role.CONTROL, make_control(flight.driver, calibration, Site(), flight.frames, 0.0))
+def restart_control(flight):
+    """Returns the new control's first status."""
+    flight.restart_control()
     return next(message for message in flight.step().messages if isinstance(message, ControlStatus))
 
 
@@ -204,16 +200,16 @@ class InstantCalibration:
 
 def test_a_restarted_control_keeps_the_calibration_that_it_had_measured():
     preset = replace(STANDARD, delay_s=0.5, calibrated=False)
-    flight = fly([])
+    flight = fly([], assumed=preset)
     flight.lockstep.swap(
-        Role.CONTROL, ControlStage(flight.driver, preset, Site(), flight.frames, 0, InstantCalibration)
+        Role.CONTROL, ControlStage(flight.driver, preset, Site(), flight.frames, float, InstantCalibration)
     )
     flight.run(0.6)
     assert flight.status.delay_s == pytest.approx(0.5, abs=0.01)
     flight.send(Calibrate())
     flight.run(0.6)
 
-    restart_control(flight, preset)
+    restart_control(flight)
     flight.run(0.6)
 
     assert flight.status.delay_s == pytest.approx(STANDARD.delay_s, abs=0.01)

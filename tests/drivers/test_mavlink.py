@@ -164,9 +164,3 @@ def test_reports_that_a_radio_delivers_in_a_burst_keep_their_own_times():
     times_s = [telemetry.take(status(12, 0, boot_ms=ms), now_s)[0].time_s for ms, now_s in arrivals_s.items()]
 
     assert times_s == pytest.approx([50.0, 50.04, 50.08, 50.12], abs=0.001)
-
-
-def test_a_lens_that_refuses_to_zoom_is_reported_as_staying_wide():
-    refusal = mav.MAVLink_command_ack_message(mav.MAV_CMD_SET_CAMERA_ZOOM, mav.MAV_RESULT_UNSUPPORTED)
-
-    assert [reading.zoom for reading in Telemetry().take(refusal, 0)] == [0]

@@ -20,6 +20,7 @@ from workers.cli.evaluate.footage import footage, stills
 from workers.cli.evaluate.meanshift import meanshift
 from workers.cli.evaluate.paper import paper
 from workers.cli.evaluate.pointing import pointing
+from workers.cli.evaluate.safety import safety
 from workers.cli.evaluate.sessions import sessions
 from workers.cli.evaluate.tracking import tracking
 from workers.cli.evaluate.unattended import unattended
@@ -52,6 +53,7 @@ evaluate.command()(paper)
 evaluate.command()(tracking)
 evaluate.command()(pointing)
 evaluate.command()(field)
+evaluate.command()(safety)
 evaluate.command()(meanshift)
 evaluate.command()(sessions)
 evaluate.command()(training)

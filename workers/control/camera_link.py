@@ -28,6 +28,10 @@ class CameraLink:
     def up(self) -> bool:
         return self.state is not None and self.state.up
 
+    @property
+    def confirmed(self) -> bool:
+        return self.state is None or self.state.confirmed
+
     def age_s(self, now_s: float) -> float:
         """Since the link first came up; negative until then."""
         return now_s - self._first_up_s

@@ -57,7 +57,7 @@ class FixedCameraStage:
         self._state = modes.transition(self._state, event, now_s)
 
     def _see(self, report: TrackingReport, now_s: float) -> None:
-        self._video.see(report.frame, report.time_s, turning=False)
+        self._video.see(report)
         if not self._video.stale(now_s):
             self._apply(report, now_s)
             if (target := report.target) and target.observed:

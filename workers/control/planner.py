@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from workers.control.estimation.estimator import Estimator
 from workers.control.estimation.target_state import TargetState
 from workers.control.modes import Inspecting, Pursuit, State, Watching
@@ -16,6 +18,9 @@ from workers.model.messages.operator import Command, GoHome, GoTo, GoWide, HandB
 
 LONGEST_SLEW_S = 20.0
 SETTLED_S = 0.4
+SUN_CHECK_S = 0.5
+TIGHTEST_WATCH = 3.0  # times the widest view, unless the site's watch position says otherwise
+IDLE_S = 10.0  # for which a watch may stay tighter than that
 WARNING_S = 1.0  # between announcing the long way round and setting off
 
 
@@ -25,7 +30,6 @@ class Slew(NamedTuple):
     bearing: Bearing
     fov_deg: float | None
     started_s: float
-    automatic: bool
     away_s: float = math.inf  # when it was last not there
 
 
@@ -39,7 +43,8 @@ class GoalPlanner:
         self._progress = Progress()
         self._watching: Watching | None = None
         self._return_due = False
-        self._patrol_due_s = self._sun_due_s = -math.inf
+        self._patrol_due_s = -math.inf
+        self._busy_s = self._sun_due_s = -math.inf
         self._patrol_index = -1
         self._displaced = False  # the sun kept the last slew from its goal
 
@@ -54,23 +59,27 @@ class GoalPlanner:
             self._post = watch
 
     def note_start(self, now_s: float) -> None:
-        self.start = self.start or self._estimator.pose(now_s)
+        if self.start is None:
+            pose = self._estimator.pose(now_s)
+            self.start = replace(pose, fov_deg=self._widest_deg) if self._too_tight(pose.fov_deg) else pose
 
     def go_to(self, bearing: Bearing, fov_deg: float | None, now_s: float) -> None:
-        self.slew = Slew(bearing, fov_deg, now_s, automatic=False)
+        self.slew = Slew(bearing, fov_deg, now_s)
 
     def let_go(self) -> None:
         self.slew, self._displaced = None, False
 
     def on_command(self, command: Command, now_s: float) -> None:
         """Call it before the limits take a new site."""
+        self._busy_s = now_s
         match command:
             case GoTo(bearing) if command.takes_camera:
                 self.go_to(Bearing(bearing.pan_deg, clamp(bearing.tilt_deg, -90.0, 90.0)), None, now_s)
             case GoWide() | Steer() if self.slew and (isinstance(command, GoWide) or command.zoom):
                 self.slew = self.slew._replace(fov_deg=None)
             case HandBack(track=None):
-                self._post = self._estimator.pose(now_s + 3 * self._estimator.model.lag_s)
+                here = self._estimator.pose(now_s + 3 * self._estimator.model.lag_s)
+                self._post = None if self._too_tight(here.fov_deg) else here
             case GoHome():
                 self._post = None
             case UseSite(site) if (site.watch, site.patrol) != (self._limits.site.watch, self._limits.site.patrol):
@@ -78,6 +87,8 @@ class GoalPlanner:
 
     def goal(self, state: State, cut_off: bool, now_s: float) -> Goal | PixelGoal | None:
         """None leaves the camera to the operator's keys."""
+        if not isinstance(state, Watching) or self.slew or self._busy_s == -math.inf:
+            self._busy_s = now_s
         if isinstance(state, Watching) and state is not self._watching:
             self._watching, self._return_due = state, state.go_back
         if cut_off:
@@ -93,7 +104,7 @@ class GoalPlanner:
         if (slew := self.slew) is None:
             return None
         path, set_off_s = TargetState.fixed(slew.bearing), slew.started_s + WARNING_S
-        return Goal(path, slew.fov_deg, automatic=slew.automatic, long_way_from_s=set_off_s, widen=widen)
+        return Goal(path, slew.fov_deg, long_way_from_s=set_off_s, widen=widen)
 
     def note_progress(self, progress: Progress, now_s: float) -> None:
         self._progress = progress
@@ -106,27 +117,42 @@ class GoalPlanner:
         holding = self._estimator.mount.moves and not self._limits.site.patrol
         if (settled or now_s - slew.started_s > LONGEST_SLEW_S) and not holding:
             self.slew, self._displaced = None, progress.limit is LimitReason.SUN
+            self._sun_due_s = now_s + (SUN_PERIOD_S if self._displaced else 0.0)
 
     def _plan_watch(self, now_s: float) -> bool:
         """Start any slew that is due. True if it is one back to the widest view."""
         patrol, widen = self._limits.site.patrol, False
-        if self._return_due or (self.slew is None and self._must_dodge_sun(now_s)):
+        if self._return_due or (self.slew is None and (self._must_dodge_sun(now_s) or self._stares(now_s))):
+            self.note_start(now_s)
             watch = self.watch or self._estimator.pose(now_s)
-            self.slew, self._return_due = Slew(watch.bearing, watch.fov_deg, now_s, automatic=True), False
-            widen = watch.fov_deg > 0.97 * self._estimator.model.lens.fov_deg(0.0)
+            self.slew, self._return_due = Slew(watch.bearing, watch.fov_deg, now_s), False
+            widen = watch.fov_deg > 0.97 * self._widest_deg
         if self.slew:
             self._patrol_due_s = now_s + DWELL_S
         elif patrol and self._post is None and now_s >= self._patrol_due_s:
             fov_deg = (self.watch or self._estimator.pose(now_s)).fov_deg
             posts = patrol_posts(patrol, fov_deg, self.pursuit.aspect)
             self._patrol_index = (self._patrol_index + 1) % len(posts)
-            self.slew = Slew(posts[self._patrol_index], fov_deg, now_s, automatic=True)
+            self.slew = Slew(posts[self._patrol_index], fov_deg, now_s)
         return widen
+
+    @property
+    def _widest_deg(self) -> float:
+        return self._estimator.model.lens.fov_deg(0.0)
+
+    def _too_tight(self, fov_deg: float) -> bool:
+        saved = self._limits.site.watch
+        tightest_deg = self._estimator.model.lens.fov_at_times(TIGHTEST_WATCH)
+        return fov_deg < min(tightest_deg, 0.8 * saved.fov_deg if saved else math.inf)
+
+    def _stares(self, now_s: float) -> bool:
+        """Zoomed in on nothing, a watch would miss the rest of the sky."""
+        return now_s - self._busy_s > IDLE_S and self._too_tight(self._estimator.fov_deg(now_s))
 
     def _must_dodge_sun(self, now_s: float) -> bool:
         """The sun creeps up on a camera that stands still, and later leaves its watch position free again."""
         if now_s < self._sun_due_s:
             return False
-        self._sun_due_s, sun = now_s + SUN_PERIOD_S, self._limits.sun(now_s)
+        self._sun_due_s, sun = now_s + SUN_CHECK_S, self._limits.sun(now_s)
         near = sun is not None and self._estimator.pose(now_s).bearing.apart_deg(sun) < KEPT_DEG - 1
         return self._displaced or near

@@ -71,8 +71,7 @@ class PursuitPlanner:
 
     def goal(self, state: State, progress: Progress, now_s: float) -> Goal | PixelGoal:
         model, site, (width_px, _) = self._estimator.model, self._limits.site, self.observation.size
-        # The paper's controller knows no limits, so it may steer only where there are none.
-        if site.profile == "paper" and not site.limits and not self._limits.sun(now_s):
+        if site.profile == "paper":
             return PixelGoal(self.observation.box, self.observation.size)
         inspecting, lost = isinstance(state, Inspecting), isinstance(state, Coasting | Searching)
         if (path := model.target if inspecting else self.target) is None:
@@ -88,7 +87,7 @@ class PursuitPlanner:
             self._framing.shake(path)
             search_deg = _search_fov_deg(path, now_s + ZOOM_RESPONSE_S - path.time_s, width_px, self.aspect)
             fov_deg = max(fov_deg, search_deg, self._held_fov_deg)
-            unsure = ZOOM not in self._estimator.filters.reported and self._widened_for_s != path.time_s
+            unsure = not self._estimator.readings.believed(ZOOM) and self._widened_for_s != path.time_s
             if unsure and search_deg >= model.lens.fov_deg(0.0):  # the zoom may be tighter than is thought
                 self._widened_for_s, widen = path.time_s, True
         top_dps = max(LEAST_CLOSING_DPS, CLOSING_VIEWS_PER_S * pose.fov_deg)

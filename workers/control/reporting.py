@@ -14,7 +14,8 @@ from workers.model.stage import Message
 STATUS_PERIOD_S = 0.09
 FORECAST_PERIOD_S = 0.5  # of a camera that stands still
 ANNOUNCE_AGAIN_S = 10.0
-_UNANNOUNCED = (LimitReason.NONE, LimitReason.STUCK, LimitReason.PAN_SPEED, LimitReason.TILT_SPEED)
+_FAULTS = LimitReason.STUCK, LimitReason.FROZEN, LimitReason.UNANSWERED  # which have alarms of their own
+_UNANNOUNCED = LimitReason.NONE, LimitReason.PAN_SPEED, LimitReason.TILT_SPEED, *_FAULTS
 
 
 class Reporter:

@@ -1,10 +1,9 @@
 """Control: takes targeting's reports and the operator's commands, and alone owns the camera.
 
-Each step moves the state on, plans a goal for it, and sends one drive. The order of rank is stop, operator, limits,
-automatic.
+Each step moves the state on, plans a goal for it, and sends one drive through the safety gate.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
@@ -14,18 +13,21 @@ from workers.control.camera_link import CameraLink
 from workers.control.estimation.estimator import Estimator
 from workers.control.estimation.motors import STILL, TILT, ZOOM
 from workers.control.estimation.observation import Observation
+from workers.control.orientation import Orientation
 from workers.control.planner import GoalPlanner
 from workers.control.pointing.controller import PointingController
 from workers.control.pointing.framing import offset_deg
 from workers.control.reporting import Reporter, loss_of, status_of
-from workers.control.safety.limits import PointingLimits
-from workers.control.safety.stalls import StallHandler
+from workers.control.safety.claims import ClaimCheck
+from workers.control.safety.gate import Author, SafetyGate
+from workers.control.safety.limits import LimitReason, PointingLimits
+from workers.control.safety.response import ResponseMonitor
 from workers.control.safety.sun import protects_from_sun
 from workers.control.safety.video_monitor import Cadence, VideoMonitor
 from workers.model.camera import CameraCalibration
-from workers.model.driver import Drive, Driver, LinkState, Reading
+from workers.model.driver import Drive, Driver, LinkState
 from workers.model.frame import Frames
-from workers.model.geometry import Bearing, wrap_deg
+from workers.model.geometry import Bearing, Motion, wrap_deg
 from workers.model.messages import operator
 from workers.model.messages.control import CalibrationStatus, ControlStatus, Mode
 from workers.model.messages.health import Notice, Tone
@@ -35,7 +37,7 @@ from workers.model.site import Site
 from workers.model.stage import Message
 
 FIRST_READING_S = 0.5
-FROZEN = "Camera not responding: the picture does not change while the camera is told to turn."
+MUTE_AFTER_S = 2.0
 NO_TURN = "The camera cannot turn to a bearing without both video and its control link."
 
 
@@ -46,15 +48,16 @@ class ControlStage:
         calibration: CameraCalibration,
         site: Site,
         frames: Frames,
-        utc_offset_s: float,
+        utc_offset_s: Callable[[], float],
         make_procedure: MakeProcedure,
     ) -> None:
         self._state: modes.State = modes.Watching()
         self._link, self._video, self._cadence = CameraLink(driver), VideoMonitor(frames), Cadence()
         self._estimator, self._limits = Estimator(calibration, driver.capabilities), PointingLimits(site, utc_offset_s)
-        self._stalls = StallHandler(self._estimator)
+        self._response, self._claims = ResponseMonitor(self._estimator), ClaimCheck(self._estimator)
+        self._gate, self._orientation = SafetyGate(self._estimator, self._limits, self._response), Orientation(site)
         self._planner = GoalPlanner(self._estimator, self._limits)
-        self._controller = PointingController(self._estimator, self._limits, self._stalls)
+        self._controller = PointingController(self._estimator, self._limits)
         self._make_procedure = make_procedure
         self._calibration: CalibrationRun | None = None
         self._reporter = Reporter()
@@ -84,12 +87,15 @@ class ControlStage:
                     self._see(message, now_s)
                 case FrameReady() if self._calibration:
                     self._calibration.procedure.see(message.frame)
+                    self._video.note_frame(message.time_s)
                 case operator.Command():
                     self._on_command(message, now_s)
                 case ControlStatus():
                     self._resume(message, now_s)
+        self._check(now_s)
         self._tick(now_s)
-        self._send(self._calibrate(self._calibration, now_s) if self._calibration else self._steer(now_s), now_s)
+        drive, author = self._calibrate(self._calibration, now_s) if self._calibration else self._steer(now_s)
+        self._send(drive, author, now_s)
         if reports:
             looks_closer = self._can_inspect and not isinstance(self._state, modes.Manual)
             forecast = replace(self._estimator.filters.forecast(reports[-1].time_s), looks_closer=looks_closer)
@@ -111,22 +117,28 @@ class ControlStage:
                 self._outbox.append(CalibrationStatus(now_s, 0.0, "Calibration was stopped.", finished=True))
 
     def _see(self, report: TrackingReport, now_s: float) -> None:
-        estimator, was_frozen = self._estimator, self._video.frozen
-        self._video.see(report.frame, report.time_s, not self._calibration and estimator.turned_for(report.time_s))
-        if self._video.frozen and not was_frozen:
-            self._outbox.append(Notice(now_s, Tone.FAULT, FROZEN))
-        if self._is_blind(now_s):
-            return
-        if self._link.up:
-            self._apply(report, now_s)
+        estimator, video, was_frozen = self._estimator, self._video, self._video.frozen
         due_s = self._cadence.due_s(report.frame, report.time_s)
+        box = Observation.of(report, modes.attended_track(self._state), due_s).box
+        steered = not (self._calibration or estimator.log.idle_since(report.time_s - estimator.latest_answer_s))
+        same = video.see(report, box, steered, steered and estimator.turned_for(report.time_s))
+        if video.frozen != was_frozen:
+            self._outbox += self._response.on_freeze(video.frozen, now_s)
+        if video.repeating or self._is_blind(now_s):
+            return
+        believable = self._response.fault is not LimitReason.FROZEN
+        if self._link.up and believable:
+            self._apply(report, now_s)
         observation = Observation.of(report, modes.attended_track(self._state), due_s)
-        self._planner.pursuit.see(self._state, observation, self._controller.progress.limit)
-        self._stalls.monitor.see(due_s, observation.motion, estimator.fov_deg(estimator.model.time_s) / report.size[0])
+        witnessed = observation._replace(motion=Motion()) if same else observation
+        estimator.log.see(witnessed)
+        if believable and not estimator.readings_deny(witnessed):
+            self._planner.pursuit.see(self._state, observation, self._limit)
 
     def _on_command(self, command: operator.Command, now_s: float) -> None:
         key_held = self._by_hand and isinstance(command, operator.Steer)
         self._apply(command, now_s)
+        self._gate.on_command(command, now_s)
         if isinstance(command, operator.Resume) or (command.takes_camera and not key_held):
             self._let_go()
         self._planner.on_command(command, now_s)
@@ -144,6 +156,7 @@ class ControlStage:
                 self._estimator.refit(calibration, self._estimator.model.motors_at(now_s).positions)
             case operator.UseSite(site):
                 self._limits.use_site(site)
+                self._orientation.note_new_site()
 
     def _resume(self, last: ControlStatus, now_s: float) -> None:
         """Carry on from a control process that died."""
@@ -157,8 +170,29 @@ class ControlStage:
         if last.mode is Mode.CALIBRATING:
             self._outbox.append(CalibrationStatus(now_s, 0.0, "Calibration was cut short. Try again.", finished=True))
 
+    def _check(self, now_s: float) -> None:
+        """Hold what the camera does and says against the picture."""
+        if not self._video.repeating:
+            self._outbox += self._response.check(now_s)
+            if not self._response.fault:
+                self._outbox += self._claims.check(now_s)
+                if self._claims.zoom_lost and not isinstance(self._state, modes.Manual):
+                    self._controller.widen(now_s, homing=True)
+        link = self._link
+        present = link.age_s(now_s) > MUTE_AFTER_S and link.up and (link.confirmed or self._response.answered)
+        mute = present or not self._estimator.capabilities.feedback
+        self._reorient(self._orientation.check(self._estimator, mute, now_s), now_s)
+
+    def _reorient(self, messages: list[Message], now_s: float) -> None:
+        self._outbox += messages
+        for message in messages:
+            if isinstance(message, operator.UseSite):
+                self._planner.on_command(message, now_s)
+                self._limits.use_site(message.site)
+
     def _tick(self, now_s: float) -> None:
         was_cut_off, self._cut_off = self._cut_off, self._is_blind(now_s) or not self._link.up
+        self._cut_off |= self._response.fault is LimitReason.FROZEN
         before = self._state
         self._apply(modes.Tick(self._cut_off), now_s)
         self._outbox += loss_of(before, self._state, self._planner.pursuit.limit, now_s)
@@ -167,31 +201,35 @@ class ControlStage:
             self._link.stop(now_s)
         self._estimator.filters.keep_up(now_s)
 
-    def _steer(self, now_s: float) -> Drive:
-        self._outbox += self._stalls.check(now_s)
+    def _steer(self, now_s: float) -> tuple[Drive, Author]:
         goal = self._planner.goal(self._state, self._cut_off, now_s)
         # A pose that is not known yet must not become the watch position.
         if (goal or self._controller.is_busy(now_s)) and not self._awaits_readings(now_s):
             self._planner.note_start(now_s)
         drive = self._controller.drive(goal, modes.zoom_is_manual(self._state), now_s)
         self._planner.note_progress(self._controller.progress, now_s)
-        self._outbox += self._reporter.announce(self._controller.progress.limit, now_s)
-        return drive
+        operators = goal is not None and isinstance(self._state, modes.Manual)
+        return drive, Author.OPERATOR if operators else Author.STATION if goal else Author.KEYS
 
-    def _calibrate(self, run: CalibrationRun, now_s: float) -> Drive:
+    def _calibrate(self, run: CalibrationRun, now_s: float) -> tuple[Drive, Author]:
+        before = self._estimator.camera.calibration
         drive, status = run.step(now_s, self._link.up)
         if status:
             self._apply(status, now_s)
-            self._outbox += [operator.UseCamera(status.calibration), status] if status.calibration else [status]
-        return drive
+            if found := status.calibration:
+                self._reorient(self._orientation.after_calibration(self._limits.site, before, found, now_s), now_s)
+                self._outbox.append(operator.UseCamera(found))
+            self._outbox.append(status)
+        return drive, Author.OPERATOR
 
-    def _send(self, drive: Drive, now_s: float) -> None:
+    def _send(self, drive: Drive, author: Author, now_s: float) -> None:
         """Every drive leaves through here, whoever made it."""
+        placed = not self._awaits_readings(now_s)
+        drive = self._gate.admit(drive, author, not self._is_blind(now_s), placed, now_s)
+        self._outbox += self._reporter.announce(self._limit, now_s)
         for event in self._link.send(drive if self._link.up else STILL, now_s, urgent=self._by_hand):
             self._estimator.on_event(event, now_s)
-            if isinstance(event, Reading):
-                self._stalls.monitor.on_reading(event)
-            elif isinstance(event, LinkState) and not event.up:
+            if isinstance(event, LinkState) and not event.up:
                 self._let_go()
             if self._calibration:
                 self._calibration.procedure.on_event(event)
@@ -202,13 +240,18 @@ class ControlStage:
         self._controller.let_go()
 
     @property
+    def _limit(self) -> LimitReason:
+        return self._gate.reason or self._controller.progress.limit
+
+    @property
     def _by_hand(self) -> bool:
         return isinstance(self._state, modes.Manual) and not self._planner.slew
 
     @property
     def _can_inspect(self) -> bool:
-        site = self._limits.site
-        return site.auto and site.profile != "paper" and self._estimator.camera.speed_tables[ZOOM].top_step > 0
+        site, camera = self._limits.site, self._estimator.camera
+        zooms = camera.speed_tables[ZOOM].top_step > 0 and not camera.fixed_lens
+        return site.auto and site.profile != "paper" and zooms
 
     def _is_blind(self, now_s: float) -> bool:
         # After a restart in mid-move, the video still shows a turn that this process knows nothing of.
@@ -227,7 +270,7 @@ class ControlStage:
         status = replace(
             status_of(self._state, report, now_s),
             link_up=link.up,
-            link_confirmed=not link.state or link.state.confirmed,
+            link_confirmed=link.confirmed,
             sun_protection=protects_from_sun(self._limits.site),
             may_inspect=self._can_inspect and not self._cut_off and modes.allows_inspection(self._state),
         )
@@ -246,7 +289,7 @@ class ControlStage:
             target=target,
             error_deg=error_deg,
             drive=Drive(*self._estimator.commands.in_force),
-            limited=str(self._controller.progress.limit),
+            limited=str(self._limit),
             watch=self._planner.watch or pose,
             delay_s=model.delay_s,
         )

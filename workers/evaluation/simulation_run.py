@@ -103,7 +103,11 @@ class SimulationRun:
         stages = self._sight(site) if sensor is None else {Role.TRACKING: StandInSensor(camera, sensor)}
         stages[Role.TARGETING] = TargetingStage(site, steered=True)
         calibration = assumed if isinstance(assumed, CameraCalibration) else camera.calibration
-        stages[Role.CONTROL] = make_control(self.driver, calibration, site, self.frames, utc_offset_s)
+        self._utc_offset_s = utc_offset_s
+        self._make_control = lambda: make_control(
+            self.driver, calibration, site, self.frames, lambda: self._utc_offset_s
+        )
+        stages[Role.CONTROL] = self._make_control()
         self.lockstep = Lockstep(stages)
         self.report: TrackingReport | None = None
         self.status: ControlStatus | None = None
@@ -128,6 +132,16 @@ class SimulationRun:
     def send(self, *messages: Message) -> None:
         """They are delivered at the start of the next step."""
         self._waiting += messages
+
+    def move_clock(self, by_s: float) -> None:
+        """UTC leaps, as when the laptop wakes."""
+        self._utc_offset_s += by_s
+
+    def restart_control(self) -> None:
+        """As after a crash. The guard has stopped the camera meanwhile."""
+        self.driver.close()
+        self.driver = SimulatedDriver(self.camera.head)
+        self.lockstep.restart(Role.CONTROL, self._make_control())
 
     def pick_target(self) -> None:
         """Play the operator: take one step, and box the drone in its frame."""

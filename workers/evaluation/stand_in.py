@@ -31,6 +31,7 @@ class SensorFaults:
     missed: float = 0.03  # the share of frames with no sighting
     motion_px: float = 0.3
     no_motion: float = 0.3  # the share of seconds in which the background gives no hold
+    frozen_motion: bool = True  # a frozen picture always gives one, since control has no pixels here to see it by
 
 
 @dataclass(slots=True)
@@ -117,7 +118,8 @@ class StandInSensor:
         before, self._pose = self._pose, pose
         if int(now_s) != self._second:
             self._second, self._blank = int(now_s), self._rng.random() < self._faults.no_motion
-        if before is None or self._blank or (true := motion_between(before, pose, self._camera.size)) is None:
+        blank = self._blank and not (self._faults.frozen_motion and self._camera.frozen_s is not None)
+        if before is None or blank or (true := motion_between(before, pose, self._camera.size)) is None:
             return None
         dx, dy, grown, turned = (self._rng.standard_normal(4) * self._faults.motion_px).tolist()
         edge_px = self._camera.size[0] / 2

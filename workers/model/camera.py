@@ -7,6 +7,7 @@ from msgspec import Struct
 
 FORMAT = 1
 MAX_DELAY_S = 2.0
+SAME_SCALE = 0.02
 
 Table = tuple[tuple[float, float], ...]  # rising in its first column, and interpolated between rows
 
@@ -55,6 +56,13 @@ class CameraCalibration(Struct, frozen=True, forbid_unknown_fields=True):
         _require(all(0 < deg < 180 for _, deg in self.fov), "fov needs angles between 0 and 180 degrees")
         _require(all(a[1] >= b[1] for a, b in pairwise(self.fov)), "fov must not widen as the zoom position rises")
         _check_table("zoom_speeds", self.zoom_speeds)
+
+    def keeps_angles_of(self, old: CameraCalibration | None) -> bool:
+        """Whether angles that were noted under `old` still point the same way. A preset's were only learned."""
+        if old is None or not old.calibrated:
+            return False
+        pairs = (self.pan, old.pan), (self.tilt, old.tilt)
+        return all(abs(now.reading_scale / then.reading_scale - 1) < SAME_SCALE for now, then in pairs)
 
 
 def _check_table(key: str, table: Table) -> None:

@@ -64,7 +64,7 @@ class Site(SiteOptions, frozen=True):
 
     @property
     def depends_on_mount(self) -> bool:
-        return self.after_moving() != self
+        return self.north_deg is not None or bool(self.watch or self.limits or self.patrol or self.ignored)
 
     def after_moving(self) -> Site:
         """Every angle is from the mount, so none holds once that has moved."""

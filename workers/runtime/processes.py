@@ -74,7 +74,7 @@ def _control(setup: WorkerSetup) -> Stage:
 
     plan = setup.plan
     driver, camera = (open_driver(plan.ptz), plan.camera or preset_for(plan.ptz)) if plan.ptz else (None, plan.camera)
-    return make_control(driver, camera, plan.site, setup.frames, _utc_offset_s())
+    return make_control(driver, camera, plan.site, setup.frames, _utc_offset_s)
 
 
 def _guard(setup: WorkerSetup) -> Stage:

@@ -1,5 +1,6 @@
 """Joins control to calibration. Both runners make their control stage here."""
 
+from collections.abc import Callable
 from functools import partial
 
 from workers.calibration.calibrator import Calibrator
@@ -13,9 +14,13 @@ from workers.model.stage import Stage
 
 
 def make_control(
-    driver: Driver | None, camera: CameraCalibration | None, site: Site, frames: Frames, utc_offset_s: float
+    driver: Driver | None,
+    camera: CameraCalibration | None,
+    site: Site,
+    frames: Frames,
+    utc_offset_s: Callable[[], float],
 ) -> Stage:
-    """UTC, in seconds, is the stage's time plus `utc_offset_s`."""
+    """UTC, in seconds, is the stage's time plus what `utc_offset_s` gives."""
     if driver is None:
         return FixedCameraStage(site, camera.delay_s if camera else None)
     if camera is None:

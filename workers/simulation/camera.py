@@ -41,6 +41,7 @@ class SimulatedCamera:
     ) -> None:
         self.scene, self.calibration, self.size, self.seed, self.fps = scene, calibration, size, seed, fps
         self.head = Head(calibration, capabilities, scene.start, quirks, scene.mount)
+        self.frozen_s: float | None = None  # the arrival of the frame that is being repeated
         self._inverted = inverted
 
     @cached_property
@@ -64,7 +65,13 @@ class SimulatedCamera:
 
     def shown(self, now_s: float) -> Truth:
         """The truth behind the frame that arrives at `now_s`."""
-        return self.truth(now_s - self.calibration.delay_s)
+        return self.truth(now_s - self.calibration.delay_s) if self.frozen_s is None else self._frozen
+
+    def freeze(self, now_s: float | None) -> None:
+        """Repeat the picture that arrives at `now_s`, each time with new noise. None ends that."""
+        if now_s is not None:
+            self._frozen = self.shown(now_s)
+        self.frozen_s = now_s
 
     def frame(self, number: int, now_s: float) -> Frame:
         """The picture that arrives at `now_s`."""

@@ -23,10 +23,14 @@ Triple = tuple[float, float, float]  # pan, tilt, zoom
 
 @dataclass(frozen=True, slots=True)
 class Quirks:
-    """Faults of the feedback, of which the readings themselves give no sign."""
+    """Bad habits, of which the camera's replies give no sign."""
 
     feedback_delay_s: float = 0.0
     drift_dps: float = 0.0  # of the reported pan and tilt
+    constant_turn: tuple[float, float] | None = None  # the pan and tilt that it always reports
+    constant_zoom: float | None = None
+    fixed_lens: bool = False  # it takes zoom commands, and has no zoom
+    one_speed: float | None = None  # in degrees a second, whichever step it is given
 
 
 FAULTLESS = Quirks()
@@ -103,8 +107,9 @@ class Head:
     def jam(self, jammed: bool, now_s: float) -> None:
         """While jammed, the head accepts commands and does not move."""
         with self._lock:
-            self._jammed = jammed
-            self._begin(self._runs[-1].drive, now_s, 0.0)
+            if jammed != self._jammed:
+                self._jammed = jammed
+                self._begin(self._runs[-1].drive, now_s, 0.0)
 
     @property
     def drive(self) -> Drive:
@@ -129,11 +134,12 @@ class Head:
         """What the camera would report if asked now."""
         pan_deg, tilt_deg, zoom = self.positions(now_s - self._quirks.feedback_delay_s)
         drift_deg = self._quirks.drift_dps * now_s
+        pan_deg, tilt_deg = self._quirks.constant_turn or (pan_deg, tilt_deg)
         return Reading(
             now_s,
             wrap_deg(pan_deg + drift_deg) / self.calibration.pan.reading_scale,
             (tilt_deg + drift_deg) / self.calibration.tilt.reading_scale,
-            zoom,
+            zoom if self._quirks.constant_zoom is None else self._quirks.constant_zoom,
         )
 
     def carrier(self, now_s: float) -> Carrier | None:
@@ -146,7 +152,10 @@ class Head:
             start_s = max(now_s, self._runs[-1].start_s + interval_s)
         obeyed = _STILL if self._jammed else drive
         pan, tilt, zoom = self._motors
-        wanted = pan.speed(obeyed.pan), tilt.speed(obeyed.tilt), zoom.speed(obeyed.zoom)
+        pan_dps, tilt_dps = pan.speed(obeyed.pan), tilt.speed(obeyed.tilt)
+        if only_dps := self._quirks.one_speed:
+            pan_dps, tilt_dps = (math.copysign(only_dps, dps) if dps else 0.0 for dps in (pan_dps, tilt_dps))
+        wanted = pan_dps, tilt_dps, 0.0 if self._quirks.fixed_lens else zoom.speed(obeyed.zoom)
         self._runs.append(_Run(start_s, drive, *self._state(start_s), wanted))
         del self._runs[:-_COMMANDS_KEPT]
 

@@ -54,7 +54,7 @@ def control_verdict(live: StationClient, now_s: float) -> Verdict:
         return Level.WARN, f"{lead} has never answered. Some never do: try the arrow keys, then check the control port."
     if health.link(live.watch, now_s, True).level is not Level.PLAIN:
         return Level.BAD, f"{lead} does not answer commands: check the control port."
-    if status and status.limited == LimitReason.STUCK:
+    if status and status.limited in (LimitReason.STUCK, LimitReason.UNANSWERED):
         return Level.BAD, f"{lead} ignores commands: check the control port and the camera's address number."
     if live.abilities.bounded:
         return Level.GOOD, "Linked. This camera stops by itself if its cable is pulled."

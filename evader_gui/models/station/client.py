@@ -4,6 +4,8 @@ import math
 import time
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from evader_gui.models.graph_history import GraphHistory
 from evader_gui.models.station.alarms import Alarms
 from evader_gui.models.station.pace import LoadMonitor
@@ -101,6 +103,8 @@ class StationClient:
                     self.session = Path(folder) if folder else None
                 case Notice():
                     self._alarms.tell(message.tone, message.text, now_s)
+                case operator.UseSite(site):
+                    self.setup = replace(self.setup, site=site)
                 case CalibrationStatus(calibration=CameraCalibration() as calibration):
                     self.camera = self._new_calibration = calibration
         number = self.watch.frame_due(now_s)

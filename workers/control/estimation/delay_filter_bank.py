@@ -8,7 +8,6 @@ from workers.control.estimation.mount import near
 from workers.control.estimation.observation import Observation
 from workers.control.estimation.pointing_ekf import PointingEkf
 from workers.control.estimation.process_model import DELAY, NO_STOPS, POSITION, READING_DELAY, CameraModel, Triple
-from workers.model.driver import Reading
 from workers.model.geometry import Pose, clamp, wrap_deg
 from workers.model.messages.control import PoseForecast
 
@@ -47,6 +46,10 @@ class DelayFilterBank:
         squares = [(rival.delay_s - self.best.delay_s) ** 2 + rival.state.sigma(DELAY) ** 2 for rival in self._rivals]
         return math.sqrt(sum(weight * square for weight, square in zip(weights, squares, strict=True)) / sum(weights))
 
+    @property
+    def calm(self) -> bool:
+        return self.best.strain < CALM and not any(self.camera.stuck)
+
     def drop_target(self) -> None:
         for rival in self._rivals:
             rival.drop_target()
@@ -65,7 +68,7 @@ class DelayFilterBank:
             rival.see(observation)
         self._read_waiting()
         since_s = observation.time_s - self._challenged_s
-        if since_s > CHALLENGE_PERIOD_S and self.best.strain < CALM and not any(self.camera.stuck):
+        if since_s > CHALLENGE_PERIOD_S and self.calm:
             self._calm_delay_s += 0.02 * (self.best.delay_s - self._calm_delay_s)
         if self.best.strain > STRAINED and since_s > CHALLENGE_PERIOD_S and not any(self.camera.stuck):
             self._challenge(observation.time_s)
@@ -82,18 +85,21 @@ class DelayFilterBank:
                 rival.advance(now_s - rival.delay_s - BLIND_LAG_S)
             self._read_waiting()
 
-    def on_reading(self, reading: Reading) -> None:
-        pan, tilt, zoom = (
-            value if value is not None and math.isfinite(value) else None
-            for value in (reading.pan_deg, reading.tilt_deg, reading.zoom)
-        )
+    def forget_readings(self, axis: int) -> None:
+        self.reported.discard(axis)
+        self._waiting.clear()
+        if axis != ZOOM:
+            self._stops_deg[axis] = NO_STOPS
+            self._place_stops()
+
+    def on_reading(self, time_s: float, pan: float | None, tilt: float | None, zoom: float | None) -> None:
         if pan is not None:
             pan = self._last_pan = self._unwrapped(pan)
         values = pan, tilt, None if zoom is None else clamp(zoom, 0.0, 1.0)
         for axis, value in enumerate(values):
             if value is not None and axis not in self.reported:
-                self._begin_readings(axis, value, reading.time_s)
-        self._waiting.append((reading.time_s, values))
+                self._begin_readings(axis, value, time_s)
+        self._waiting.append((time_s, values))
 
     def forecast(self, frame_time_s: float) -> PoseForecast:
         best = self.best

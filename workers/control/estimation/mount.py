@@ -10,6 +10,7 @@ from workers.model.geometry import Bearing, Pose, wrap_deg
 
 KEPT_S = 3.0
 FITTED_S = 0.2
+STEADY_DEG = 0.3
 FARTHEST_GUESS_S = 0.35
 
 
@@ -24,6 +25,11 @@ class Mount:
     @property
     def moves(self) -> bool:
         return bool(self._times_s)
+
+    @property
+    def steady(self) -> bool:
+        """Fixed, or on a carrier that has lately stood still."""
+        return not self.moves or bool(np.ptp(self._attitudes, axis=0).max() < STEADY_DEG)
 
     def add(self, carrier: Carrier) -> None:
         attitude = np.array([carrier.yaw_deg, carrier.pitch_deg, carrier.roll_deg])

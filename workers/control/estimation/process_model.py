@@ -83,7 +83,8 @@ class CameraModel:
         ends = np.cumsum([LENS.stop, *(len(speed_table.rungs) for speed_table in self.speed_tables)]).tolist()
         self.gains = [slice(ends[axis], ends[axis + 1]) for axis in AXES]
         self.stops: list[tuple[float, float]] = [NO_STOPS, NO_STOPS, (0.0, 1.0)]
-        self.stuck = [False, False, False]  # axes that are known not to obey
+        self.stuck = [False, False, False]  # pan or tilt is known not to obey
+        self.fixed_lens = False  # the picture has shown that it does not zoom
         self.bounds = np.tile([[-np.inf], [np.inf]], ends[-1])
         for index, bounds in (
             (POSITION + ZOOM, (0.0, 1.0)),
@@ -97,6 +98,12 @@ class CameraModel:
 
     def set_stops(self, axis: int, stops: tuple[float, float]) -> None:
         self.stops[axis] = stops
+
+    def set_fixed_lens(self, fixed: bool) -> None:
+        self.fixed_lens = fixed
+
+    def obeys(self, axis: int) -> bool:
+        return not (self.fixed_lens if axis == ZOOM else self.stuck[axis])
 
     def set_stuck(self, axis: int, stuck: bool) -> None:
         self.stuck[axis] = stuck
@@ -212,9 +219,7 @@ class ProcessModel:
 
     def _wanted(self, axis: int, step: int) -> float:
         return (
-            self.camera.speed_tables[axis].signed(self.speeds[axis], step)
-            if step and not self.camera.stuck[axis]
-            else 0.0
+            self.camera.speed_tables[axis].signed(self.speeds[axis], step) if step and self.camera.obeys(axis) else 0.0
         )
 
     def _run(self, axis: int, position: float, rate: float, steps: Steps, length_s: float) -> tuple[float, float, bool]:
@@ -240,7 +245,7 @@ class ProcessModel:
             if axis != ZOOM:
                 jacobian[at, LAG] = excess * (1 - left - left * length_s / lag_s)
                 jacobian[rate, LAG] = excess * left * length_s / lag_s**2
-            if steps[axis] and not self.camera.stuck[axis]:
+            if steps[axis] and self.camera.obeys(axis):
                 per_gain = self.camera.speed_tables[axis].per_gain(steps[axis])
                 jacobian[at, self.camera.gains[axis]] = per_gain * (length_s - lag_s * (1 - left))
                 jacobian[rate, self.camera.gains[axis]] = per_gain * (1 - left)

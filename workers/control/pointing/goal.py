@@ -18,7 +18,6 @@ class Goal:
     fov_deg: float | None = None  # None: leave the zoom
     top_dps: float = SLEW_DPS  # at which an error is closed
     steady_s: float = math.inf  # for how long the path keeps its speed
-    automatic: bool = True  # and so bound by the site's limits and the sun
     long_way_from_s: float = -math.inf  # before this, do not set off the long way round an end stop
     widen: bool = False  # start a push to the wide stop
 

@@ -1,1 +1,1 @@
-"""What stops or limits the camera: end stops, the sun, faults and bad video."""
+"""The gate that every drive passes, and what it goes by: limits, the sun, the video and the picture's answer."""

@@ -1,6 +1,7 @@
 """Where the camera may not go: its own end stops, the site's limits and the sun."""
 
 import math
+from collections.abc import Callable
 from enum import StrEnum
 
 from workers.control.estimation.mount import near
@@ -27,12 +28,16 @@ class LimitReason(StrEnum):
     PAN_SPEED = "pan at its speed limit"
     TILT_SPEED = "tilt at its speed limit"
     STUCK = "camera not responding"
+    FROZEN = "stopped: the picture does not follow the camera"
+    UNANSWERED = "stopped: the picture does not move"
+    PAST_SITE = "past the site's pointing limit"
+    NEAR_SUN = "within 15° of the sun"
 
 
 class PointingLimits:
     """Bearings here are the world's, and their pans are not wrapped."""
 
-    def __init__(self, site: Site, utc_offset_s: float) -> None:
+    def __init__(self, site: Site, utc_offset_s: Callable[[], float]) -> None:
         self._utc_offset_s = utc_offset_s
         self._sun: Bearing | None = None
         self.use_site(site)
@@ -41,19 +46,25 @@ class PointingLimits:
         self.site, self._sun_s = site, -math.inf
 
     def sun(self, now_s: float) -> Bearing | None:
-        if abs(now_s - self._sun_s) > SUN_PERIOD_S:
-            self._sun, self._sun_s = sun_bearing(self.site, now_s + self._utc_offset_s), now_s
+        """UTC is read each time, since it leaps when the laptop wakes or its clock is corrected."""
+        if abs((utc_s := now_s + self._utc_offset_s()) - self._sun_s) > SUN_PERIOD_S:
+            self._sun, self._sun_s = sun_bearing(self.site, utc_s), utc_s
         return self._sun
 
+    def overshoot_deg(self, bearing: Bearing) -> tuple[float, float]:
+        """How far outside the site's limits it lies, in pan and in tilt."""
+        inside = self._inside_limits(bearing, bearing)[0] if self.site.limits else bearing
+        return abs(inside.pan_deg - bearing.pan_deg), abs(inside.tilt_deg - bearing.tilt_deg)
+
     def allow(
-        self, here: Bearing, goal: Bearing, stops: tuple[Stops, Stops], now_s: float, automatic: bool
+        self, here: Bearing, goal: Bearing, stops: tuple[Stops, Stops], now_s: float
     ) -> tuple[Bearing, LimitReason]:
-        """The nearest thing to `goal` that may be steered for. The operator is bound only by the end stops."""
+        """The nearest thing to `goal` that may be steered for."""
         goal, limit_reason = Bearing(near(goal.pan_deg, here.pan_deg), goal.tilt_deg), LimitReason.NONE
-        if automatic and self.site.limits:
+        if self.site.limits:
             goal, limit_reason = self._inside_limits(here, goal)
         goal, stopped = _inside_stops(goal, stops)
-        if automatic and (detour := self._detour(here, goal, stops[1][0], now_s)):
+        if detour := self._detour(here, goal, stops[1][0], now_s):
             return detour, LimitReason.SUN
         return goal, stopped or limit_reason
 

@@ -2,14 +2,19 @@
 
 import math
 
+import cv2
 import numpy as np
 
-from workers.model.frame import Frames
+from workers.model.frame import Frame, Frames
+from workers.model.geometry import Box
 from workers.model.messages.tracking import TrackingReport
 
 STALE_S = 0.5
-GLANCE_PERIOD_S = 0.06
-FROZEN_S = 0.3
+MOVING_FRAMES = 4
+FRAME_S = 0.1
+LARGEST_PATCH_PX = 256
+NOISE_PEAK = 8.0  # times its median
+LEAST_CHANGE = 0.35  # of the target's contrast: noise above this could hide a move
 LEAST_CONTRAST = 4.0
 CADENCE_FRAMES = 60
 BELIEVED = 0.1  # of a frame's lateness, so that a slowing camera is kept up with
@@ -39,29 +44,67 @@ class Cadence:
 
 
 class VideoMonitor:
-    """Video is useless when frames stop, and also when a relay goes on sending the last one that it had."""
+    """Video is useless when frames stop, and also when a relay or a shutter repeats the last one that it had."""
 
     def __init__(self, frames: Frames | None) -> None:
-        self.newest_s = -math.inf  # the newest frame that tracking has reported on
-        self.frozen = False
+        self.frozen = False  # the repeats have gone on for nearly as long as makes video stale
         self._frames = frames
-        self._glance: np.ndarray | None = None
-        self._glanced_s = self._changed_s = -math.inf
+        self._reported_s = self._fresh_s = -math.inf
+        self._glance: _Glance | None = None  # at the last frame that was new
+        self._changes = 0  # frames in a row that were new
 
     def accepts(self, report: TrackingReport) -> bool:
         """False for one that is older than the last, or of no picture."""
-        return report.time_s >= self.newest_s and min(report.size) > 0
+        return report.time_s >= self._reported_s and min(report.size) > 0
 
     def stale(self, now_s: float) -> bool:
-        return self.frozen or now_s - self.newest_s > STALE_S
+        return now_s - self._fresh_s > STALE_S
 
-    def see(self, number: int, time_s: float, turning: bool) -> None:
-        """`turning` says that this frame was exposed while the camera was told to turn."""
-        self.newest_s = time_s
-        if not (turning or self.frozen):
-            self._changed_s = time_s
-        elif self._frames and time_s - self._glanced_s >= GLANCE_PERIOD_S and (frame := self._frames.get(number)):
-            glance, self._glanced_s = frame.y[::8, ::8].copy(), time_s
-            if self._glance is None or not np.array_equal(glance, self._glance) or glance.std() < LEAST_CONTRAST:
-                self._changed_s = time_s
-            self._glance, self.frozen = glance, time_s - self._changed_s >= FROZEN_S
+    @property
+    def repeating(self) -> bool:
+        return self._reported_s > self._fresh_s
+
+    def note_frame(self, time_s: float) -> None:
+        """For whatever reads the frames itself, and needs no report on them."""
+        self._fresh_s = max(self._fresh_s, time_s)
+
+    def see(self, report: TrackingReport, box: Box | None = None, steered: bool = False, turning: bool = False) -> bool:
+        """Whether the picture is the same as the last. It is looked at only if the camera has lately been `steered`.
+
+        Motors cannot stop dead, so while they are `turning` it is a repeat if it moved until now, or is exact.
+        """
+        frame = self._frames.get(report.frame) if self._frames and (steered or self.frozen) else None
+        copy = bool(frame and self._glance and self._glance.equals(frame))
+        same = copy or bool(frame and self._glance and self._glance.matches(frame))
+        repeat = same and turning and (copy or self._changes >= MOVING_FRAMES)
+        self._reported_s = report.time_s
+        self.frozen = same and (self.frozen or (repeat and self.stale(report.time_s + FRAME_S)))
+        if self.frozen or not repeat:
+            self.note_frame(report.time_s)
+            self._changes = self._changes + 1 if frame and not same else 0
+        if not same:
+            self._glance = _Glance(frame, box) if frame else None
+        return same
+
+
+class _Glance:
+    """A sample of the whole picture, and the target with its surroundings, which no clock in a corner can change."""
+
+    def __init__(self, frame: Frame, box: Box | None) -> None:
+        self._sample, self._box = frame.y[::8, ::8].copy(), box
+        self._patch = _patch(frame, box) if box else None
+
+    def equals(self, frame: Frame) -> bool:
+        return np.array_equal(frame.y[::8, ::8], self._sample) and bool(self._sample.std() >= LEAST_CONTRAST)
+
+    def matches(self, frame: Frame) -> bool:
+        """Within the noise. False if it cannot tell, as with a faint target."""
+        if self._box is None or self._patch is None:
+            return False
+        change = np.abs(_patch(frame, self._box) - self._patch)
+        return bool(change.max() <= NOISE_PEAK * np.median(change) + 1 < LEAST_CHANGE * np.ptp(self._patch))
+
+
+def _patch(frame: Frame, box: Box) -> np.ndarray:
+    side = round(min(1.5 * box.length + 16, LARGEST_PATCH_PX))
+    return cv2.blur(cv2.getRectSubPix(frame.y, (side, side), box.centre, patchType=cv2.CV_32F), (3, 3))

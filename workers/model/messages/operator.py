@@ -113,10 +113,12 @@ class UseCamera(Command, frozen=True):
 
 
 class UseSite(Command, frozen=True):
-    """Apply the site's watch position, limits, ignored areas and so on. A new source or camera needs a new station."""
+    """Apply the site's watch position, limits, ignored areas and so on. A new source or camera needs a new station.
 
-    TO = (*Command.TO, Role.MOUNT, Role.ALERTS, Role.PAGE)
-    TO = (Role.TRACKING, Role.TARGETING, Role.CONTROL, Role.RECORDING)
+    Control sends one too, when it finds that the site's angles no longer hold.
+    """
+
+    TO = (*Command.TO, Role.TRACKING, Role.TARGETING, Role.MOUNT, Role.ALERTS, Role.PAGE, Role.WINDOW)
     RETAINED = True
 
     site: Site

@@ -32,7 +32,6 @@ class Telemetry:
         self._gimbal_clock, self._vehicle_clock = _Clock(), _Clock()
         self._heading_deg = 0.0
         self._stabilised = True
-        self._reports_zoom = False
         self._place: tuple[float | None, float | None, float | None] = (None, None, None)
 
     def take(self, message: Message, now_s: float) -> list[Reading | Carrier]:
@@ -42,11 +41,7 @@ class Telemetry:
             case "ATTITUDE" if math.isfinite(message.yaw + message.pitch + message.roll):
                 return [self._vehicle(message, now_s)]
             case "CAMERA_SETTINGS" if math.isfinite(message.zoomLevel):
-                self._reports_zoom = True
                 return [Reading(now_s, zoom=clamp(message.zoomLevel / 100, 0.0, 1.0))]
-            case "COMMAND_ACK" if message.command == mav.MAV_CMD_SET_CAMERA_ZOOM and not self._reports_zoom:
-                # A fixed lens: without this, control would reckon with a zoom that never happened.
-                return [Reading(now_s, zoom=0.0)] if message.result == mav.MAV_RESULT_UNSUPPORTED else []
             case "GLOBAL_POSITION_INT" if message.lat or message.lon:  # zeros until there is a fix
                 self._place = message.lat / 1e7, message.lon / 1e7, message.alt / 1000
         return []

@@ -1,0 +1,18 @@
+"""`evader evaluate safety`: random runs in which the camera must never move when it should not."""
+
+from typing import Annotated
+
+import typer
+
+from workers.cli.common import JsonOption, show_figures
+
+
+def safety(
+    runs: Annotated[int, typer.Option(min=1, help="Each takes about a second.")] = 1000,
+    first_seed: Annotated[int, typer.Option(min=0)] = 0,
+    json: JsonOption = False,
+) -> None:
+    """Mix operator actions, faults and restarts at random, and check the safety rules at every frame."""
+    from workers.evaluation.safety.runs import measure
+
+    show_figures(measure(range(first_seed, first_seed + runs)), json)
