@@ -12,7 +12,7 @@ from workers.capture.source import is_clip
 from workers.model.address import scheme_of
 from workers.model.errors import BadInput, check_known
 from workers.model.overlay import compass_deg
-from workers.recording.format.additions import LABELS, Labelled, append, read_labels
+from workers.recording.format.additions import LABELS, SightingLabel, append, read_labels
 from workers.recording.read.log_reader import LogReader
 from workers.recording.read.timeline import Sighting
 
@@ -123,7 +123,7 @@ class SightingLog:
         check_known("label", LABEL_NAMES, label)
         session, sighting = self.locate(name)
         try:
-            append(session / LABELS, Labelled(round(utc_s, 3), sighting.number, label))
+            append(session / LABELS, SightingLabel(round(utc_s, 3), sighting.number, label))
         except OSError as error:
             raise BadInput(f"The label cannot be saved in {session}: {error.strerror}.") from None
         with self._opened() as database, database:

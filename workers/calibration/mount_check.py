@@ -67,7 +67,7 @@ class StoredView(Struct, frozen=True):
         return near and abs(self.pose.fov_deg / pose.fov_deg - 1) < SAME_ZOOM
 
 
-class _Stored(Struct, frozen=True):
+class _StoredViews(Struct, frozen=True):
     north_deg: float | None = None
     watch: Pose | None = None
     views: tuple[StoredView, ...] = ()
@@ -100,9 +100,9 @@ class MountCheckStage:
 
     def __init__(self, site: Site, frames: Frames, path: Path, utc_offset_s: Callable[[], float]) -> None:
         self._frames, self._path, self._utc_offset_s = frames, path, utc_offset_s
-        self._stored = _Stored()
+        self._stored = _StoredViews()
         with suppress(OSError, msgspec.DecodeError):
-            self._stored = msgspec.msgpack.decode(path.read_bytes(), type=_Stored)
+            self._stored = msgspec.msgpack.decode(path.read_bytes(), type=_StoredViews)
         self._still_since_s, self._due_s = math.inf, -math.inf
         self._last_shift_deg: float | None = None
         self._unrecognised, self._verified, self._fault = 0, False, ""
@@ -129,9 +129,9 @@ class MountCheckStage:
 
     def _use(self, site: Site) -> None:
         if (site.north_deg, site.watch) != (self._stored.north_deg, self._stored.watch):
-            self._start_over(_Stored(site.north_deg, site.watch))
+            self._start_over(_StoredViews(site.north_deg, site.watch))
 
-    def _start_over(self, stored: _Stored) -> None:
+    def _start_over(self, stored: _StoredViews) -> None:
         self._fault, self._unrecognised, self._last_shift_deg, self._due_s = "", 0, None, -math.inf
         self._save(stored)
 
@@ -175,7 +175,7 @@ class MountCheckStage:
         others = [each for each in self._stored.views if each is not instead_of]
         self._save(replace(self._stored, views=(*others, view)[-MOST_VIEWS:]))
 
-    def _save(self, stored: _Stored) -> None:
+    def _save(self, stored: _StoredViews) -> None:
         self._stored = stored
         with suppress(OSError, BadInput):  # a full disk is the recorder's to report
             self._path.parent.mkdir(parents=True, exist_ok=True)

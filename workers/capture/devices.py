@@ -33,7 +33,7 @@ class Wanted(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @dataclass(frozen=True, slots=True)
-class Mode:
+class CaptureMode:
     size: Size
     fps: float | None = None  # the highest; Linux does not say
     format: str = ""
@@ -111,32 +111,32 @@ def _log_of_opening(url: str, options: Mapping[str, str]) -> str:
     return "".join(text for _, _, text in lines)
 
 
-def _modes(url: str) -> list[Mode]:
+def _modes(url: str) -> list[CaptureMode]:
     match _backend():
         case "dshow":
             line = r"(vcodec|pixel_format)=(\w+) +min s=\S+ fps=\S+ max s=(\d+)x(\d+) fps=([\d.]+)"
             rows = re.findall(line, _log_of_opening(url, {"list_options": "true"}))
-            return [Mode((int(w), int(h)), float(fps), name, kind == "vcodec") for kind, name, w, h, fps in rows]
+            return [CaptureMode((int(w), int(h)), float(fps), name, kind == "vcodec") for kind, name, w, h, fps in rows]
         case "avfoundation":  # which lists its modes when it is asked for one that it lacks
             rows = re.findall(r"(\d+)x(\d+)@\[[\d.]+ ([\d.]+)\]fps", _log_of_opening(url, {"video_size": "2x2"}))
-            return [Mode((int(w), int(h)), float(fps)) for w, h, fps in rows]
+            return [CaptureMode((int(w), int(h)), float(fps)) for w, h, fps in rows]
     rows = re.findall(r"(Raw|Compressed) *: *(\w+) :.*:(.*)", _log_of_opening(url, {"list_formats": "all"}))
     return [
-        Mode((int(w), int(h)), None, name, kind == "Compressed")
+        CaptureMode((int(w), int(h)), None, name, kind == "Compressed")
         for kind, name, sizes in rows
         if name != "Unsupported"
         for w, h in re.findall(r" (\d+)x(\d+)", sizes)
     ]
 
 
-def best_mode(modes: Sequence[Mode], wanted: Wanted) -> Mode:
+def best_mode(modes: Sequence[CaptureMode], wanted: Wanted) -> CaptureMode:
     """The most pixels up to 1080p, at a rate that will do for following."""
 
-    def fits(mode: Mode) -> bool:
+    def fits(mode: CaptureMode) -> bool:
         quick = mode.fps is None or mode.fps > wanted.fps - 0.1
         return quick and wanted.size in ("", mode.size_text) and (wanted.format in ("", mode.format) or not mode.format)
 
-    def merit(mode: Mode) -> tuple[float, ...]:
+    def merit(mode: CaptureMode) -> tuple[float, ...]:
         pixels, fps = mode.size[0] * mode.size[1], mode.fps or BEST_FPS
         # USB is often too slow for large raw pictures, and a camera's H.264 comes later than its MJPEG.
         cheap = mode.format == "mjpeg", "16" not in mode.format

@@ -68,7 +68,7 @@ class Pace:
         return VideoStatus(now_s, True, text, advice=advice, interval_s=self.interval_s)
 
 
-class Connection:
+class StreamReader:
     """Turns the packets of one opened stream into frames, and into messages for the recorder."""
 
     def __init__(self, video: av.VideoStream, numbers: Iterator[int], file_clock: FileClock | None = None) -> None:
@@ -131,7 +131,7 @@ def play_file(path: Path, numbers: Iterator[int]) -> Feed:
     problem = advice = ""
     try:
         with Clip(path) as clip:
-            connection = Connection(clip.video, numbers, FileClock(clip))
+            connection = StreamReader(clip.video, numbers, FileClock(clip))
             for packet in paced(clip.packets(), clip.fps):
                 yield [] if packet is None else connection.take(packet, clip.decode)
             yield connection.take(None, clip.decode)

@@ -10,7 +10,7 @@ from av.container import InputContainer
 
 from workers.capture.clip import USUAL_FPS, video_of
 from workers.capture.faults import LoginRefused, VideoFault, explain, no_answer, no_keyframe, not_video
-from workers.capture.feeds import RETRY_S, Batch, Connection, Feed, paced
+from workers.capture.feeds import RETRY_S, Batch, Feed, StreamReader, paced
 from workers.capture.rtp import nothing_arrives
 from workers.capture.source import TIMEOUTS, Timeouts, connector, is_sdp
 from workers.model.errors import login_retry_s
@@ -34,9 +34,7 @@ def follow_live(source: str, numbers: Iterator[int], timeouts: Timeouts = TIMEOU
             fault = VideoFault("the stream ended")
         except Exception as error:
             fault = explain(error)
-        wait_s = RETRY_S
-        if isinstance(fault, LoginRefused):
-            wait_s, news.login_worked = login_retry_s(news.login_worked), False
+        wait_s = news.refused() if isinstance(fault, LoginRefused) else RETRY_S
         yield news.of_fault(fault)
         retry_s = time.monotonic() + wait_s
         time.sleep(RETRY_S)
@@ -49,14 +47,19 @@ class _News:
     """Says each reason once, however many attempts meet it."""
 
     def __init__(self, name: str) -> None:
-        self.login_worked = False  # since it was last refused
+        self._login_worked = False  # since it was last refused
         self._name = name
         self._last = "", ""
         self._awaited: set[str] = set()  # every attempt may wait for the same thing before it fails
 
+    def refused(self) -> float:
+        """How long to leave the login alone."""
+        worked, self._login_worked = self._login_worked, False
+        return login_retry_s(worked)
+
     def pass_on(self, batch: Batch) -> Batch:
         if any(isinstance(item, VideoStatus) for item in batch):
-            self.login_worked, self._last, self._awaited = True, ("", ""), set()
+            self._login_worked, self._last, self._awaited = True, ("", ""), set()
         return batch
 
     def of_fault(self, fault: VideoFault, waiting: bool = False) -> Batch:
@@ -106,7 +109,7 @@ def _connect(
 def _read(container: InputContainer, numbers: Iterator[int], timeouts: Timeouts) -> Iterator[_Progress]:
     if (video := video_of(container)) is None:
         raise VideoFault("it holds no video that Evader can decode", "Set the camera to H.264, H.265 or MJPEG.")
-    connection, decoder = Connection(video, numbers), _LiveDecoder(video)
+    connection, decoder = StreamReader(video, numbers), _LiveDecoder(video)
     packets: Iterable[av.Packet | None] = _packets(container, video, timeouts.read_s)
     if container.duration:  # a file on a web server
         packets = paced(filter(None, packets), float(video.average_rate or USUAL_FPS))

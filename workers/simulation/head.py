@@ -36,7 +36,7 @@ class Quirks:
 FAULTLESS = Quirks()
 
 
-class _Run(NamedTuple):
+class _Stroke(NamedTuple):
     """The motors under one command."""
 
     start_s: float
@@ -94,7 +94,7 @@ class Head:
         )
         self._travel, self._fov_deg = _columns(calibration.fov)
         zoom = float(np.interp(-start.fov_deg, -self._fov_deg, self._travel))
-        self._runs = [_Run(-1e9, _STILL, (start.pan_deg, start.tilt_deg, zoom), (0, 0, 0), (0, 0, 0))]
+        self._runs = [_Stroke(-1e9, _STILL, (start.pan_deg, start.tilt_deg, zoom), (0, 0, 0), (0, 0, 0))]
         self._jammed = False
         self._lock = threading.RLock()
 
@@ -156,7 +156,7 @@ class Head:
         if only_dps := self._quirks.one_speed:
             pan_dps, tilt_dps = (math.copysign(only_dps, dps) if dps else 0.0 for dps in (pan_dps, tilt_dps))
         wanted = pan_dps, tilt_dps, 0.0 if self._quirks.fixed_lens else zoom.speed(obeyed.zoom)
-        self._runs.append(_Run(start_s, drive, *self._state(start_s), wanted))
+        self._runs.append(_Stroke(start_s, drive, *self._state(start_s), wanted))
         del self._runs[:-_COMMANDS_KEPT]
 
     def _state(self, time_s: float) -> tuple[Triple, Triple]:

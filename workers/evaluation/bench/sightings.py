@@ -16,7 +16,7 @@ from workers.evaluation.bench.studio import Studio
 from workers.evaluation.figure import Figure
 from workers.evaluation.station.launching import measure
 from workers.recording.format import records
-from workers.recording.format.additions import LABELS, Labelled, append
+from workers.recording.format.additions import LABELS, SightingLabel, append
 from workers.recording.format.folder import STILLS, manifest_bytes, thumbnail_path, write_manifest
 from workers.recording.format.journal import JournalWriter
 from workers.recording.write.encode import jpeg
@@ -55,4 +55,4 @@ def _write_day(folder: Path, utc_s: float, chance: random.Random) -> None:
         journal.flush(end_block=True)
         thumbnail_path(session, number, t_ms).write_bytes(thumbnail)
     journal.close()
-    append(session / LABELS, Labelled(utc_s, 1, chance.choice(LABEL_NAMES)))
+    append(session / LABELS, SightingLabel(utc_s, 1, chance.choice(LABEL_NAMES)))

@@ -16,7 +16,7 @@ LABELS, DELETED = "labels.jsonl", "deleted.jsonl"
 HASHES = "additions.txt"  # for each line that was added to any of these files, its SHA-256 and the file's name
 
 
-class Labelled(Struct, frozen=True):
+class SightingLabel(Struct, frozen=True):
     """What a person says that a sighting was. The last word holds."""
 
     written_utc_s: Utc
@@ -62,4 +62,4 @@ def read_all[Addition: Struct](path: Path, kind: type[Addition]) -> list[Additio
 
 
 def read_labels(folder: Path) -> dict[int, str]:
-    return {each.sighting: each.label for each in read_all(folder / LABELS, Labelled)}
+    return {each.sighting: each.label for each in read_all(folder / LABELS, SightingLabel)}

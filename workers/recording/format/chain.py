@@ -29,7 +29,7 @@ def seal_in(line: bytes) -> Sealed | None:
 
 
 @dataclass(frozen=True, slots=True)
-class Link:
+class ChainLink:
     after_ms: int  # the time of the seal before
     seal: Sealed
     whole: bool
@@ -52,11 +52,11 @@ class Chain:
         self._running.update(data)
         self.unsealed_bytes += len(data)
 
-    def follow(self, lines: Iterable[bytes]) -> list[Link]:
+    def follow(self, lines: Iterable[bytes]) -> list[ChainLink]:
         links = []
         for line in lines:
             if seal := seal_in(line):
-                links.append(Link(self.last.t_ms if self.last else 0, seal, seal.sha256 == self.digest))
+                links.append(ChainLink(self.last.t_ms if self.last else 0, seal, seal.sha256 == self.digest))
                 self.last, self.unsealed_bytes, self._running = seal, 0, hashlib.sha256(line)
             else:
                 self.add(line)

@@ -7,7 +7,7 @@ from itertools import groupby
 from workers.model.overlay import span_text
 from workers.recording.format import records
 from workers.recording.format.additions import DELETED, is_as_appended
-from workers.recording.format.chain import Chain, Link, digest_of_file
+from workers.recording.format.chain import Chain, ChainLink, digest_of_file
 from workers.recording.format.folder import LOG, MANIFEST, NOTES, STILLS, part_path
 from workers.recording.format.journal import read_lines
 from workers.recording.read.timeline import Span, Timeline
@@ -39,7 +39,7 @@ def verify(timeline: Timeline, span: Span) -> Verdict:
     return verdict
 
 
-def _check_log(timeline: Timeline, span: Span, links: list[Link], chain: Chain, verdict: Verdict) -> None:
+def _check_log(timeline: Timeline, span: Span, links: list[ChainLink], chain: Chain, verdict: Verdict) -> None:
     for whole, run in groupby(links, key=lambda link: link.whole):
         if not whole:
             broken = list(run)

@@ -29,7 +29,7 @@ class FrameLog:
         return self.report is not None and self.report.frame == self.frame
 
 
-class _Page:
+class _ParsedBlock:
     def __init__(self, journal: Journal, block: Block) -> None:
         self.pictures: dict[int, Picture] = {}
         self.reports: list[TrackingReport] = []
@@ -52,7 +52,7 @@ class _Page:
 class LogReader:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self._pages: OrderedDict[tuple[int, int], _Page] = OrderedDict()
+        self._pages: OrderedDict[tuple[int, int], _ParsedBlock] = OrderedDict()
 
     def about(self, t_ms: int) -> FrameLog:
         """`t_ms` is the frame's time in the video."""
@@ -81,10 +81,10 @@ class LogReader:
         pages = self._between(start_s * 1000, end_s * 1000)
         return (status for page in pages for status in page.statuses if start_s <= status.time_s <= end_s)
 
-    def _between(self, first_ms: float, last_ms: float) -> Iterator[_Page]:
+    def _between(self, first_ms: float, last_ms: float) -> Iterator[_ParsedBlock]:
         for block in [b for b in self._journal.blocks if b.first_ms <= last_ms and b.last_ms >= first_ms]:
             key = block.start, block.end
-            page = self._pages[key] = self._pages.get(key) or _Page(self._journal, block)
+            page = self._pages[key] = self._pages.get(key) or _ParsedBlock(self._journal, block)
             self._pages.move_to_end(key)
             if len(self._pages) > PAGES:
                 self._pages.popitem(last=False)

@@ -22,7 +22,7 @@ _DEFAULT_TIMEOUT_S = 10.0
 _SERVICES = {"tds": "device_service", "trt": "media", "tptz": "ptz"}
 
 
-class _Fault(Exception):
+class _SoapFault(Exception):
     """Its text is the ONVIF subcode."""
 
 
@@ -96,7 +96,7 @@ class OnvifEmulator:
         try:
             with self._lock:
                 prefix, content = self._answer(call)
-        except _Fault as fault:
+        except _SoapFault as fault:
             return 400, _fault(str(fault))
         except ValueError:
             return 400, _fault("InvalidArgVal")
@@ -104,7 +104,7 @@ class OnvifEmulator:
 
     def _answer(self, call: Element) -> tuple[str, str]:
         if call.findtext("ProfileToken", _PROFILE) != _PROFILE:
-            raise _Fault("NoProfile")
+            raise _SoapFault("NoProfile")
         match call.tag:
             case "GetSystemDateAndTime":
                 return "tds", _clock(time.time() + self.skew_s)
@@ -124,7 +124,7 @@ class OnvifEmulator:
             case "ContinuousMove" | "Stop":
                 self._move(call)
                 return "tptz", ""
-        raise _Fault("ActionNotSupported")
+        raise _SoapFault("ActionNotSupported")
 
     def _url(self, prefix: str) -> str:
         return f"http://{self._server.place}/onvif/{_SERVICES[prefix]}"
@@ -149,7 +149,7 @@ class OnvifEmulator:
         else:
             given = re.fullmatch(r"PT([\d.]+)S", call.findtext("Timeout", ""))
             if (timeout_s := float(given[1]) if given else _DEFAULT_TIMEOUT_S) < self.least_timeout_s:
-                raise _Fault("TimeoutNotSupported")
+                raise _SoapFault("TimeoutNotSupported")
             self._stops_s = self._now_s + timeout_s
             for turn in call.iterfind("Velocity/PanTilt"):
                 steps |= {"pan": _step(turn, "x", TURN_STEPS), "tilt": _step(turn, "y", TURN_STEPS)}

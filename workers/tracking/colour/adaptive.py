@@ -14,12 +14,12 @@ import numpy as np
 from workers.model.frame import Frame
 from workers.model.geometry import Box, clamp
 from workers.tracking.colour.features import Drift, corners, follow
-from workers.tracking.colour.interface import Sighting
+from workers.tracking.colour.interface import ColourFix
 from workers.tracking.colour.kernel import Blob, Ellipse, mean_shift
 from workers.tracking.colour.layout import Layout
 from workers.tracking.colour.outline import tightened
 from workers.tracking.colour.palette import Palette, standing_out
-from workers.tracking.colour.window import Sampler, Window, middle_of, odd, offsets
+from workers.tracking.colour.window import Window, WindowSampler, middle_of, odd, offsets
 from workers.tracking.mosse import peak
 from workers.tracking.picture import STILL, carry, centre_of, inside, stretch
 
@@ -47,7 +47,7 @@ _CELLS_SQUARED = offsets(SIDE) ** 2 + offsets(SIDE)[:, None] ** 2
 
 
 @dataclass(frozen=True, slots=True)
-class _Match:
+class _Placement:
     window: Window
     projection: np.ndarray
     place: complex
@@ -66,7 +66,7 @@ class _Memory:
 
 class AdaptiveMeanShift:
     def __init__(self, frame: Frame, box: Box) -> None:
-        sampler = Sampler(frame)
+        sampler = WindowSampler(frame)
         box = tightened(sampler, box)
         self._centre, self._velocity = centre_of(box), 0j  # pixels a second, with the camera's own turning taken out
         self._time_s = self._seen_s = self._learned_s = frame.time_s
@@ -86,11 +86,11 @@ class AdaptiveMeanShift:
         self._zoom, self._remembered_s, self._recalls = 1.0, frame.time_s, 0
         self._first, self._memories = self._memory(), deque[_Memory](maxlen=MEMORIES)
 
-    def update(self, frame: Frame, warp: np.ndarray = STILL) -> Sighting | None:
+    def update(self, frame: Frame, warp: np.ndarray = STILL) -> ColourFix | None:
         elapsed_s, carried = self._predict(frame, warp)
         if frame.time_s - self._seen_s > RECALL_AFTER_S:
             self._recall()
-        sampler, source = Sampler(frame), "meanshift"
+        sampler, source = WindowSampler(frame), "meanshift"
         window = sampler.window(self._centre, self._step_px, SIDE)
         drift = follow(self._last, window, self._corners) if self._last is not None else None
         match = self._match(window, drift)
@@ -116,7 +116,7 @@ class AdaptiveMeanShift:
         else:  # between lessons, KLT is worth its cost only where colour is unclear
             self._last = None if self._clear else sampler.grey(self._centre, self._step_px, SIDE)
         box = inside(self._shape.box(self._centre), frame.size)
-        return Sighting(box, clamp(match.score / (1 + COLOUR_WEIGHT / 2), 0, 1), source) if box else None
+        return ColourFix(box, clamp(match.score / (1 + COLOUR_WEIGHT / 2), 0, 1), source) if box else None
 
     def _predict(self, frame: Frame, warp: np.ndarray) -> tuple[float, complex]:
         """Returns the time since the last frame, and where the object would be had it stood still."""
@@ -143,7 +143,7 @@ class AdaptiveMeanShift:
         self._resize(memory.shape.scaled(self._zoom))
         self._sure = self._shape
 
-    def _leaving(self, window: Window) -> Sighting | None:
+    def _leaving(self, window: Window) -> ColourFix | None:
         """The last sliver of a fast object has no layout to match. It is where it should be, if its colours are."""
         whole = self._shape.box(self._centre)
         part = inside(whole, self._size)
@@ -151,7 +151,7 @@ class AdaptiveMeanShift:
             return None
         showing = (self._cells.radius_squared(SIDE) < 1) & (window.seen > 0)
         likelihood = float(self._palette.project(window)[showing].mean()) if showing.any() else 0.0
-        return Sighting(part, likelihood, "meanshift") if likelihood > SLIVER_LIKELIHOOD else None
+        return ColourFix(part, likelihood, "meanshift") if likelihood > SLIVER_LIKELIHOOD else None
 
     def _resize(self, shape: Ellipse) -> None:
         w, h = (clamp(side, LEAST_SIDE_PX, most) for side, most in zip((shape.w, shape.h), self._size, strict=True))
@@ -159,7 +159,7 @@ class AdaptiveMeanShift:
         self._step_px = max(self._shape.side / OBJECT_CELLS, max(w, h) / LONGEST_CELLS, LEAST_STEP_PX)
         self._cells = self._shape.scaled(1 / self._step_px)
 
-    def _match(self, window: Window, drift: Drift | None = None) -> _Match:
+    def _match(self, window: Window, drift: Drift | None = None) -> _Placement:
         projection = self._palette.project(window)
         contrast = standing_out(window, projection, self._cells)
         likeness = self._layout.match(window)
@@ -176,9 +176,9 @@ class AdaptiveMeanShift:
             favour += FEATURE_WEIGHT * drift.trust / (1 + Ellipse(8, 8).radius_squared(SIDE, drift.place))
         best = peak(favour)
         score = float(scores[round(best.imag), round(best.real)])
-        return _Match(window, projection, best - window.middle * (1 + 1j), score)
+        return _Placement(window, projection, best - window.middle * (1 + 1j), score)
 
-    def _search(self, sampler: Sampler) -> _Match:
+    def _search(self, sampler: WindowSampler) -> _Placement:
         """Colour alone proposes a few places in the whole frame, and each is then judged in full."""
         step_px = max(self._shape.side / 6, max(self._size) / SEARCH_SIDE)
         whole = sampler.window(complex(*self._size) / 2, step_px, odd(max(self._size) / step_px + 2))
@@ -192,7 +192,7 @@ class AdaptiveMeanShift:
             matches.append(self._match(sampler.window(centre, self._step_px, SIDE)))
         return max(matches, key=lambda match: match.score)
 
-    def _settle(self, match: _Match, drift: Drift | None, remeasure: bool) -> None:
+    def _settle(self, match: _Placement, drift: Drift | None, remeasure: bool) -> None:
         """Layout and KLT give the growth. Colour then has its say on place and shape, as far as it stands out."""
         place, shape = match.place, self._shape
         box = shape.box(match.window.in_picture(place))

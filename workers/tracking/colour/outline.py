@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from workers.model.geometry import Box
-from workers.tracking.colour.window import Sampler, middle_of, odd
+from workers.tracking.colour.window import WindowSampler, middle_of, odd
 from workers.tracking.picture import centre_of, pair
 
 _CELLS = 40  # along the box
@@ -12,7 +12,7 @@ _PLAIN_BELOW = 9.0  # grey levels by which the surroundings stray from their med
 _MARGIN, _LEAST_PX = 1.3, 6.0
 
 
-def tightened(sampler: Sampler, box: Box) -> Box:
+def tightened(sampler: WindowSampler, box: Box) -> Box:
     """Only against plain surroundings such as sky, where whatever differs from them must be the object."""
     step_px = box.length / _CELLS
     w, h = odd(box.w / step_px), odd(box.h / step_px)

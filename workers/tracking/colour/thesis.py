@@ -7,7 +7,7 @@ import numpy as np
 
 from workers.model.frame import Frame
 from workers.model.geometry import Box, Point, clamp
-from workers.tracking.colour.interface import Sighting
+from workers.tracking.colour.interface import ColourFix
 from workers.tracking.picture import STILL
 
 BINS = 30
@@ -67,14 +67,14 @@ class MeanShift:
     def place(self, centre: Point) -> None:
         self.centre = centre
 
-    def update(self, frame: Frame, warp: np.ndarray = STILL) -> Sighting | None:
+    def update(self, frame: Frame, warp: np.ndarray = STILL) -> ColourFix | None:
         """The thesis's tracker takes no account of the camera's movement."""
         picture, searching = frame.bgr(), self._lost and self._search
         self.centre, likeness = self._climb(picture, self._likeliest(picture) if searching else self.centre)
         self._lost = likeness < LOST_BELOW
         if self._lost:
             return None
-        return Sighting(
+        return ColourFix(
             Box.around(self.centre, *self._sides), min(likeness, 1.0), "search" if searching else "meanshift"
         )
 

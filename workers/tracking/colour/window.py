@@ -46,7 +46,7 @@ class Window:
         return self.centre + place * self.step_px
 
 
-class Sampler:
+class WindowSampler:
     def __init__(self, frame: Frame) -> None:
         self._luma, self._chromas = Grey(frame.y), (Grey(frame.u), Grey(frame.v))
 

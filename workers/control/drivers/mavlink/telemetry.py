@@ -12,7 +12,7 @@ _DRIFT = 0.002  # how fast two clocks may part
 _MOST_JITTER_S = 0.3
 
 
-class _Clock:
+class _SenderClock:
     """Radios deliver in bursts. The quickest delivery so far tells how a sender's time stamps map to our clock."""
 
     def __init__(self) -> None:
@@ -29,7 +29,7 @@ class _Clock:
 
 class Telemetry:
     def __init__(self) -> None:
-        self._gimbal_clock, self._vehicle_clock = _Clock(), _Clock()
+        self._gimbal_clock, self._vehicle_clock = _SenderClock(), _SenderClock()
         self._heading_deg = 0.0
         self._stabilised = True
         self._place: tuple[float | None, float | None, float | None] = (None, None, None)
