@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec.structs import astuple
 
 from workers.archive.sighting_log import Query, SightingLog
+from workers.model.overlay import bearing_text
 from workers.recording.export.evidence import export
 from workers.recording.reader import Session
 
@@ -19,7 +20,7 @@ def test_every_frame_reads_as_it_did_then():
     read = [
         [
             moment.overlay.utc_text,
-            moment.overlay.bearing_text,
+            bearing_text(moment.overlay.direction, moment.site.north_deg),
             moment.status.mode,
             [[track.number, track.status, *astuple(track.box)] for track in moment.report.tracks],
         ]
