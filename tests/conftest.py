@@ -8,6 +8,9 @@ from workers.model.cores import cores
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 os.environ["SDL_AUDIODRIVER"] = "dummy"
+# Idle threads that spin would take the cores from the other tests.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
 MOST_WORKERS = 6
 
 
