@@ -5,6 +5,7 @@ import pytest
 
 from tests.processes import evader
 from workers.evaluation.meanshift.experiments import COLOUR, THESIS, chase, held_crossing
+from workers.model.files import SIGNATURE
 from workers.model.geometry import Box
 from workers.simulation.rover.arena import LIGHTINGS, Arena, FloorPose
 from workers.simulation.rover.live import RoverCamera
@@ -72,7 +73,7 @@ def test_simulate_drives_the_rover():
 
 
 def test_evaluate_writes_the_tables_and_the_plot(tmp_path):
-    (tmp_path / "meanshift.md").write_text("an older run")
+    (tmp_path / "meanshift.md").write_text(f"an older run\n<!-- {SIGNATURE} -->\n")
     result = evader(
         "evaluate", "meanshift", "--out", tmp_path, "--seeds", 1, "--seconds", 2, "--crossings", 1, "--json"
     )

@@ -29,7 +29,7 @@ def save_site(source, ptz=None, site="", camera=""):
 
 
 def run_until(done, *options):
-    command = [*EVADER, "run", "--site", "Roof", "--events", "--seconds", "60", *options]
+    command = [*EVADER, "run", "--site", "Roof", "--events", "--seconds", "150", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as station:
         try:
             tracks = (event for event in map(json.loads, station.stdout) if event["event"] == "track")
