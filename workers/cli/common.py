@@ -31,7 +31,7 @@ SiteOption = Annotated[str | None, typer.Option(help="A saved site, with its cam
 CameraOption = Annotated[Path | None, typer.Option(help="A calibration from `evader calibrate`.")]
 ProfileOption = Annotated[str, typer.Option(help=f"One of {', '.join(PROFILES)}.", callback=known_profile)]
 SiteProfileOption = Annotated[str | None, typer.Option(help=f"One of {', '.join(PROFILES)}.", callback=known_profile)]
-ModelOption = Annotated[Path | None, typer.Option(help="ONNX weights to use instead of the shipped ones.")]
+ModelOption = Annotated[Path | None, typer.Option(help="A detector from `evader train`, in place of Evader's own.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="End with one line of JSON.")]
 
 

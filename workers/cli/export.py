@@ -51,7 +51,7 @@ def export(
             task = bar.add_task(session.name, total=1.0)
             done = evidence.export(opened, out, span, lambda share: bar.update(task, completed=share), particulars)
         video = f"{done.frame_count} frames" if done.frame_count else "the log (there is no video in that span)"
-        typer.echo("\n".join([f"Exported {video} to {out}, and read it all back.", *done.remarks]))
+        typer.echo("\n".join([f"Exported {video} to {out}. Every file has been checked.", *done.remarks]))
         damage = done.damage
     for sentence in damage:
         complain(f"The session is damaged: {sentence}")

@@ -22,7 +22,9 @@ def track(
     profile: ProfileOption = "default",
     box: Annotated[str | None, typer.Option(metavar="X,Y,W,H", help="The target in frame 0, in pixels.")] = None,
     video: Annotated[bool, typer.Option("--video", help="Also write an annotated copy.")] = False,
-    live: Annotated[bool, typer.Option("--live", help="Use no hindsight, and list the alarms as well.")] = False,
+    live: Annotated[
+        bool, typer.Option("--live", help="Write only what was known at each frame, and the alarms.")
+    ] = False,
     jobs: JobsOption = None,
     model: ModelOption = None,
 ) -> None:

@@ -50,7 +50,7 @@ def train(
     network: Networks = None,
     minutes: Minutes = 10,
     steps: Annotated[int | None, typer.Option(min=1, help="Learn for this many steps instead.")] = None,
-    model: Annotated[Path | None, typer.Option(help="Start from these weights, not the shipped ones.")] = None,
+    model: Annotated[Path | None, typer.Option(help="Start from this detector, not Evader's own.")] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Start from random weights.")] = False,
     resume: Annotated[bool, typer.Option("--resume", help="Carry on an interrupted run in the same folder.")] = False,
     rate: Rate = None,

@@ -36,7 +36,7 @@ class GuardStage:
                 self._on_alive(message, now_s)
         if self._may_be_moving and now_s - self._heard_s > SILENCE_S and self._rescue(now_s):
             self._let_go()
-            return [Notice(now_s, Tone.INFO, "Control stopped responding, so the guard stopped the camera.")]
+            return [Notice(now_s, Tone.INFO, "Evader's steering stopped responding, so the camera was stopped.")]
         return []
 
     def close(self) -> None:
