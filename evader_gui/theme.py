@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette, QScreen
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
+from evader_gui.models.station.condition import Headline
 from workers.alerts.health import Level
 from workers.model.geometry import clamp
 from workers.model.messages.control import Mode
@@ -45,8 +46,11 @@ class Colours:
     def of_mode(self, mode: Mode | None) -> str:
         if mode in (Mode.COASTING, Mode.SEARCHING):
             return self.warn
-        fills = {Mode.FOLLOWING: self.good, Mode.MANUAL: self.accent, Mode.CALIBRATING: self.accent}
-        return fills.get(mode, self.idle) if mode else self.idle
+        fills = {Mode.FOLLOWING: self.sighting[0], Mode.MANUAL: self.accent, Mode.CALIBRATING: self.accent}
+        return fills.get(mode, self.good) if mode else self.idle
+
+    def of_headline(self, headline: Headline) -> str:
+        return self.bad if headline.fault else self.of_mode(headline.mode)
 
 
 THEMES = {
@@ -90,6 +94,7 @@ QMenuBar {{ background: transparent; }}
 QMenuBar::item {{ padding: {tiny}px {pad}px; border-radius: {radius}px; }}
 QMenu {{ background: {c.card}; border: 1px solid {c.line}; }}
 QMenu::item {{ padding: {pad}px {wide}px; }}
+QMenu::item:disabled {{ color: {c.line}; }}
 QMenuBar::item:selected, QMenu::item:selected {{ background: {c.accent}; color: {c.on_fill}; }}
 QLabel[kind="title"] {{ font-size: {title}px; font-weight: bold; }}
 QLabel[kind="heading"] {{ font-weight: bold; padding-top: {pad}px; }}
@@ -99,6 +104,8 @@ QLabel[fill="good"], QLabel[fill="warn"], QLabel[fill="bad"], QLabel[fill="plain
 QLabel[fill="good"] {{ background: {c.good}; }}
 QLabel[fill="warn"] {{ background: {c.warn}; }}
 QLabel[fill="bad"] {{ background: {c.bad}; }}
+QLabel[kind="question"] {{ background: {c.card}; border: {tiny}px solid {c.accent}; border-radius: {radius}px;
+    font-weight: bold; padding: 0 {pad}px; }}
 QLabel[kind="key"] {{ background: {c.card}; border: 1px solid {c.line}; border-radius: {radius}px;
     font-weight: bold; padding: {tiny}px {gap}px; }}
 QPushButton {{ background: {c.card}; border: 1px solid {c.line}; border-radius: {radius}px; padding: {gap}px {pad}px; }}

@@ -1,5 +1,6 @@
 """The window: it passes input to the models, and runs the clock that brings their state to the screen."""
 
+import dataclasses
 import math
 import time
 from collections.abc import Callable
@@ -17,11 +18,12 @@ from evader_gui.keyboard import Keyboard
 from evader_gui.menus import menu_bar
 from evader_gui.models.app_state import AppState
 from evader_gui.models.input.dispatcher import InputDispatcher
+from evader_gui.models.playback.exporting import find_sighting
+from evader_gui.models.question import Question
+from evader_gui.models.station.cards import SightingCard
 from evader_gui.models.station.checklist import Laptop
 from evader_gui.panels.about import AboutPage
 from evader_gui.panels.browser import BrowserPage, Request
-from evader_gui.panels.camera import CameraPage
-from evader_gui.panels.checklist import ChecklistPage
 from evader_gui.panels.drawer import SET_UP, Drawer
 from evader_gui.panels.export import ExportPage
 from evader_gui.panels.go_to import GoToPage
@@ -29,10 +31,14 @@ from evader_gui.panels.keys import KeysPage
 from evader_gui.panels.log import LogPage
 from evader_gui.panels.page import Page
 from evader_gui.panels.questions import CarryOnPage, TripodPage
+from evader_gui.panels.setup.camera import CameraPage
+from evader_gui.panels.setup.checklist import ChecklistPage
+from evader_gui.panels.setup.directions import DirectionsPage
+from evader_gui.panels.setup.site import SitePage
+from evader_gui.panels.setup.unattended import UnattendedPage
 from evader_gui.panels.sightings import SightingsPage
-from evader_gui.panels.site import SitePage
-from evader_gui.panels.unattended import UnattendedPage
 from evader_gui.theme import app_icon, theme
+from workers.config.launch_options import PRACTICE
 from workers.model.errors import BadInput
 from workers.model.geometry import Box, Point
 from workers.recording.read.timeline import Span
@@ -43,6 +49,7 @@ if TYPE_CHECKING:
 TICK_MS = 8
 REFRESH_S = 0.1
 PAD_S = 0.02
+WELCOME = "This is a simulated camera. What would you like to do?"
 
 
 class MainWindow(QMainWindow):
@@ -52,7 +59,7 @@ class MainWindow(QMainWindow):
         self._app, self.state, self.hands = app, state, InputDispatcher(state, self._distrust_gamepads)
         self.kit: Devices | None = None
         self.drawer = Drawer(self._pages())
-        self.console = Console(state, menu_bar(self.press), self.drawer)
+        self.console = Console(state, menu_bar(state, self._tap), self.drawer)
         self.video = self.console.video
         self._keyboard = Keyboard(state, self.video)
         self._commands = self._own_commands()
@@ -64,13 +71,20 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self._connect()
         self.video.setFocus()
+        if state.first_start:
+            self._welcome()
         self.drawer.open("carry_on" if state.unfinished else "tripod" if state.tripod_in_doubt else "")
         self._refresh(time.monotonic())
         self._timer.start()
 
+    def _welcome(self) -> None:
+        answers = {"Set up a camera": "camera", "Open a video file": "open", "Practise": "practise"}
+        self.state.question = Question(WELCOME, {text: self._commands[name] for text, name in answers.items()}, False)
+
     def _pages(self) -> dict[str, Callable[[], Page]]:
         simple = {
             "camera": CameraPage,
+            "directions": DirectionsPage,
             "site": SitePage,
             "unattended": UnattendedPage,
             "keys": KeysPage,
@@ -100,37 +114,53 @@ class MainWindow(QMainWindow):
             "export": self._export_replay,
             "live": state.end_review,
             "graphs": lambda: state.change_settings(partial(replace, graphs=not state.settings.graphs)),
+            "plan": state.toggle_plan,
+            "plan_in": lambda: self.console.side.plan.model.zoom(1),
+            "plan_out": lambda: self.console.side.plan.model.zoom(-1),
             "night": self._toggle_theme,
             "full_screen": lambda: self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen),
             "move_focus": self._move_focus,
-            "quit": self.close,
+            "practise": self._practise,
+            "stop_recording": self._ask_to_stop_recording,
+            "quit": lambda: state.confirm("Quitting", "Quit", self.close),
         }
 
     def _connect(self) -> None:
-        for button_panel in self.console.button_panels.values():
+        for button_panel in (self.console.bar, self.console.side.pad):
             button_panel.pressed.connect(self.press)
             button_panel.released.connect(self.release)
         self._keyboard.pressed.connect(self.press)
         self._keyboard.released.connect(self.release)
-        self._keyboard.escaped.connect(lambda: self.drawer.open(""))
+        self._keyboard.escaped.connect(self._escape)
+        self.console.question.answered.connect(lambda button: self._attempt(partial(self.state.answer, button)))
+        self.console.question.keys_freed.connect(self.video.setFocus)
+        self.console.side.card.chosen.connect(lambda name, card: self._attempt(partial(self._on_card, name, card)))
+        self.console.side.monitor.pressed.connect(self.state.end_review)
         self.console.banner.pressed.connect(self.state.alarms.acknowledge)
-        self.console.timeline.sought.connect(self._seek)
+        self.console.timeline.sought.connect(
+            lambda time_s: self._attempt(lambda: self.state.player().player.scrub(time_s))
+        )
         self.drawer.keys_freed.connect(self.video.setFocus)
         self.video.clicked.connect(self._click)
         self.video.boxed.connect(self._box)
         self.video.wheeled.connect(lambda notches: self.hands.turn_wheel(notches, time.monotonic()))
-        self._timer.timeout.connect(self._tick)
+        self._timer.timeout.connect(self.tick)
         self._app.installEventFilter(self._keyboard)
 
     def press(self, name: str) -> None:
-        """Do an action or a menu's command. What cannot be done is said in the banner."""
+        """Do an action or a menu's command."""
         if name == "stop" and isinstance(self.focusWidget(), QLineEdit):
             self.video.setFocus()
+        self._attempt(self._commands.get(name) or partial(self.hands.press, name, time.monotonic()))
+
+    def _tap(self, name: str) -> None:
+        self.press(name)
+        self.release(name)
+
+    def _attempt(self, act: Callable[[], object]) -> None:
+        """What cannot be done is said in the banner."""
         try:
-            if command := self._commands.get(name):
-                command()
-            else:
-                self.hands.press(name, time.monotonic())
+            act()
         except (BadInput, OSError) as problem:
             self.state.say(str(problem))
         self._refreshed_s = -math.inf
@@ -138,11 +168,37 @@ class MainWindow(QMainWindow):
     def release(self, name: str) -> None:
         self.hands.release(name, time.monotonic())
 
+    def _escape(self) -> None:
+        if self.state.question:
+            self.state.question = None
+        else:
+            self.drawer.open("")
+
+    def _practise(self) -> None:
+        if not self.state.first_start:
+            self.state.confirm("Practising", "Practise", partial(self.state.open, PRACTICE))
+            return
+        self.state.question = None
+        self.state.say("Arrow keys take the camera, Space stops it, and Enter hands it back. F1 lists the keys.")
+
+    def _ask_to_stop_recording(self) -> None:
+        stop = partial(self.state.running().set_recording, False)
+        text = "The watch goes on, but no video is kept."
+        self.state.question = Question(text, {"Keep recording": None, "Stop recording": stop})
+
+    def _on_card(self, name: str, card: SightingCard) -> None:
+        if name == "acknowledge":
+            self.state.alarms.withdraw(card.subject)
+        elif name == "reject":
+            self.state.reject(card.track)
+        else:
+            self._offer_export(*find_sighting(self.state.running().session, card.number))
+
     def _toggle_page(self, name: str) -> None:
         self.drawer.open("" if self.drawer.current == name else name)
 
     def _toggle_set_up(self) -> None:
-        real = self.state.live is not None and not self.state.live.simulated
+        real = self.state.camera is not None and not self.state.camera.simulated
         self.drawer.open("" if self.drawer.current in SET_UP else "checklist" if real else "camera")
 
     def _toggle_theme(self) -> None:
@@ -150,19 +206,21 @@ class MainWindow(QMainWindow):
             self.state.change_settings(partial(replace, theme="night" if self.state.settings.theme == "day" else "day"))
         finally:
             theme.apply(self._app, self.state.settings.theme)
-            if self.console.graphs:
-                self.console.graphs.restyle()
+            if self.console.side.graphs:
+                self.console.side.graphs.restyle()
 
     def _move_focus(self) -> None:
         if self.focusWidget() is self.video and self.drawer.current:
             self.drawer.take_focus()
-        elif self.focusWidget() is self.video or self.drawer.holds_focus():
-            self.console.button_panel.buttons["stop"].setFocus(Qt.FocusReason.TabFocusReason)
+        elif (self.focusWidget() is self.video or self.drawer.holds_focus()) and (
+            buttons := [button for button in self.console.bar.places if button.offer]
+        ):
+            buttons[-1].setFocus(Qt.FocusReason.TabFocusReason)
         else:
             self.video.setFocus()
 
     def _export_replay(self) -> None:
-        if replay := self.state.replay:
+        if replay := self.state.replay or self.state.file:
             self._offer_export(replay.session.folder, replay.span)
 
     def _offer_export(self, session: Path, span: Span | None) -> None:
@@ -171,26 +229,21 @@ class MainWindow(QMainWindow):
         page.offer(session, span)
         self.drawer.open("export")
 
-    def _seek(self, time_s: float) -> None:
-        if self.state.replay:
-            self.state.replay.player.scrub(time_s)
-            self._refreshed_s = -math.inf
-
     def _click(self, point: Point, reach_px: float) -> None:
-        if self.state.live and not self._drawing_on():
+        if self.state.live and not (self.state.replay or self._drawing_on()):
             self.state.live.click(point, reach_px)
 
     def _box(self, box: Box) -> None:
         if page := self._drawing_on():
             page.attempt(partial(page.ignore, box))
-        elif self.state.live:
+        elif self.state.live and not self.state.replay:
             self.state.live.pick(box)
 
-    def _drawing_on(self) -> SitePage | None:
+    def _drawing_on(self) -> DirectionsPage | None:
         page = self.drawer.pages.get(self.drawer.current)
-        return page if isinstance(page, SitePage) and page.draw.isChecked() else None
+        return page if isinstance(page, DirectionsPage) and page.draw.isChecked() else None
 
-    def _tick(self) -> None:
+    def tick(self) -> None:
         state, now_s = self.state, time.monotonic()
         fresh = state.live is not None and state.live.poll(now_s)
         if state.replay:
@@ -200,15 +253,20 @@ class MainWindow(QMainWindow):
             self._read_gamepads(self.kit, now_s)
         self.hands.keep_up(now_s)
         if fresh:
-            self.video.show_scene(state.scene(now_s))
+            self._show_scene(now_s)
         # Straight after a frame is when slow work is least likely to hold the next one up.
         if now_s - self._refreshed_s >= (0.8 * REFRESH_S if fresh else 1.3 * REFRESH_S):
             self._refresh(now_s)
 
+    def _show_scene(self, now_s: float) -> None:
+        alarms = self.state.alarms
+        remark = alarms.info(now_s) if alarms.current else ""
+        self.video.show_scene(dataclasses.replace(self.state.scene(now_s), remark=remark))
+
     def _refresh(self, now_s: float) -> None:
         self._refreshed_s = now_s
         self.state.check(self._laptop().battery, now_s)
-        self.video.show_scene(self.state.scene(now_s))
+        self._show_scene(now_s)
         self.console.refresh(now_s)
         self._ask_about_mount()
         self.drawer.refresh(now_s)
@@ -230,7 +288,7 @@ class MainWindow(QMainWindow):
             from evader_gui.devices.devices import Devices
 
             self.kit = Devices()
-            self.console.load_graphs()
+            self.console.side.load_graphs()
         return self.kit
 
     def _distrust_gamepads(self) -> None:
@@ -264,12 +322,14 @@ class MainWindow(QMainWindow):
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        try:
-            self.state.open_path(Path(next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile())))
-        except (BadInput, OSError) as problem:
-            self.state.say(str(problem))
+        path = Path(next(url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()))
+        self._attempt(partial(self.state.open_path, path))
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if event.spontaneous() and not self._app.isSavingSession() and self.state.is_watching:
+            event.ignore()  # the title bar's button, or Alt+F4
+            self.press("quit")
+            return
         self._timer.stop()
         self._app.removeEventFilter(self._keyboard)
         self.state.close()

@@ -21,8 +21,8 @@ class Stopwatch(QObject):
     def __init__(self, window: MainWindow, seconds: float, launched_s: float) -> None:
         super().__init__(window)
         self._window, self._seconds, self._launched_s = window, seconds, launched_s
-        self._button = window.console.button_panel.buttons["mute"]
-        self._button.installEventFilter(self)
+        self._health = window.console.health
+        self._health.installEventFilter(self)
         self._random = random.Random(0)
         self._times: dict[str, float] = {}
         self._began: tuple[float, float, int] | None = None  # wall time, processor time, frames painted
@@ -39,7 +39,7 @@ class Stopwatch(QObject):
             QApplication.postEvent(self._window.video, QKeyEvent(kind, Qt.Key.Key_Q, Qt.KeyboardModifier.NoModifier))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() is QEvent.Type.Paint and self._button.text().startswith("Muted") != self._muted:
+        if event.type() is QEvent.Type.Paint and ("mute" in self._health.items) != self._muted:
             self._muted = not self._muted
             QTimer.singleShot(0, self._answered)  # once this paint has reached the screen
         return False
@@ -48,7 +48,7 @@ class Stopwatch(QObject):
         now_s, video = time.monotonic(), self._window.video
         running_s = now_s - self._launched_s
         self._times.setdefault("window_s", running_s)
-        if video.frames_painted and self._window.console.graphs:
+        if video.frames_painted and self._window.console.side.graphs:
             self._times.setdefault("usable_s", running_s)
         if self._began:
             self._delays_s.append(now_s - self._due_s)

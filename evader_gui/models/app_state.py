@@ -2,22 +2,29 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from evader_gui.models.input.actions import Screen
-from evader_gui.models.replay import Replay
+from evader_gui.models.playback.file_player import FilePlayer
+from evader_gui.models.playback.replay import Replay
+from evader_gui.models.question import Question
 from evader_gui.models.station import unfinished
 from evader_gui.models.station.alarms import Alarms
+from evader_gui.models.station.cards import SightingCard
 from evader_gui.models.station.client import StationClient
+from evader_gui.models.station.condition import lasting_faults
+from evader_gui.models.undo import OFFERED_S, UndoStack
 from evader_gui.models.view_state import ViewState
 from workers.alerts import health
-from workers.capture.source import is_clip, is_file
+from workers.capture.source import check_source, is_file
 from workers.config.calibrations import save_calibration
 from workers.config.folders import new_name
-from workers.config.launch_options import LaunchOptions
+from workers.config.launch_options import PRACTICE, LaunchOptions
 from workers.config.settings import Settings, load_settings, save_settings
 from workers.config.sites import CameraSetup
 from workers.model.camera import CameraCalibration
@@ -28,10 +35,10 @@ from workers.model.messages.health import Tone
 from workers.model.secret import mask
 from workers.model.site import Site
 from workers.recording.read.timeline import Span
-from workers.recording.reader import is_session
+from workers.recording.reader import Session, is_session
 
 LEAD_IN_S = 1.0  # a replay begins this long before what was chosen
-NO_SOURCE = ViewState(notice=("No video source", "Press F3 to choose a camera, or drop a video or a session here."))
+NO_SOURCE = ViewState(notice=("No camera", "Press F3 to set one up, or drop a video or a session here."))
 
 
 class AppState:
@@ -40,6 +47,10 @@ class AppState:
         self.alarms = Alarms()
         self.live: StationClient | None = None
         self.replay: Replay | None = None
+        self.file: FilePlayer | None = None  # also `replay`, except while it keeps pace with the search
+        self.question: Question | None = None
+        self.undo = UndoStack()
+        self.first_start = False  # the simulator runs only because there is nothing else to show
         self.readouts: dict[str, health.Readout] = {}
         self.unfinished: unfinished.UnfinishedRun | None = None
         self.tripod_in_doubt = False
@@ -48,7 +59,44 @@ class AppState:
 
     @property
     def screen(self) -> Screen:
-        return Screen.REPLAY if self.replay else Screen.LIVE
+        return Screen.REPLAY if self.replay else Screen.FILE if self.live and self.live.is_file else Screen.LIVE
+
+    @property
+    def camera(self) -> StationClient | None:
+        """The station, unless it is playing a file."""
+        return self.live if self.live and not self.live.is_file else None
+
+    @property
+    def card(self) -> SightingCard | None:
+        return self.live.cards.shown if self.live else None
+
+    @property
+    def is_watching(self) -> bool:
+        """Not while a camera that was only just typed in has yet to answer."""
+        live = self.camera
+        return bool(live and not self.first_start and (live.watch.newest or live.setup.site.name))
+
+    def confirm(self, deed: str, button: str, act: Callable[[], object]) -> None:
+        """Do something that would end the watch: at once if there is none, else only after a question."""
+        if self.is_watching:
+            text = f"{deed} ends the watch and its recording."
+            self.question = Question(text, {"Keep watching": None, button: act})
+        else:
+            act()
+
+    def answer(self, button: str) -> None:
+        question, self.question = self.question, None
+        if question and (act := question.answers[button]):
+            act()
+
+    def player(self) -> Replay:
+        """Hold a file at the frame on the screen, if it was keeping pace with the search."""
+        if self.replay is None:
+            if self.file is None or self.live is None:
+                raise BadInput("The player starts once the first frames are on disk.")
+            self.file.player.seek(self.file.whole.start_s + self.live.played_s)
+            self.file.player.playing, self.replay = True, self.file
+        return self.replay
 
     def scene(self, now_s: float) -> ViewState:
         return self.replay.scene() if self.replay else self.live.scene(now_s) if self.live else NO_SOURCE
@@ -69,6 +117,7 @@ class AppState:
         self.settings, self.unfinished = load_settings(), unfinished.take_unfinished()
         setup = options.for_window(self.settings)
         self.open(setup, still=bool(setup.site.name) and not setup.site.unattended)
+        self.first_start = setup == PRACTICE and options == LaunchOptions() and not self.unfinished
         if setup.site.unattended:
             self.decline_carry_on()
             self.running().go_home()
@@ -83,7 +132,7 @@ class AppState:
             setup, session, self.alarms, carry_on is not None, self.settings.site(setup.site.name or None)
         )
         self.close()
-        self.live, self.replay = live, None
+        self.live, self.replay, self.first_start = live, None, False
         self.tripod_in_doubt = carry_on is None and setup.site.depends_on_mount and not setup.site.unattended
         live.start(still)
         self._note_run()
@@ -94,7 +143,9 @@ class AppState:
             self.review(path if path.is_dir() else path.parent)
         else:
             site = self.live.setup.site if self.live else Site()
-            self.open(CameraSetup(str(path.absolute()), site=Site(profile=site.profile, model=site.model)))
+            setup = CameraSetup(str(path.absolute()), site=Site(profile=site.profile, model=site.model))
+            check_source(setup.source)
+            self.confirm(f"Opening {path.name}", "Open the file", partial(self.open, setup))
 
     def carry_on(self) -> None:
         """Go back to the session that was cut short. Its passwords come from whichever site has its addresses."""
@@ -114,14 +165,15 @@ class AppState:
         self.tripod_in_doubt = False
         if moved:
             self.use_site(self.running().setup.site.after_moving())
+            self.say("North, the watch position, limits and ignored areas are cleared. U undoes that.")
         if self.live and self.live.watch.mount_fault:
             self.live.station.send(operator.TrustMount())
 
     def end_review(self) -> None:
-        self.replay = None
+        self.replay = self.file if self.live and self.live.watch.ended else None
 
     def review(self, folder: Path, from_s: float | None = None, span: Span | None = None) -> None:
-        replay = Replay(folder, span)
+        replay = Replay(Session(folder), span)
         replay.player.play()
         if from_s is not None:
             replay.player.seek(from_s)
@@ -130,9 +182,13 @@ class AppState:
             self.say(f"This session is damaged. {' '.join(damage)}")
 
     def close(self) -> None:
+        if self.file:
+            self.file.close()
+        self.file, self.question = None, None
+        self.alarms.clear()
         if self.live:
             self.live.station.close()
-            self.live = None
+            self.live, self.readouts, self.undo = None, {}, UndoStack()
             unfinished.forget_run()
 
     def change_settings(self, change: Callable[[Settings], Settings]) -> None:
@@ -141,11 +197,19 @@ class AppState:
         save_settings(stored := change(load_settings()))
         self.settings = stored
 
+    def toggle_plan(self) -> None:
+        if self.running().watch.situation is None:
+            raise BadInput("The plan needs the camera's north, position and height. Give them in Set up (F3), North.")
+        plan = not (self.settings.plan and self.settings.graphs)
+        self.change_settings(partial(replace, plan=plan, graphs=True))
+
     def record_into(self, folder: Path) -> None:
         self.change_settings(lambda settings: replace(settings, sessions=str(folder.absolute())))
         self.say(f"The next session goes into {folder}. Connect, in Set up (F3), starts one.")
 
     def use_site(self, site: Site) -> None:
+        if site != (before := self.running().setup.site):
+            self.undo.add(partial(self._restore_site, before), time.monotonic(), OFFERED_S)
         self._keep(replace(self.running().setup, site=site))
 
     def change_unattended(self, **changes: Any) -> None:
@@ -153,16 +217,28 @@ class AppState:
         live, name = self.running(), self.running().setup.site.name
         if not name:
             raise BadInput("Name and save the site first, under Site.")
+        before = {key: getattr(self.settings.named_site(name), key) for key in changes}
         self.change_settings(lambda settings: settings.with_site(replace(settings.named_site(name), **changes)))
         site = replace(live.setup.site, **{key: changes[key] for key in changes if key in Site.__struct_fields__})
         if changes.keys() <= {"keep_days", "manual_timeout_s"}:
             self.use_site(site)
             return
-        manual, doubt = live.watch.control is None or live.watch.control.mode is Mode.MANUAL, self.tripod_in_doubt
+        manual, doubt = live.mode in (None, Mode.MANUAL), self.tripod_in_doubt
         self.open(replace(live.setup, site=site), still=manual)
         self.tripod_in_doubt = doubt
+        self.undo.add(partial(self.change_unattended, **before), time.monotonic(), OFFERED_S)
         if not manual:
             self.running().go_home()
+
+    def _restore_site(self, site: Site) -> None:
+        self.use_site(replace(site, name=self.running().setup.site.name))
+        self.say("The last change to the site is undone. U makes it again.")
+
+    def reject(self, track: int | None) -> None:
+        if track is None:
+            raise BadInput("Nothing is selected. Tab selects an object.")
+        self.running().reject(track)
+        self.undo.add(partial(self.running().undo_reject, track), time.monotonic())
 
     def save_site(self, name: str) -> None:
         site, name = self.running().setup.site, name.strip()
@@ -170,7 +246,7 @@ class AppState:
             raise BadInput("Give the site a name first.")
         if name != site.name and self.settings.site(name):
             raise BadInput(f"Another site is called {name}. Choose a different name.")
-        self.use_site(replace(site, name=name))
+        self._keep(replace(self.running().setup, site=replace(site, name=name)))
 
     def _keep(self, setup: CameraSetup) -> None:
         self.running().use(setup)
@@ -184,7 +260,7 @@ class AppState:
 
     def _note_run(self) -> None:
         self._noted = self.live.session if self.live else None
-        if self.live and self.live.session and not is_clip(self.live.setup.source):
+        if self.live and self.live.session and not self.live.is_file:
             unfinished.note_run(self.live.session, self.live.setup)
 
     def check(self, battery: health.Battery | None, now_s: float) -> None:
@@ -192,8 +268,8 @@ class AppState:
         self.readouts = (self.live.readouts(now_s) if self.live else {}) | {"power": health.power(battery)}
         if self.live and self.live.session != self._noted:
             self._note_run()
-        faults = {f"{name} {each.stage}": each.fault for name, each in self.readouts.items() if each.fault}
-        if "power last" in faults.keys() - self.alarms.faults.keys() and self.live:
+        faults, before = lasting_faults(self.readouts), self.alarms.faults.get("power")
+        if self.readouts["power"].stage == "last" and faults["power"] != before and self.live:
             self.live.station.send(operator.Mark(None, "The battery is nearly empty."))  # a mark flushes the session
         self.alarms.set_faults(faults, now_s)
         if battery and self._battery and self._battery.plugged and not battery.plugged:
@@ -202,8 +278,29 @@ class AppState:
         if self.live:
             self.live.pace.judge(now_s)
             self.live.end_idle_manual(now_s)
+            self.live.cards.keep_up(
+                self.live.sighting_numbers, self.live.watch.situation, self.live.setup.site.north_deg, now_s
+            )
+            if self.live.is_file:
+                self._tend_file(self.live, now_s)
             if calibration := self.live.take_new_calibration():
                 self._keep_calibration(self.live, calibration)
+
+    def _tend_file(self, live: StationClient, now_s: float) -> None:
+        if self.file is None and live.session and live.watch.recording and live.watch.recording.last_write_s:
+            with suppress(BadInput):  # the recorder says what is wrong with its disk
+                self.file = FilePlayer(live.session, Path(live.setup.source))
+        if self.file is None:
+            return
+        self.file.catch_up(live.watch.ended, now_s)
+        if live.watch.ended:
+            live.cards.clear()
+        if self.replay is None and live.watch.ended:
+            self.replay = self.file
+            self.file.player.pause()
+            self.file.player.scrub(self.file.whole.end_s)
+        elif self.replay is None:
+            self.file.player.position_s = self.file.whole.start_s + live.played_s
 
     def _keep_calibration(self, live: StationClient, calibration: CameraCalibration) -> None:
         try:

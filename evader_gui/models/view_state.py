@@ -20,6 +20,7 @@ class ViewState:
     replay: bool = False
     badges: tuple[str, ...] = ()  # standing facts, such as SIMULATED
     prompt: str = ""
+    remark: str = ""  # one for which the banner has no room
     notice: tuple[str, ...] = ()  # lines over a dimmed or missing picture, the headline first
 
     @property
@@ -58,10 +59,12 @@ def outline_near(overlay: Overlay, point: Point, reach_px: float) -> OverlayBox 
     return min(near, key=lambda outline: math.dist(outline.box.centre, point), default=None)
 
 
-def prompt_for(overlay: Overlay, selected: int | None, manual_zoom: bool) -> str:
+def prompt_for(overlay: Overlay, selected: int | None, manual_zoom: bool, lost: bool = False) -> str:
+    """What Enter would do."""
     following = overlay.followed.number if overlay.followed and overlay.mode is not Mode.MANUAL else None
     if selected is not None and selected != following:
-        return f"Enter follows {selected}"
+        chosen = next(outline for outline in overlay.outlines if outline.number == selected)
+        return f"Enter follows {chosen.name if chosen.status is TrackStatus.CONFIRMED else 'the selected object'}"
     if overlay.mode is Mode.MANUAL:
-        return "Enter watches from here"
+        return "Enter searches for the drone" if lost else "Enter watches from here"
     return "Enter gives the zoom back" if manual_zoom else ""

@@ -45,7 +45,10 @@ class BrowserPage(Page):
         self.entries.chosen.connect(lambda path: self.attempt(lambda: self._go(path)))
         self._folder = Path.home()
         self._icons = QFileIconProvider()
-        up, home = self.button("Up", lambda: self._list(self._folder.parent)), self.button("Home", self._list_places)
+        up, home = (
+            self.button("Up", lambda: self._list(self._folder.parent), "Up one folder"),
+            self.button("Home", self._list_places),
+        )
         self.add(self._question, self.path)
         self.column.addWidget(self.entries, 1)
         self.add(row(up, home, self.button("Choose this", self._take_typed, main=True)))
@@ -56,6 +59,8 @@ class BrowserPage(Page):
     def enter(self) -> None:
         self._question.setText(self._request.question)
         self._list(self._request.start if self._request.start.is_dir() else Path.home())
+        self.path.setFocus()
+        self.path.selectAll()
 
     def _list(self, folder: Path) -> None:
         self._folder = folder

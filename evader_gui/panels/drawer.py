@@ -1,17 +1,32 @@
 """The strip beside the video in which one page at a time is open."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLayout, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
 from evader_gui.panels.browser import BrowserPage, Request
 from evader_gui.panels.page import Choice, Page, label, push_button, show_level
 from evader_gui.theme import BUTTON_PX, px
 from workers.alerts.health import Level
 
-SET_UP = {"checklist": "Checklist", "camera": "Camera", "site": "Site", "unattended": "Alerts"}
+SET_UP = {
+    "camera": "1\nCamera",
+    "checklist": "2\nCheck",
+    "directions": "3\nNorth",
+    "site": "4\nSave",
+    "unattended": "Alerts",
+}
+
+
+def _in_order(parent: QWidget | QLayout) -> Iterator[QWidget]:
+    """As they are laid out, which need not be as they were made."""
+    layout = parent.layout()
+    for item in map(layout.itemAt, range(layout.count())) if layout else ():
+        if item and (part := item.widget() or item.layout()):
+            yield from [part] if isinstance(part, QWidget) else ()
+            yield from _in_order(part)
 
 
 class Drawer(QWidget):
@@ -29,6 +44,9 @@ class Drawer(QWidget):
         close = push_button("Close\nEsc", "Close the panel")
         close.setFixedWidth(px(BUTTON_PX + 4))
         close.clicked.connect(lambda: self.open(""))
+        self._go_on = push_button("")
+        self._go_on.setProperty("kind", "main")
+        self._go_on.clicked.connect(lambda: self.pages[self.current].attempt(self.pages[self.current].go_on))
         self.answer = label()
         self.answer.setAccessibleName("Answer")
         self._scroll = QScrollArea(widgetResizable=True)
@@ -42,6 +60,7 @@ class Drawer(QWidget):
         column.addLayout(top)
         column.addWidget(self._scroll, 1)
         column.addWidget(self.answer)
+        column.addWidget(self._go_on)
         self._close = close
         self.hide()
 
@@ -70,6 +89,9 @@ class Drawer(QWidget):
         self._tabs.setVisible(name in SET_UP)
         if name in SET_UP:
             self._tabs.show_value(name)
+        self._go_on.setText(page.GO_ON)
+        self._go_on.setAccessibleName(page.GO_ON)
+        self._go_on.setVisible(bool(page.GO_ON))
         self.setFixedWidth(px(page.WIDTH_PX))
         self._scroll.setWidget(page)
         self._order_tabs()
@@ -92,12 +114,12 @@ class Drawer(QWidget):
 
     def take_focus(self) -> None:
         self._order_tabs()
-        first = self._tabs.buttons["checklist"] if self.current in SET_UP else self._close
+        first = self._tabs.buttons[self.current] if self.current in SET_UP else self._close
         first.setFocus(Qt.FocusReason.TabFocusReason)
 
     def _order_tabs(self) -> None:
         """Qt puts a newly shown page last in the window, after all the buttons."""
-        controls = self.pages[self.current].findChildren(QWidget)
+        controls = [*_in_order(self.pages[self.current]), self._go_on]
         reachable = (
             each for each in controls if each.focusPolicy() & Qt.FocusPolicy.TabFocus and not each.focusProxy()
         )

@@ -7,7 +7,7 @@ from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QProgressBar, QVBoxLayout, QWidget
 
 from evader_gui.models.app_state import AppState
-from evader_gui.models.exporting import Exporting, describe
+from evader_gui.models.playback.exporting import Exporting, describe
 from evader_gui.panels.browser import Request, drives
 from evader_gui.panels.page import Page, entry, label, show_level
 from workers.alerts.health import Level
@@ -81,7 +81,7 @@ class ExportPage(Page):
             self.job = None
             damage = f"Exported to {job.out}, but the session is damaged. {' '.join(job.damage)}" if job.damage else ""
             problem = job.problem or damage
-            text = problem or f"Done, and read back: {job.out}"
+            text = problem or f"Exported to {job.out}. Every file has been checked."
             show_level(self.outcome, text, Level.BAD if problem else Level.GOOD)
             (self.state.warn if problem and not self.isVisible() else self.state.say)(text)
 

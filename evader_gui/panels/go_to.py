@@ -1,9 +1,8 @@
 """Turning to a bearing that came over the radio."""
 
 from evader_gui.models.app_state import AppState
-from evader_gui.models.survey import typed_bearing
+from evader_gui.models.setup.survey import typed_bearing
 from evader_gui.panels.page import Page, entry, label
-from workers.model.messages.operator import GoTo
 
 
 class GoToPage(Page):
@@ -30,5 +29,5 @@ class GoToPage(Page):
     def _go(self) -> None:
         live = self.state.running()
         bearing = typed_bearing(self.bearing.text(), self.elevation.text(), live.setup.site, live.known_pose())
-        live.station.send(GoTo(bearing))
+        live.go_to(bearing)
         self.wants_page.emit("")

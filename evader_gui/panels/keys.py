@@ -8,14 +8,18 @@ from evader_gui.models.input.actions import ACTIONS, Screen
 from evader_gui.panels.page import Page, label
 from evader_gui.theme import px
 
-GROUPS = {Screen.BOTH: "Always", Screen.LIVE: "Live", Screen.REPLAY: "Replay"}
+GROUPS = {
+    "Always": (Screen.ANY,),
+    "Live": (Screen.TRACKING, Screen.LIVE),
+    "Replay and video files": (Screen.PLAYER, Screen.REPLAY),
+}
 OTHERS = {
-    Screen.BOTH: (("Esc", "In a text box: stop the camera. Elsewhere: close the panel"),),
-    Screen.LIVE: (
+    "Always": (("Esc", "In a text box: stop the camera. Elsewhere: close the panel"),),
+    "Live": (
         ("Click", "Follow what is there. In MANUAL, centre an empty spot"),
         ("Drag", "Follow what is in the box"),
         ("Wheel", "Zoom"),
-        ("Pad", "Left stick steers, right stick zooms. A follow, B stop, X next, Y mark"),
+        ("Pad", "Left stick steers, right stick zooms. A follows, B stops, X selects, Y marks"),
     ),
 }
 
@@ -25,11 +29,11 @@ class KeysPage(Page):
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        for screen, heading in GROUPS.items():
+        for heading, screens in GROUPS.items():
             self.add(label(heading, "heading"))
-            keys = [(action.key_text, action.description) for action in ACTIONS.values() if action.screen == screen]
+            keys = [(action.key_text, action.description) for action in ACTIONS.values() if action.screen in screens]
             grid = QGridLayout()
-            for line, (key, description) in enumerate([*keys, *OTHERS.get(screen, ())]):
+            for line, (key, description) in enumerate([*keys, *OTHERS.get(heading, ())]):
                 cap = label(key, "key")
                 cap.setFixedWidth(px(68))
                 cap.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -5,6 +5,7 @@ from concurrent.futures import Future
 from threading import Thread
 from typing import Any
 
+from msgspec.structs import replace
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
@@ -24,6 +25,7 @@ from evader_gui.models.app_state import AppState
 from evader_gui.theme import BUTTON_PX, px
 from workers.alerts.health import Level
 from workers.model.errors import BadInput
+from workers.model.site import Site
 
 
 def label(text: str = "", kind: str = "") -> QLabel:
@@ -93,7 +95,7 @@ class Choice(QWidget):
 
     def __init__(self, name: str, options: Mapping[str, str]) -> None:
         super().__init__()
-        self.buttons = {value: push_button(text, f"{name}: {text}") for value, text in options.items()}
+        self.buttons = {value: push_button(text, f"{name}: {text.splitlines()[-1]}") for value, text in options.items()}
         line = QHBoxLayout(self)
         line.setContentsMargins(0, 0, 0, 0)
         line.setSpacing(px(4))
@@ -121,6 +123,7 @@ class List(QListWidget):
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setWordWrap(True)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.setIconSize(QSize(px(32), px(32)))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
@@ -152,6 +155,7 @@ def drop_down(name: str) -> QComboBox:
 class Page(QWidget):
     TITLE = ""
     WIDTH_PX = 392
+    GO_ON = ""  # the words on the button under the page, if it has one
 
     answered = Signal(str, Level)  # an answer to the last thing pressed
     wants_page = Signal(str)  # or, with "", to close
@@ -192,6 +196,9 @@ class Page(QWidget):
     def enter(self) -> None:
         """The page has been opened."""
 
+    def go_on(self) -> None:
+        """The button under the page has been pressed."""
+
     def refresh(self, now_s: float) -> None:
         """Called a few times a second while the page is open."""
 
@@ -200,3 +207,14 @@ class Page(QWidget):
 
     def finish(self) -> None:
         """The window is closing, or the page's work is cancelled."""
+
+
+class SetUpPage(Page):
+    WIDTH_PX = 464
+
+    @property
+    def site(self) -> Site:
+        return self.state.running().setup.site
+
+    def change_site(self, **fields: Any) -> None:
+        self.state.use_site(replace(self.site, **fields))

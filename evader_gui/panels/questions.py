@@ -14,7 +14,7 @@ class CarryOnPage(Page):
         super().__init__(state)
         self._text = label()
         self.add(self._text, self.button("Carry on that session", self._carry_on, main=True))
-        self.add(self.button("Keep to the new one", self._decline))
+        self.add(self.button("Start a new session", self._decline))
         self.column.addStretch()
 
     def enter(self) -> None:
@@ -39,16 +39,16 @@ class TripodPage(Page):
 
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
-        self.add(label("North, the watch position, limits and ignored areas hold only if it stands as it did."))
+        self.add(label("If it has, then north, the watch position, limits and ignored areas are wrong."))
         self.add(self.button("It has not moved", self._same, main=True))
         self.add(self.button("It has moved: set them again", self._moved))
         self.column.addStretch()
 
     def _same(self) -> None:
         self.state.settle_tripod()
-        self.state.say("H goes to the watch position and watches.")
+        self.state.say("Press H to start the watch.")
         self.wants_page.emit("")
 
     def _moved(self) -> None:
         self.state.settle_tripod(moved=True)
-        self.wants_page.emit("site")
+        self.wants_page.emit("directions")

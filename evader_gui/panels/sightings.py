@@ -10,7 +10,7 @@ from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QListWidgetItem
 
 from evader_gui.models.app_state import LEAD_IN_S, AppState
-from evader_gui.models.handover import Handover, read_handover, recent_sessions
+from evader_gui.models.playback.handover import Handover, read_handover, recent_sessions
 from evader_gui.panels.page import List, Page, drop_down, entry, in_background, label, row, show_level
 from evader_gui.theme import px
 from workers.alerts.health import Level
@@ -64,7 +64,7 @@ class SightingsPage(Page):
         self.sessions.clear()
         for folder in dict.fromkeys((reviewed, watched, *recent_sessions(self.state.settings.sessions_folder))):
             if folder:
-                self.sessions.addItem(f"This watch: {folder.name}" if folder == watched else folder.name, folder)
+                self.sessions.addItem("This watch" if folder == watched else folder.name, folder)
         self._start_over()
 
     def _start_over(self) -> None:
@@ -76,7 +76,7 @@ class SightingsPage(Page):
         self.refresh(time.monotonic())
 
     def refresh(self, now_s: float) -> None:
-        show_level(self._faults, "\n".join(self.state.alarms.faults.values()), Level.BAD)
+        show_level(self._faults, "\n".join(fault.text for fault in self.state.alarms.faults.values()), Level.BAD)
         if self._reading and self._reading.done():
             reading, self._reading, self._read_s = self._reading, None, now_s
             self._show(reading.result())

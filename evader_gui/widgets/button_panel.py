@@ -1,47 +1,30 @@
-"""The buttons: one for each key, large enough for gloves."""
+"""Buttons that are large enough for gloves: the few in the top bar, and the pad that steers by hand."""
+
+from collections.abc import Sequence
 
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QToolButton, QWidget
 
-from evader_gui.models.input.actions import ACTIONS, OperatorAction, Screen
+from evader_gui.models.input.actions import ACTIONS
+from evader_gui.models.input.offers import Offer
 from evader_gui.theme import BUTTON_PX, draw_card, draw_text, glyph, px, theme
 
-_LAST_ROWS = ("acknowledge mute graphs", "set_up sightings keys")
-ROWS = {  # a name that repeats makes a wider button
-    Screen.LIVE: (
-        "stop stop stop",
-        "follow next pick",
-        "zoom_out up zoom_in",
-        "left home right",
-        "wide down go_to",
-        "reject undo focus",
-        "mark record night",
-        *_LAST_ROWS,
-    ),
-    Screen.REPLAY: (
-        "stop stop stop",
-        "live live live",
-        "slower play faster",
-        "skip_back skip_on night",
-        "frame_back frame_on span_start",
-        "mark_back mark_on span_end",
-        "export export export",
-        *_LAST_ROWS,
-    ),
-}
+PAD = ("zoom_out", "up", "zoom_in", "left", "pick", "right", "wide", "down", "go_to")
 
 
 class ActionButton(QToolButton):
-    def __init__(self, action: OperatorAction) -> None:
+    """A place for a button. It keeps its room while it is empty."""
+
+    def __init__(self) -> None:
         super().__init__()
-        self.action = action
-        self._glyph, self._lit = action.name, False
-        self.setText(action.label)
-        self.setAccessibleName(action.description)
-        self.setToolTip(f"{action.description} ({action.key_text})")
+        self.offer: Offer | None = None
+        self.pressed_for = ""  # the action that it had when it was last pressed
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        policy.setRetainSizeWhenHidden(True)
+        self.setSizePolicy(policy)
+        self.hide()
 
     def sizeHint(self) -> QSize:
         return QSize(px(BUTTON_PX), px(BUTTON_PX))
@@ -49,25 +32,37 @@ class ActionButton(QToolButton):
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()
 
-    def show_state(self, lit: bool, label: str = "", glyph_name: str = "") -> None:
-        shown = lit, label or self.action.label, glyph_name or self.action.name
-        if shown != (self._lit, self.text(), self._glyph):
-            self._lit, label, self._glyph = shown
-            self.setText(label)
-            self.update()
+    def show_offer(self, offer: Offer | None) -> None:
+        if offer == self.offer or self.isDown():
+            return
+        self.offer = offer
+        if offer:
+            action = ACTIONS[offer.name]
+            self.setText(offer.label or action.label)
+            self.setAccessibleName(action.description)
+            self.setToolTip(f"{action.description} ({action.key_text})")
+        self.setVisible(offer is not None)
+        self.update()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """The second half of a double tap must not fall on the action that has taken this place."""
+        if self.offer and self.offer.name == self.pressed_for:
+            super().mouseDoubleClickEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, area, centre = theme.colours, QRectF(self.rect()), Qt.AlignmentFlag.AlignHCenter
-        fill = colours.bad if self.action.name == "stop" else colours.idle if self.action.axes else None
+        if self.offer is None:
+            return
+        action, colours = ACTIONS[self.offer.name], theme.colours
+        area, centre = QRectF(self.rect()), Qt.AlignmentFlag.AlignHCenter
+        fill = colours.bad if action.name == "stop" else colours.idle if action.axes else None
         with QPainter(self) as painter:
-            painter.setOpacity(1.0 if self.isEnabled() else 0.35)
-            draw_card(painter, area, colours.accent if self._lit or self.isDown() else fill)
+            draw_card(painter, area, colours.accent if self.isDown() else fill)
             ink, side = painter.pen().color(), px(22)
             icon = QRectF(area.center().x() - side / 2, area.center().y() - px(16), side, side)
-            glyph(self._glyph, ink.name()).render(painter, icon)
+            glyph(self.offer.glyph or action.name, ink.name()).render(painter, icon)
             label = QRectF(px(3), icon.bottom() + px(3), area.width() - px(6), px(16))
-            draw_text(painter, label, self.text(), 14 if self.action.name == "stop" else 11, True, centre)
-            draw_text(painter, QRectF(px(5), px(2), area.width(), px(12)), self.action.key_text, 10)
+            draw_text(painter, label, self.text(), 14 if action.name == "stop" else 11, True, centre)
+            draw_text(painter, QRectF(px(5), px(2), area.width(), px(12)), action.key_text, 10)
             if self.hasFocus():
                 painter.setPen(QPen(QColor(colours.trace[1]), px(3)))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -75,20 +70,30 @@ class ActionButton(QToolButton):
 
 
 class ButtonPanel(QWidget):
+    """`widths` has a share for each column."""
+
     pressed = Signal(str)
     released = Signal(str)
 
-    def __init__(self, screen: Screen) -> None:
+    def __init__(self, widths: Sequence[int], rows: int = 1) -> None:
         super().__init__()
-        self.buttons: dict[str, ActionButton] = {}
+        self.places = [ActionButton() for _ in range(rows * len(widths))]
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(px(3))
-        for row, line in enumerate(ROWS[screen]):
-            names = line.split()
-            grid.setRowStretch(row, 1)
-            for name in dict.fromkeys(names):
-                button = self.buttons[name] = ActionButton(ACTIONS[name])
-                button.pressed.connect(lambda name=name: self.pressed.emit(name))
-                button.released.connect(lambda name=name: self.released.emit(name))
-                grid.addWidget(button, row, names.index(name), 1, names.count(name))
+        for index, button in enumerate(self.places):
+            button.pressed.connect(lambda button=button: self._press(button))
+            button.released.connect(lambda button=button: self.released.emit(button.pressed_for))
+            grid.addWidget(button, *divmod(index, len(widths)))
+        for column, share in enumerate(widths):
+            grid.setColumnStretch(column, share)
+
+    def show_offers(self, offers: Sequence[Offer | None]) -> None:
+        for button, offer in zip(self.places, offers, strict=True):
+            button.show_offer(offer)
+
+    def _press(self, button: ActionButton) -> None:
+        if button.offer:
+            button.pressed_for = button.offer.name
+            self.pressed.emit(button.pressed_for)

@@ -3,7 +3,7 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from evader_gui.models.graph_history import SPAN_S, round_range
 from evader_gui.theme import font, px, theme
@@ -67,11 +67,12 @@ class Graphs(QWidget):
         super().__init__()
         self.error = Plot("POINTING ERROR", "°", ("pan", "tilt"))
         self.zoom = Plot("ZOOM", "x", ("",))
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(px(3))
-        row.addWidget(self.error, 3)
-        row.addWidget(self.zoom, 2)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(px(3))
+        for plot, share in ((self.error, 4), (self.zoom, 3)):
+            plot.setMinimumHeight(px(64))
+            column.addWidget(plot, share)
         self.restyle()
 
     def restyle(self) -> None:

@@ -1,4 +1,4 @@
-"""The readouts that are always in view, and the banner under them."""
+"""What is always in view: the big word and the direction, the banner, and the line of health."""
 
 from collections.abc import Mapping
 
@@ -7,20 +7,11 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from evader_gui.models.station.alarms import Alarms
-from evader_gui.models.view_state import ViewState
-from evader_gui.theme import draw_card, draw_text, px, theme
-from workers.alerts.health import NOTHING, Readout
+from evader_gui.models.station.condition import Headline
+from evader_gui.theme import draw_card, draw_text, font, px, theme
+from workers.alerts.health import NOTHING, Level
 from workers.model.messages.health import Tone
-from workers.model.overlay import UNKNOWN, bearing_text
-
-HEALTH = {  # caption, and share of the width
-    "picture": ("PICTURE AGE", 88),
-    "search": ("SEARCHED", 82),
-    "link": ("CONTROL", 78),
-    "recording": ("SESSION", 136),
-    "disk": ("DISK", 72),
-    "power": ("POWER", 72),
-}
+from workers.model.overlay import UNKNOWN, Overlay, bearing_text
 
 
 class Tile(QWidget):
@@ -43,11 +34,11 @@ class Tile(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             draw_card(painter, QRectF(self.rect()), self._fill)
-            area = QRectF(self.rect()).adjusted(px(7), px(2), -px(7), 0)
+            area = QRectF(self.rect()).adjusted(px(7), px(3), -px(7), 0)
             if not self.caption:
                 draw_text(painter, area, self.text, self._size, True, Qt.AlignmentFlag.AlignHCenter)
                 return
-            draw_text(painter, area.adjusted(0, px(14), 0, 0), self.text, self._size, True)
+            draw_text(painter, area.adjusted(0, px(15), 0, 0), self.text, self._size, True)
             if not self._fill:
                 painter.setPen(QColor(theme.colours.muted))
             draw_text(painter, QRectF(area.x(), area.y(), area.width(), px(16)), self.caption, 10, True)
@@ -56,25 +47,22 @@ class Tile(QWidget):
 class Header(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.setFixedHeight(px(50))
-        self.state, self.utc = Tile("Who is steering", 29), Tile("UTC", 17)
-        self.bearing, self.elevation, self.zoom = (Tile(f"{name} now", 27) for name in ("Bearing", "Elevation", "Zoom"))
-        self.health = {name: Tile(caption.capitalize(), 15) for name, (caption, _) in HEALTH.items()}
+        self.state = Tile("State of the watch", 30)
+        self.bearing, self.elevation, self.zoom = (Tile(f"{name} now", 30) for name in ("Bearing", "Elevation", "Zoom"))
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(px(3))
-        for tile, share in ((self.state, 222), (self.bearing, 190), (self.elevation, 122), (self.zoom, 104)):
+        for tile, share in ((self.state, 236), (self.bearing, 184), (self.elevation, 134), (self.zoom, 112)):
+            policy = tile.sizePolicy()
+            policy.setRetainSizeWhenHidden(True)
+            tile.setSizePolicy(policy)
             row.addWidget(tile, share)
-        for name, (_, share) in HEALTH.items():
-            row.addWidget(self.health[name], share)
-        row.addWidget(self.utc, 116)
 
-    def refresh(self, scene: ViewState, readouts: Mapping[str, Readout]) -> None:
-        overlay, colours = scene.overlay, theme.colours
-        if scene.replay:
-            self.state.show_value("REPLAY", overlay.mode_text, colours.replay)
-        else:
-            self.state.show_value("", overlay.mode_text, colours.of_mode(overlay.mode))
+    def refresh(self, headline: Headline, overlay: Overlay, replay: bool) -> None:
+        colours = theme.colours
+        self.state.show_value(
+            headline.caption, headline.word, colours.replay if replay else colours.of_headline(headline)
+        )
         reference = " FROM MOUNT" if overlay.north_deg is None else ""
         caption = f"{overlay.direction_of.upper()} BEARING{reference}"
         self.bearing.show_value(caption, bearing_text(overlay.direction, overlay.north_deg or 0.0, overlay.rough))
@@ -82,17 +70,12 @@ class Header(QWidget):
             "ROUGH ELEV." if overlay.rough and overlay.direction else "ELEVATION", overlay.elevation_text
         )
         self.zoom.show_value("ZOOM", overlay.zoom_text)
-        for name, (caption, _) in HEALTH.items():
-            readout = readouts.get(name, Readout())
-            self.health[name].show_value(caption, readout.text, colours.of_level(readout.level))
-        day, _, clock = overlay.utc_text.partition(" ")
-        self.utc.show_value(
-            f"UTC {day}" if clock else "UTC", clock[:8] or UNKNOWN, colours.replay if scene.replay else None
-        )
+        for tile in (self.bearing, self.elevation, self.zoom):
+            tile.setVisible(tile.text != NOTHING)
 
 
 class Banner(QWidget):
-    """The alarm that waits to be acknowledged, and beside it the latest word that is no alarm."""
+    """The alarm that waits to be acknowledged. With none, the latest remark."""
 
     pressed = Signal()
 
@@ -100,7 +83,7 @@ class Banner(QWidget):
         super().__init__()
         self.setFixedHeight(px(28))
         self.setAccessibleName("Alarms and messages")
-        self.alarm, self.message = "", ""
+        self.text = ""
         self._fill: str | None = None
 
     def refresh(self, alarms: Alarms, resting_text: str, now_s: float) -> None:
@@ -108,25 +91,55 @@ class Banner(QWidget):
         if alarm:
             fills = {Tone.SIGHTING: colours.sighting[0], Tone.LOSS: colours.warn}
             fill = colours.idle if alarm.over else fills.get(alarm.tone, colours.bad)
-        shown = alarms.banner_text, alarms.info(now_s) or ("" if alarm else resting_text), fill
-        if shown != (self.alarm, self.message, self._fill):
-            self.alarm, self.message, self._fill = shown
-            self.setAccessibleDescription(f"{self.alarm} {self.message}".strip())
+        shown = alarms.banner_text or alarms.info(now_s) or resting_text, fill
+        if shown != (self.text, self._fill):
+            self.text, self._fill = shown
+            self.setAccessibleDescription(self.text)
             self.update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.pressed.emit()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        area, margin = QRectF(self.rect()), px(10)
-        share = 0.0 if not self.alarm else 0.55 if self.message else 1.0
-        left = area.adjusted(0, 0, -(1 - share) * area.width(), 0)
         with QPainter(self) as painter:
-            if self.alarm:
-                draw_card(painter, left, self._fill)
-                draw_text(painter, left.adjusted(margin, 0, -px(130), 0), self.alarm, 15, True)
-                draw_text(
-                    painter, left.adjusted(0, 0, -margin, 0), "A acknowledges", 12, False, Qt.AlignmentFlag.AlignRight
-                )
             painter.setPen(QColor(theme.colours.text))
-            draw_text(painter, area.adjusted(left.width() + margin, 0, -margin, 0), self.message, 14)
+            if self._fill:
+                draw_card(painter, QRectF(self.rect()), self._fill)
+            words = QRectF(self.rect()).adjusted(px(8), 0, -px(8), 0)
+            draw_text(painter, words, self.text, 15 if self._fill else 14, bool(self._fill))
+
+
+class HealthLine(QWidget):
+    """Small and grey while all is well. What is wrong stands out."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFixedHeight(px(19))
+        self.setAccessibleName("Health")
+        self.items: Mapping[str, tuple[str, Level]] = {}
+        self.clock = ""
+
+    def refresh(self, items: Mapping[str, tuple[str, Level]], clock: str) -> None:
+        if (items, clock) != (self.items, self.clock):
+            self.items, self.clock = items, clock
+            self.setAccessibleDescription(". ".join([*(text for text, _ in items.values()), clock]))
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, area = theme.colours, QRectF(self.rect()).adjusted(0, 0, -px(8), 0)
+        with QPainter(self) as painter:
+            painter.setPen(QColor(colours.text))
+            draw_text(painter, area, self.clock, 13, True, Qt.AlignmentFlag.AlignRight)
+            room = area.width() - painter.fontMetrics().horizontalAdvance(self.clock) - px(8)
+            widths = []
+            for text, level in self.items.values():
+                painter.setFont(font(12, level is not Level.PLAIN))
+                widths.append(painter.fontMetrics().horizontalAdvance(text) + px(20))
+            x, squeeze = 0.0, min(1.0, room / max(1, sum(widths)))
+            for (text, level), width in zip(self.items.values(), widths, strict=True):
+                cell = QRectF(x, 0, width * squeeze - px(3), area.height())
+                painter.setPen(QColor(colours.muted))
+                if fill := colours.of_level(level):
+                    draw_card(painter, cell, fill)
+                draw_text(painter, cell.adjusted(px(8), 0, -px(4), 0), text, 12, bool(fill))
+                x += width * squeeze

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
-from evader_gui.models.survey import sector_outline
+from evader_gui.models.setup.survey import sector_outline
 from evader_gui.models.view_state import ViewState
-from evader_gui.theme import draw_text, font, px, theme
+from evader_gui.theme import draw_text, font, px
 from workers.model.geometry import Size
 from workers.model.messages.control import Mode
 from workers.model.messages.tracking import TrackStatus
@@ -64,13 +64,18 @@ def draw_world(painter: QPainter, scene: ViewState, size: Size, to_screen: QTran
     for point in scene.overlay.moving_points:
         if not any(outline.frame_box(2).contains(point) for outline in scene.overlay.outlines):
             painter.drawPoint(to_screen.map(QPointF(*point)))
+    zoomed = scene.overlay.mode is not Mode.WATCHING  # only then did the camera push it out of the picture
     for outline in scene.overlay.outlines:
         box = outline.frame_box(px(7) / to_screen.m11())
         area = to_screen.mapRect(QRectF(box.x, box.y, box.w, box.h))
         selected = outline.number == scene.selected
         if picture.contains(area.center()):
-            _draw_outline(painter, outline, area, picture, selected)
-        elif outline.status is not TrackStatus.IGNORED:
+            _draw_outline(painter, outline, area, selected)
+            if selected or scene.overlay.is_labelled(outline):
+                _draw_label(painter, outline, area, picture, selected)
+        elif (
+            outline.status is TrackStatus.CONFIRMED or selected or (zoomed and outline.status is TrackStatus.CANDIDATE)
+        ):
             _draw_edge_arrow(painter, outline, area.center(), picture, selected)
 
 
@@ -92,12 +97,36 @@ def _draw_cross(painter: QPainter, centre: QPointF) -> None:
     stroke(painter, path, WHITE, 1)
 
 
-def _draw_outline(painter: QPainter, outline: OverlayBox, area: QRectF, picture: QRectF, selected: bool) -> None:
-    colour = YELLOW if selected else GREY if outline.status is TrackStatus.IGNORED else WHITE
-    stroke_box(painter, area, colour, 3 if outline.followed else 1, not outline.seen)
+def _draw_outline(painter: QPainter, outline: OverlayBox, area: QRectF, selected: bool) -> None:
+    """What is not known to be a drone gets only corners, and what is ignored only faint ones."""
+    if selected or outline.status is TrackStatus.CONFIRMED:
+        stroke_box(painter, area, YELLOW if selected else WHITE, 3 if outline.followed else 1, not outline.seen)
+        return
+    path, arm = QPainterPath(), min(area.width(), area.height()) / 4
+    for x, y, across, down in ((area.left(), area.top(), arm, arm), (area.right(), area.bottom(), -arm, -arm)):
+        path.moveTo(round(x + across), round(y))
+        path.lineTo(round(x), round(y))
+        path.lineTo(round(x), round(y + down))
+    _stroke_faintly(painter, path, 0.3 if outline.status is TrackStatus.IGNORED or not outline.seen else 0.75)
+
+
+def _stroke_faintly(painter: QPainter, path: QPainterPath, opacity: float) -> None:
+    painter.setOpacity(opacity)
+    stroke(painter, path, WHITE, 1)
+    painter.setOpacity(1.0)
+
+
+def _draw_label(painter: QPainter, outline: OverlayBox, area: QRectF, picture: QRectF, selected: bool) -> None:
     above = area.top() - px(24) >= picture.top()
     at = QPointF(area.left() - px(2), area.top() - px(24) if above else area.bottom() + px(3))
-    chip(painter, outline.label, at, picture, 13, *((YELLOW, BLACK) if selected else (SHADE, colour)))
+    chip(
+        painter,
+        outline.label,
+        at,
+        picture,
+        13 if selected or outline.status is TrackStatus.CONFIRMED else 11,
+        *((YELLOW, BLACK) if selected else (SHADE, WHITE)),
+    )
 
 
 def _draw_edge_arrow(painter: QPainter, outline: OverlayBox, place: QPointF, picture: QRectF, selected: bool) -> None:
@@ -107,10 +136,19 @@ def _draw_edge_arrow(painter: QPainter, outline: OverlayBox, place: QPointF, pic
     path = QPainterPath(tip + QLineF.fromPolar(px(16), angle + 145).p2())
     path.lineTo(tip)
     path.lineTo(tip + QLineF.fromPolar(px(16), angle - 145).p2())
+    if not (selected or outline.status is TrackStatus.CONFIRMED):
+        _stroke_faintly(painter, path, 0.3)
+        return
     stroke(painter, path, YELLOW if selected else WHITE, 3)
-    at = tip - QLineF.fromPolar(px(72), angle).p2() - QPointF(px(46), px(10))
-    age = f"{outline.age_s:.0f} s ago" if outline.age_s >= 1 else "just left"
-    chip(painter, f"{outline.number}: {age}", at, picture, ink=YELLOW if selected else WHITE)
+    at = tip - QLineF.fromPolar(px(44), angle).p2() - QPointF(px(90), px(10))
+    age = f"seen {outline.age_s:.0f} s ago" if outline.age_s >= 1 else "just left"
+    chip(
+        painter,
+        f"{outline.name}, {age}",
+        at,
+        picture.adjusted(px(26), px(26), -px(26), -px(26)),
+        ink=YELLOW if selected else WHITE,
+    )
 
 
 def draw_words(painter: QPainter, scene: ViewState, view: QRectF) -> None:
@@ -118,9 +156,9 @@ def draw_words(painter: QPainter, scene: ViewState, view: QRectF) -> None:
     at = inside.topLeft()
     for badge in scene.badges:
         loud = badge.split()[0].isupper()
-        area = chip(painter, badge, at, inside, 13, *(map(QColor, theme.colours.sighting) if loud else (SHADE, WHITE)))
+        area = chip(painter, badge, at, inside, 13, *((WHITE, BLACK) if loud else (SHADE, WHITE)))
         at = area.topRight() + QPointF(px(4), 0)
-    for line in filter(None, (scene.prompt, scene.overlay.detail_text)):
+    for line in filter(None, (scene.prompt, scene.overlay.detail_text, scene.remark)):
         inside.setBottom(chip(painter, line, inside.bottomLeft(), inside, 17).top() - px(4))
 
 

@@ -39,7 +39,7 @@ class VideoView(QWidget):
         self._drag: QRectF | None = None
         self.setAccessibleName("Video")
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # Tab means "next object" here, so it would be a dead end
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setMinimumSize(px(320), px(180))
 
@@ -105,7 +105,7 @@ class VideoView(QWidget):
         region = Box.around(subject.box.centre, span, span * height / width)
         painter.drawImage(area, to_image(frame, (width, height), region))
         marks.stroke_box(painter, area, marks.WHITE, 1)
-        marks.chip(painter, f"{subject.number}, magnified {gain:.1f}x", area.bottomLeft(), area, 10)
+        marks.chip(painter, f"{subject.name}, magnified {gain:.1f}x", area.bottomLeft(), area, 10)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() is Qt.MouseButton.LeftButton and not self.scene.replay:

@@ -11,7 +11,7 @@ import msgspec
 import pytest
 
 from evader_gui.main import main
-from evader_gui.models.login import Login
+from evader_gui.models.setup.login import Login
 from tests.capture.feeds import is_loss, until
 from tests.recording.rig import Rig, contents
 from workers.capture.live import follow_live

@@ -5,11 +5,12 @@ import time
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QListView, QWidget
 
 from workers.model.messages.operator import Steer
 
 PATIENCE_S = 90
+FIFTEEN_MM_PX = 57  # at 96 dots an inch
 
 
 def key_of(name):
@@ -17,8 +18,11 @@ def key_of(name):
 
 
 class Operator:
+    patience_s = PATIENCE_S
+
     def __init__(self, window):
         self.window, self.state, self.header = window, window.state, window.console.header
+        self.clicks = 0
 
     def tap(self, *names):
         for name in names:
@@ -42,14 +46,47 @@ class Operator:
         return named()[-1]
 
     def press(self, name):
-        QTest.mouseClick(self.control(name), Qt.MouseButton.LeftButton)
+        self.click(self.control(name))
+
+    def click(self, widget, at=None):
+        self.clicks += 1
+        QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=at or widget.rect().center())
         self.wait(0.02)
+
+    def pick_first(self, name):
+        listed = self.control(name)
+        self.click(listed.viewport(), listed.visualItemRect(listed.item(0)).center())
+
+    def write(self, text):
+        """Wherever the keyboard is."""
+        for letter in text:
+            QTest.keyClick(self.window.windowHandle(), letter)
+        self.wait(0.02)
+
+    def buttons(self):
+        return [button for button in self.window.findChildren(QAbstractButton) if button.isVisible()]
 
     def type(self, name, text):
         box = self.control(name)
-        box.setFocus()
+        if not box.hasFocus():
+            self.click(box)
         box.selectAll()
         QTest.keyClicks(box, text)
+
+    def check_controls(self):
+        """Each one that shows has a name, is reached by the keyboard, and if it is a button suits a glove."""
+        window, reached = self.window, set()
+        kinds = QAbstractButton, QLineEdit, QComboBox, QListView
+        controls = {w for w in window.findChildren(QWidget) if isinstance(w, kinds) and w.isVisible() and w.isEnabled()}
+        window.video.setFocus()
+        for _ in range(2 * len(controls) + 2):
+            key = Qt.Key.Key_F6 if window.focusWidget() is window.video else Qt.Key.Key_Tab
+            QTest.keyClick(window.windowHandle(), key)
+            reached.add(window.focusWidget())
+        assert all(control.accessibleName() for control in controls)
+        assert {control.accessibleName() for control in controls - reached} == set()
+        assert all(min(c.width(), c.height()) >= FIFTEEN_MM_PX for c in controls if isinstance(c, QAbstractButton))
+        window.video.setFocus()
 
     def on_screen(self, point):
         video = self.window.video
@@ -69,19 +106,25 @@ class Operator:
             time.sleep(0.005)  # qWait keeps the interpreter from the other threads
 
     def until(self, holds):
-        deadline_s = time.monotonic() + PATIENCE_S
+        deadline_s = time.monotonic() + self.patience_s
         while not holds():
-            assert time.monotonic() < deadline_s, f"mode {self.mode}; {self.banner}; {self.window.drawer.answer.text()}"
+            assert time.monotonic() < deadline_s, f"mode {self.mode}; {self.banner}; {self.answer}"
             self.wait(0.01)
 
     def until_mode(self, *words):
         self.until(lambda: self.mode in words)
 
     def until_ready(self):
-        self.until(lambda: self.window.video.scene.frame and self.readout("link") in ("OK", "NONE") and self.window.kit)
+        self.until(
+            lambda: (
+                self.window.video.scene.frame
+                and self.readout("link") in ("Control linked", "Fixed camera")
+                and self.window.kit
+            )
+        )
 
     def readout(self, name):
-        return self.header.health[name].text
+        return self.window.console.health.items.get(name, ("",))[0]
 
     @property
     def mode(self):
@@ -90,6 +133,10 @@ class Operator:
     @property
     def banner(self):
         return self.window.console.banner.accessibleDescription()
+
+    @property
+    def answer(self):
+        return self.window.drawer.answer.text()
 
     def acknowledge_all(self):
         """Returns what each alarm said."""
@@ -109,3 +156,11 @@ class Operator:
 
 def steers(sent):
     return [message for message in sent if isinstance(message, Steer)]
+
+
+def truth(field):
+    return field.camera.truth(field.now_s())
+
+
+def is_still(field):
+    return not field.camera.head.drive.moving and max(map(abs, field.camera.head.rates(field.now_s()))) < 0.01

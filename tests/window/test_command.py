@@ -85,7 +85,7 @@ def test_after_a_crash_the_session_can_be_carried_on(open_window, evader_home):
 
         operator = open_window(options=LaunchOptions(source))
         operator.press("Carry on that session")
-        operator.until(lambda: operator.readout("recording") == "RECORDING")
+        operator.until(lambda: operator.readout("recording") == "Recording")
         operator.window.close()
 
     assert len(Session(session).timeline.runs) == 2

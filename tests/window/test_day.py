@@ -4,39 +4,30 @@ import hashlib
 
 import pytest
 
+from tests.drivers.discovery_peer import probe_match
+from tests.window.rig import is_still, truth
 from workers.config.launch_options import LaunchOptions
 from workers.config.settings import load_settings
-from workers.evaluation.serve import Served
 from workers.model.geometry import wrap_deg
+from workers.simulation.emulators.onvif_login import OnvifLogin
 
 
-@pytest.fixture
-def field():
-    with Served("hover", "visca+udp", size=(640, 360)) as served:
-        yield served
-
-
-def truth(field):
-    return field.camera.truth(field.now_s())
-
-
-def is_still(field):
-    return not field.camera.head.drive.moving and max(map(abs, field.camera.head.rates(field.now_s()))) < 0.01
-
-
-def set_up(operator, field):
-    operator.tap("F3")
-    operator.type("Video address", field.source)
-    operator.type("Control address", field.ptz)
-    operator.press("Test video")
-    operator.until(lambda: "Video is arriving" in operator.window.drawer.answer.text())
-    operator.press("Test control")
-    operator.until(lambda: "The camera answers" in operator.window.drawer.answer.text())
+def connect(operator, field, network):
+    field.emulator.login = OnvifLogin("admin", "hunter@2")
+    network.replies = [probe_match(field.ptz.replace("onvif", "http") + "/onvif/device_service")]
+    operator.press("Set up a camera")
+    operator.press("Find cameras")
+    operator.pick_first("Cameras found")
+    operator.write("admin")
+    operator.tap("Tab")
+    operator.write("hunter@2")
     operator.press("Connect")
+    operator.until(lambda: operator.window.drawer.current == "checklist")
     operator.until_ready()
+    assert operator.state.live.setup.source == field.source.replace("://", "://admin:hunter%402@")
     assert operator.mode == "MANUAL"
     assert is_still(field)
-    operator.until(lambda: operator.readout("recording") == "RECORDING")
+    operator.until(lambda: operator.readout("recording") == "Recording")
 
 
 def calibrate(operator):
@@ -47,6 +38,7 @@ def calibrate(operator):
         operator.until(lambda: operator.mode != "CALIBRATING" and word.text() != "CHECK")
         if word.text() == "OK":
             break
+        operator.clicks -= 1
     assert "Delay" in text.text()
     operator.until(lambda: operator.state.live.setup.calibration)
 
@@ -59,26 +51,29 @@ def wait_for_a_steady_bearing(operator):
 
 
 def save_site(operator):
-    operator.press("Set up: Site")
+    operator.press("Next: north and limits")
     wait_for_a_steady_bearing(operator)
     operator.type("Landmark's bearing", "NE")
-    operator.press("Set north")
+    operator.press("Next: name and save")
     operator.until(lambda: abs(float(operator.header.bearing.text.rstrip("°")) - 45) < 1)
-    operator.press("Watch from here")
-    operator.type("Site name", "North gate")
-    operator.press("Save site")
-    operator.tap("Esc")
+    operator.write("North gate")
+    operator.press("Save and watch")
+    operator.until_mode("WATCHING", "LOOKING", "FOLLOWING")
+    assert operator.clicks <= 10
+    assert load_settings().site("North gate").cameras[0].calibration
 
 
 def acquire(operator, field):
     """The radio gives its bearing, from the north that was just set."""
-    now = truth(field)
+    now, north_deg = truth(field), operator.state.live.setup.site.north_deg
     operator.tap("B")
-    operator.type("Bearing", f"{45 + wrap_deg(now.target.bearing.pan_deg - now.pose.pan_deg):.0f}")
+    operator.type("Bearing", f"{(north_deg + now.target.bearing.pan_deg) % 360:.0f}")
     operator.type("Elevation", f"{now.target.bearing.tilt_deg:.0f}")
     operator.tap("Return")
     operator.until(lambda: truth(field).target.error_deg < 5 and is_still(field))
-    assert operator.mode == "MANUAL"
+    operator.until_mode("MANUAL")
+    operator.tap("W")
+    operator.until(lambda: is_still(field))
     operator.tap("Return")
     operator.until(lambda: operator.mode == "FOLLOWING" and truth(field).target.error_deg < 1)
     assert any("Drone sighted" in text for text in operator.acknowledge_all())
@@ -99,12 +94,12 @@ def take_over_and_hand_back(operator, field):
 def lose_the_link_and_recover(operator, field):
     field.spoil_video(frozen=True)
     field.emulator.faults.cut = True
-    operator.until(lambda: operator.readout("link") == "DOWN" and operator.window.video.scene.notice)
-    operator.until(lambda: len(operator.state.alarms.faults) >= 2)
+    operator.until(lambda: operator.readout("link") == "No control" and operator.window.video.scene.notice)
+    operator.until(lambda: operator.mode == "NO CAMERA")
     field.spoil_video()
     field.emulator.faults.cut = False
-    operator.until(lambda: operator.readout("link") == "OK" and operator.mode == "FOLLOWING")
-    operator.until(lambda: operator.readout("recording") == "RECORDING")
+    operator.until(lambda: operator.readout("link") == "Control linked" and operator.mode == "FOLLOWING")
+    operator.until(lambda: operator.readout("recording") == "Recording")
 
 
 def mark_and_replay(operator):
@@ -112,7 +107,7 @@ def mark_and_replay(operator):
     page = operator.window.drawer.page("sightings")
     operator.until(lambda: page.sightings.count() and any("Mark" in text for _, text in page.shown.log))
     operator.press("Review")
-    operator.until(lambda: operator.header.state.caption == "REPLAY")
+    operator.until(lambda: operator.mode == "REPLAY")
     sent, player = operator.listen(), operator.state.replay.player
     operator.tap("K", "Up", "Return", "H")
     assert not player.playing
@@ -130,7 +125,7 @@ def export(operator, stick):
     operator.press("To another folder…")
     operator.type("Path", str(stick))
     operator.press("Choose this")
-    operator.until(lambda: "Done" in operator.window.drawer.page("export").outcome.text())
+    operator.until(lambda: "Every file has been checked" in operator.window.drawer.page("export").outcome.text())
     (out,) = stick.iterdir()
     sums = dict(line.split()[::-1] for line in (out / "SHA256SUMS").read_text().splitlines())
     assert {"video.mp4", "annotated.mp4", "track.csv", "report.html"} <= set(sums)
@@ -141,9 +136,9 @@ def export(operator, stick):
 
 
 @pytest.mark.timeout(600)
-def test_a_whole_day_needs_no_terminal(open_window, field, tmp_path):
-    operator = open_window()
-    set_up(operator, field)
+def test_a_whole_day_needs_no_terminal(open_window, field, network, tmp_path):
+    operator = open_window(options=LaunchOptions())
+    connect(operator, field, network)
     calibrate(operator)
     save_site(operator)
     acquire(operator, field)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from evader_gui.models import survey
 from evader_gui.models.app_state import AppState
-from evader_gui.models.station.alarms import MUTE_S, REPEAT_S, Alarms
+from evader_gui.models.setup import survey
+from evader_gui.models.station.alarms import MUTE_S, REPEAT_S, Alarms, LastingFault
 from evader_gui.models.station.pace import LoadMonitor
 from evader_gui.models.view_state import next_selection, prompt_for, selection
 from workers.alerts import health
@@ -53,15 +53,15 @@ def test_muting_lapses_after_ten_minutes():
 
 
 def test_a_lasting_fault_is_one_alarm_and_a_cleared_one_gives_way():
-    alarms = Alarms()
-    alarms.set_faults({"disk": "Full"}, 0.0)
-    alarms.set_faults({"disk": "Full", "picture": "Lost"}, 1.0)
-    alarms.set_faults({"disk": "Full"}, 2.0)
+    alarms, full = Alarms(), LastingFault("Full", "It has room")
+    alarms.set_faults({"disk": full}, 0.0)
+    alarms.set_faults({"disk": full, "picture": LastingFault("Lost", "It is back")}, 1.0)
+    alarms.set_faults({"disk": full}, 2.0)
 
     assert alarms.banner_text == "Full  (+1 more)"
     alarms.acknowledge()
-    alarms.set_faults({"disk": "Full"}, 3.0)
-    assert alarms.banner_text == "Cleared: Lost"
+    alarms.set_faults({"disk": full}, 3.0)
+    assert alarms.banner_text == "It is back"
 
 
 def test_lost_video_is_an_alarm_within_a_second():
@@ -132,7 +132,7 @@ def test_tab_goes_round_the_candidates_and_skips_the_ignored():
     )
 
     assert [next_selection(overlay, number) for number in (None, 2, 7)] == [2, 7, 2]
-    assert prompt_for(overlay, selection(overlay, 7), False) == "Enter follows 7"
+    assert prompt_for(overlay, selection(overlay, 7), False) == "Enter follows the selected object"
 
 
 def test_handing_back_offers_what_the_operator_has_turned_to():

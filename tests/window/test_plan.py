@@ -7,12 +7,15 @@ import pytest
 
 from evader_gui.models.map_tiles import MapTiles
 from evader_gui.models.plan import PlanModel
+from evader_gui.models.station.cards import SightingCard
 from evader_gui.theme import theme
 from evader_gui.widgets.plan import PlanView
+from workers.config.settings import load_settings
 from workers.model.errors import BadInput
 from workers.model.geodesy import Place
 from workers.model.geometry import Bearing
 from workers.model.messages.situation import Basis, CameraView, Cue, Position, SightLine, SiteObject, Situation
+from workers.model.site import Site
 
 MAST = Place(47.5, 8.5, 452.0)
 MAST_TILE = 14, 8578, 5729  # zoom, column, and row from the north, as web maps count
@@ -95,3 +98,21 @@ def test_a_map_that_cannot_be_shown_says_why(tmp_path):
     for path, why in faults.items():
         with pytest.raises(BadInput, match=why):
             MapTiles(path)
+
+
+def test_the_plan_shares_the_graphs_place_and_gives_a_card_its_range(open_site):
+    operator = open_site("sim://empty?width=320", Site(name="Gate"))
+    live, side = operator.state.live, operator.window.console.side
+    operator.until_ready()
+    operator.tap("P")
+    assert "needs the camera's north" in operator.banner
+    assert side.graphs.isVisible()
+
+    live.watch.take([situation()])
+    live.cards.by_track[7] = SightingCard(7, "12:00:00 UTC", live.station.now_s())
+    operator.tap("P", "+")
+    assert (side.plan.isVisible(), side.graphs.isVisible(), load_settings().plan) == (True, False, True)
+    assert side.card.facts["Range"] == "322 m"
+    reach_m = side.plan.model.reach_m
+    operator.tap("-")
+    assert side.plan.model.reach_m > reach_m

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from evader_gui.models.app_state import AppState
-from evader_gui.models.login import Login
+from evader_gui.models.setup.login import Login
 from workers.config.folders import settings_path
 from workers.config.launch_options import LaunchOptions
 from workers.config.settings import Settings, save_settings

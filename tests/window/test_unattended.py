@@ -39,6 +39,7 @@ def test_an_unattended_site_watches_after_a_crash_and_after_being_left_in_manual
         operator.press("Set up: Alerts")
         operator.type("Days to keep", "7")
         operator.press("Delete older")
+        operator.press("Delete it")
         operator.type("Alert address", hook.address)
         operator.press("Add the address")
         operator.press("Test the alerts")

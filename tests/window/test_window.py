@@ -1,34 +1,26 @@
 """The real window, worked by key and mouse."""
 
-import shutil
-from pathlib import Path
-
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QColor, QDragEnterEvent, QDropEvent, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QLineEdit, QListWidget, QWidget
+from PySide6.QtWidgets import QLabel, QLineEdit, QMenu, QWidget
 
 from evader_gui.devices.speaker import TUNES, Speaker, samples
 from evader_gui.models.input.actions import ACTIONS, Screen
 from evader_gui.models.view_state import outline_near
+from evader_gui.panels.drawer import SET_UP
 from evader_gui.theme import THEMES
+from evader_gui.widgets.button_panel import PAD
 from tests.videos import MjpegCamera
 from tests.window.rig import steers
 from workers.config.settings import load_settings
 from workers.config.sites import CameraSetup
-from workers.evaluation.station.streaming import free_port
 from workers.model.messages.health import Tone
 from workers.model.messages.operator import GoTo, Pick, SetRecording, Steer, Stop
 from workers.model.site import Site
 
-PAGES = "checklist", "camera", "site", "sightings", "keys", "go_to", "export", "about", "tripod", "carry_on"
-FIFTEEN_MM_PX = 57  # at 96 dots an inch
-
-
-@pytest.fixture
-def session(tmp_path):
-    return Path(shutil.copytree(Path(__file__).parents[1] / "recording/version-1", tmp_path / "session"))
+PAGES = *SET_UP, "sightings", "log", "keys", "go_to", "export", "about", "tripod", "carry_on"
 
 
 def drop(qapp, window, path):
@@ -66,24 +58,24 @@ def test_the_three_alarms_sound_different_and_a_missing_speaker_is_no_fault(monk
 
 def test_graphs_show_at_first_and_fold_to_leave_the_video_most_of_the_screen(open_window):
     operator = open_window()
-    operator.until(lambda: operator.window.console.graphs and operator.window.console.graphs.isVisible())
+    operator.until(lambda: operator.window.console.side.graphs and operator.window.console.side.graphs.isVisible())
 
     operator.tap("G", "F2")
 
-    operator.until(lambda: not operator.window.console.graphs.isVisible())
+    operator.until(lambda: not operator.window.console.side.graphs.isVisible())
     picture = operator.window.video.picture_area((1920, 1080))
     assert operator.window.size().toTuple() == (1366, 768)
     assert picture.width() * picture.height() >= 0.7 * 1366 * 768
     assert (load_settings().graphs, load_settings().theme) == (False, "night")
 
 
-def test_every_live_action_has_a_key_of_its_own_and_a_button(open_window):
-    buttons = open_window().window.console.button_panels[Screen.LIVE].buttons
-    for screen in (Screen.LIVE, Screen.REPLAY):
+def test_every_action_has_a_key_of_its_own_and_a_menu_item_or_a_place_on_the_pad(open_window):
+    listed = {item.data() for menu in open_window().window.findChildren(QMenu) for item in menu.actions()}
+    for screen in (Screen.LIVE, Screen.FILE, Screen.REPLAY):
         keys = [action.key for action in ACTIONS.values() if action.screen & screen]
         assert len(keys) == len(set(keys))
 
-    assert {name for name, action in ACTIONS.items() if action.screen is Screen.LIVE} <= set(buttons)
+    assert set(ACTIONS) <= listed | set(PAD)
 
 
 def test_every_control_is_named_large_and_reached_by_the_keyboard(open_window, session):
@@ -91,21 +83,8 @@ def test_every_control_is_named_large_and_reached_by_the_keyboard(open_window, s
     window = operator.window
 
     def check():
-        kinds = QAbstractButton, QLineEdit, QComboBox, QListWidget
-        controls = {w for w in window.findChildren(QWidget) if isinstance(w, kinds) and w.isVisible()}
-        reached = set()
-        operator.tap("F6")
-        for _ in range(len(controls) + 2):
-            reached.add(window.focusWidget())
-            if window.focusWidget() is window.video:
-                operator.tap("F6")
-            else:
-                QTest.keyClick(window.windowHandle(), Qt.Key.Key_Tab)
-        assert all(control.accessibleName() for control in controls)
-        assert {control.accessibleName() for control in controls - reached} == set()
-        assert all(min(c.width(), c.height()) >= FIFTEEN_MM_PX for c in controls if isinstance(c, QAbstractButton))
+        operator.check_controls()
         assert all(label.textFormat() is Qt.TextFormat.PlainText for label in window.drawer.findChildren(QLabel))
-        window.video.setFocus()
 
     for page in PAGES:
         window.drawer.open(page)
@@ -114,7 +93,7 @@ def test_every_control_is_named_large_and_reached_by_the_keyboard(open_window, s
         assert not window.video.geometry().intersects(window.drawer.geometry())
     operator.state.review(session)
     operator.tap("Ctrl+O")
-    operator.until(lambda: window.console.button_panel.isVisible())
+    operator.until(lambda: window.console.timeline.isVisible())
     check()
 
 
@@ -166,10 +145,11 @@ def test_the_hand_rules_the_camera_and_letting_go_in_any_way_ends_its_motion(ope
     assert (sent[-1].frame, sent[-1].box.centre) == (window.video.scene.frame.number, pytest.approx((80, 85), abs=1))
 
     operator.tap("F3")
-    operator.press("Set up: Site")
+    operator.press("Set up: North")
     operator.press("Draw an ignored area")
     operator.drag_picture((100, 100), (60, 70))
     assert len(operator.state.live.setup.site.ignored) == 1
+    operator.press("Set up: Save")
     operator.type("Site name", "a b")
     sent.clear()
     operator.tap("Space", "W")
@@ -181,14 +161,14 @@ def test_the_hand_rules_the_camera_and_letting_go_in_any_way_ends_its_motion(ope
     operator.until(lambda: SetRecording(False) in sent and operator.readout("recording") == "NOT RECORDING")
     operator.let_go("R")
     operator.tap("R")
-    operator.until(lambda: operator.readout("recording") == "RECORDING")
+    operator.until(lambda: operator.readout("recording") == "Recording")
 
 
 def test_the_window_works_with_the_camera_off_and_warns_each_time_video_is_lost(open_window, qapp, session):
     with MjpegCamera() as camera:
         camera.state = "off"
         source = camera.url.replace("://", "://admin:hunter2@")
-        operator = open_window(CameraSetup(source, f"visca+tcp://127.0.0.1:{free_port()}", site=Site(auto=False)))
+        operator = open_window(CameraSetup(source, site=Site(auto=False)))
         window = operator.window
         operator.until(lambda: len(list(filter(None, window.video.scene.notice))) == 3)
         assert window.video.scene.notice[0] == "Waiting for video"
@@ -198,7 +178,7 @@ def test_the_window_works_with_the_camera_off_and_warns_each_time_video_is_lost(
 
         for fault in ("off", "frozen"):
             camera.state = "on"
-            operator.until(lambda: not any("Video lost" in text for text in operator.state.alarms.faults.values()))
+            operator.until(lambda: not operator.state.readouts["picture"].fault)
             operator.until(lambda: not (window.video.scene.replay or window.video.scene.notice))
             operator.state.review(session)  # live alarms come through a replay
             operator.acknowledge_all()

@@ -123,11 +123,11 @@ class Clip:
     def __iter__(self) -> Iterator[Frame]:
         self.video.codec_context.thread_type = "AUTO"  # decodes ahead; too much delay for live video
         clock, stretch = FileClock(self), ContrastStretch()
-        for number, picture in enumerate(self._pictures()):
+        for number, picture in enumerate(self.pictures()):
             yield to_frame(picture, number, clock.time_of(picture.pts), stretch=stretch)
         self.check_whole()
 
-    def _pictures(self) -> Iterator[av.VideoFrame]:
+    def pictures(self) -> Iterator[av.VideoFrame]:
         for packet in self.packets():
             yield from self.decode(packet)
         yield from self.decode(None)

@@ -27,6 +27,7 @@ class _Preferences(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Settings(_Preferences, frozen=True):
     sites: tuple[SavedSite, ...] = ()
+    plan: bool = False  # in place of the graphs
 
     @property
     def sessions_folder(self) -> Path:

@@ -11,7 +11,7 @@ from workers.model.geometry import Pose
 from workers.model.secret import guard_addresses
 from workers.model.site import CAMERA_NAME, Latitude, Longitude, Site, SiteOptions, check_watch
 
-_PLACEMENT = ("latitude_deg", "longitude_deg", "north_deg", "watch")  # the keys of a `Site` that are a camera's own
+_PLACEMENT = ("latitude_deg", "longitude_deg", "height_m", "north_deg", "watch")  # a camera's own keys of a `Site`
 
 
 class _Addressed(Struct, frozen=True, forbid_unknown_fields=True):

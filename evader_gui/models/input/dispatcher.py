@@ -4,20 +4,20 @@ import math
 from collections.abc import Callable
 
 from evader_gui.models.app_state import AppState
-from evader_gui.models.input.actions import ACTIONS, Axes
+from evader_gui.models.input.actions import ACTIONS, Axes, Screen
 from evader_gui.models.input.steering import SteeringInput
-from evader_gui.models.replay import Replay
+from evader_gui.models.playback.replay import Replay
 from evader_gui.models.station.client import StationClient
 from workers.model.messages.operator import Stop
 
 HOLD_TO_STOP_S = 2.0
+TIME_ZOOM = 3.0
 
 _LIVE: dict[str, Callable[[StationClient], None]] = {
     "follow": StationClient.follow,
     "next": StationClient.select_next,
     "pick": StationClient.pick_centre,
-    "reject": StationClient.reject,
-    "undo": StationClient.undo_reject,
+    "let_go": StationClient.let_go,
     "home": StationClient.go_home,
     "wide": StationClient.go_wide,
     "focus": StationClient.toggle_focus,
@@ -33,10 +33,12 @@ _REPLAY: dict[str, Callable[[Replay], None]] = {
     "skip_on": lambda replay: replay.skip(1),
     "mark_back": lambda replay: replay.player.jump_to_mark(-1),
     "mark_on": lambda replay: replay.player.jump_to_mark(1),
+    "time_in": lambda replay: replay.zoom(TIME_ZOOM),
+    "time_out": lambda replay: replay.zoom(1 / TIME_ZOOM),
     "span_start": Replay.start_span,
     "span_end": Replay.end_span,
 }
-REPEATING = {"frame_back", "frame_on", "skip_back", "skip_on"}  # while their key is held
+REPEATING = {"frame_back", "frame_on", "skip_back", "skip_on", "time_in", "time_out"}  # while their key is held
 
 
 class InputDispatcher:
@@ -52,15 +54,17 @@ class InputDispatcher:
         if not state.screen & action.screen:
             return
         if name == "stop":
-            self.let_go(now_s)
-            if state.live:
-                state.live.station.send(Stop())
+            self._stop(now_s)
+        elif name == "undo":
+            state.undo.undo(now_s)
+        elif name == "reject":
+            state.reject(state.running().selected)
         elif name == "acknowledge":
             state.alarms.acknowledge()
         elif name == "mute":
             state.alarms.toggle_mute(now_s)
-        elif state.replay:
-            _REPLAY[name](state.replay)
+        elif name in _REPLAY:
+            _REPLAY[name](state.player())
         elif action.axes:
             state.running().need_camera()
             self.steer(name, action.axes, now_s)
@@ -69,6 +73,17 @@ class InputDispatcher:
             state.running().set_recording(True)
         else:
             _LIVE[name](state.running())
+
+    def _stop(self, now_s: float) -> None:
+        """With no camera to stop, it is a player's space bar."""
+        state = self._state
+        self.let_go(now_s)
+        if state.camera:
+            state.camera.station.send(Stop())
+            if state.replay:
+                state.say("The live camera is stopped, in MANUAL. V and then Enter hand it back. K pauses the replay.")
+        elif state.screen is not Screen.LIVE:
+            state.player().player.toggle()
 
     def release(self, name: str, now_s: float) -> None:
         if name == "record":

@@ -9,6 +9,7 @@ from workers.model.messages.health import Tone
 MUTE_S = 600.0
 REPEAT_S = 15.0
 INFO_S = 8.0
+TOGETHER_S = 10.0  # causes that appear within this of each other are one event, as when a cable is pulled
 MOST_KEPT = 20
 
 
@@ -16,12 +17,22 @@ MOST_KEPT = 20
 class Alarm:
     tone: Tone
     text: str
+    subject: str
     over: bool = False  # the fault has cleared by itself
+
+
+@dataclass(frozen=True, slots=True)
+class LastingFault:
+    text: str
+    ending: str  # what to say once it is over
+    causes: frozenset[str] = frozenset()  # one more that comes later is announced again
+    stage: str = ""  # and so is each new stage
 
 
 class Alarms:
     def __init__(self) -> None:
-        self.faults: dict[str, str] = {}  # those that hold now, acknowledged or not
+        self.faults: dict[str, LastingFault] = {}  # those that hold now, acknowledged or not
+        self._announced_s: dict[str, float] = {}
         self._waiting: dict[str, Alarm] = {}  # the newest last
         self._to_sound: list[Tone] = []
         self._sounded_s = -math.inf
@@ -34,44 +45,57 @@ class Alarms:
             self._info, self._info_until_s = text, now_s + INFO_S
             return
         subject = subject or (text if tone is Tone.FAULT else tone)
-        self._waiting.pop(subject, None)
-        self._waiting[subject] = Alarm(tone, text)
+        self.withdraw(subject)
+        self._waiting[subject] = Alarm(tone, text, subject)
         if len(self._waiting) > MOST_KEPT:
-            del self._waiting[next(iter(self._waiting))]
+            self.withdraw(next(iter(self._waiting)))
         self._to_sound.append(tone)
 
-    def set_faults(self, faults: Mapping[str, str], now_s: float) -> None:
-        """Take the faults that hold now, by subject. Each is announced when it begins."""
-        for subject, text in faults.items():
-            if subject not in self.faults:
-                self.tell(Tone.FAULT, text, now_s, subject)
-            elif subject in self._waiting:
-                self._waiting[subject] = replace(self._waiting[subject], text=text)
-        for subject in (self.faults.keys() - faults.keys()) & self._waiting.keys():
-            self._waiting[subject] = replace(self._waiting[subject], over=True)
+    def waits(self, subject: str) -> bool:
+        return subject in self._waiting
+
+    def reword(self, subject: str, text: str, over: bool = False) -> None:
+        if alarm := self._waiting.get(subject):
+            self._waiting[subject] = replace(alarm, text=text, over=over)
+
+    def withdraw(self, subject: str) -> None:
+        self._waiting.pop(subject, None)
+
+    def clear(self) -> None:
+        """What they were about has been closed. Muting lasts."""
+        self.faults, self._waiting, self._to_sound, self._info = {}, {}, [], ""
+
+    def set_faults(self, faults: Mapping[str, LastingFault], now_s: float) -> None:
+        """Take the faults that hold now, by subject. Each is announced when it begins, and when it gets worse."""
+        for subject, fault in faults.items():
+            before = self.faults.get(subject)
+            later = before and fault.causes - before.causes and now_s - self._announced_s[subject] > TOGETHER_S
+            if before is None or later or fault.stage != before.stage:
+                self._announced_s[subject] = now_s
+                self.tell(Tone.FAULT, fault.text, now_s, subject)
+            else:
+                self.reword(subject, fault.text)
+        for subject in self.faults.keys() - faults.keys():
+            self.reword(subject, self.faults[subject].ending, over=True)
         self.faults = dict(faults)
 
     @property
     def current(self) -> Alarm | None:
-        return self._waiting[self._top] if self._waiting else None
-
-    @property
-    def _top(self) -> str:
-        return min(reversed(self._waiting), key=lambda subject: self._waiting[subject].over)
+        return min(reversed(self._waiting.values()), key=lambda alarm: alarm.over, default=None)
 
     @property
     def banner_text(self) -> str:
         if not (alarm := self.current):
             return ""
         more = len(self._waiting) - 1
-        return f"{'Cleared: ' if alarm.over else ''}{alarm.text}{f'  (+{more} more)' if more else ''}"
+        return f"{alarm.text}{f'  (+{more} more)' if more else ''}"
 
     def info(self, now_s: float) -> str:
         return self._info if now_s < self._info_until_s else ""
 
     def acknowledge(self) -> None:
-        if self._waiting:
-            del self._waiting[self._top]
+        if alarm := self.current:
+            self.withdraw(alarm.subject)
 
     def muted_for_s(self, now_s: float) -> float:
         return max(0.0, self._muted_until_s - now_s)

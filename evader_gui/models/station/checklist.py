@@ -56,6 +56,8 @@ def control_verdict(live: StationClient, now_s: float) -> Verdict:
         return Level.BAD, f"{lead} does not answer commands: check the control port."
     if status and status.limited in (LimitReason.STUCK, LimitReason.UNANSWERED):
         return Level.BAD, f"{lead} ignores commands: check the control port and the camera's address number."
+    if live.simulated:
+        return Level.GOOD, "Linked to the simulated camera."
     if live.abilities.bounded:
         return Level.GOOD, "Linked. This camera stops by itself if its cable is pulled."
     return Level.WARN, "Linked. This camera keeps turning if its cable is pulled while it moves: secure the cable."

@@ -8,27 +8,32 @@ from msgspec.structs import replace
 
 from evader_gui.models.graph_history import GraphHistory
 from evader_gui.models.station.alarms import Alarms
+from evader_gui.models.station.cards import SightingCards
 from evader_gui.models.station.pace import LoadMonitor
 from evader_gui.models.view_state import ViewState, next_selection, outline_near, prompt_for, selection
 from workers.alerts import health
 from workers.alerts.status import StationStatus
+from workers.capture.source import is_clip
 from workers.config.sites import AlertOptions, CameraSetup
+from workers.control.camera_link import UNBOUNDED
 from workers.control.drivers.registry import check_address
 from workers.model.camera import CameraCalibration
 from workers.model.errors import BadInput
 from workers.model.frame import Frame
-from workers.model.geometry import Box, Point, Pose, Size
+from workers.model.geometry import Bearing, Box, Point, Pose, Size
 from workers.model.messages import operator
 from workers.model.messages.control import CalibrationStatus, ControlStatus, Mode
 from workers.model.messages.health import Notice, Tone
 from workers.model.messages.recording import RecordingStatus
-from workers.model.messages.tracking import TrackStatus
+from workers.model.messages.tracking import TrackingReport, TrackStatus
 from workers.model.messages.video import FrameReady
-from workers.model.overlay import Overlay, span_text
+from workers.model.overlay import Overlay, span_text, utc_text
 from workers.model.secret import redact
 from workers.runtime.sources import is_simulated
 from workers.runtime.station import Station
 from workers.runtime.station_config import config_for
+
+WORTH_A_SEARCH_S = 60.0  # a drone that was lost longer ago could be anywhere
 
 
 class StationClient:
@@ -55,7 +60,10 @@ class StationClient:
         self._new_calibration: CameraCalibration | None = None  # from calibration, until it is saved
         self._alarms = alarms
         self._chosen: int | None = None
-        self._rejected: list[int] = []
+        self._given_up: int | None = None  # a lost track that the operator has turned away from
+        self._first_frame_s = math.inf
+        self.cards = SightingCards(alarms)
+        self.is_file = is_clip(setup.source)
 
     @property
     def simulated(self) -> bool:
@@ -70,8 +78,34 @@ class StationClient:
         return self.watch.control.pose if self.watch.control and self.steerable else None
 
     @property
+    def rough(self) -> bool:
+        """Without a calibration, angles may be far out."""
+        return not (self.camera and self.camera.calibrated)
+
+    @property
+    def mode(self) -> Mode | None:
+        return self.watch.control.mode if self.watch.control else None
+
+    @property
     def selected(self) -> int | None:
         return selection(self.overlay, self._chosen)
+
+    @property
+    def played_s(self) -> float:
+        """From the first frame to the one on the screen."""
+        return max(0.0, self.frame.time_s - self._first_frame_s) if self.frame else 0.0
+
+    @property
+    def prompt(self) -> str:
+        manual_zoom = bool(self.watch.control and self.watch.control.manual_zoom)
+        return prompt_for(self.overlay, self.selected, manual_zoom, self._lost is not None)
+
+    @property
+    def _lost(self) -> int | None:
+        """The track that handing back would search for."""
+        status, age_s = self.watch.control, self.overlay.target_age_s
+        recent = status and status.followed != self._given_up and age_s is not None and age_s < WORTH_A_SEARCH_S
+        return status.followed if status and recent else None
 
     def start(self, still: bool) -> None:
         self.watch = StationStatus(time.monotonic())
@@ -97,14 +131,17 @@ class StationClient:
             match message:
                 case FrameReady():
                     self.pace.count(arrived=1)
+                    self._first_frame_s = min(self._first_frame_s, message.time_s)
+                case TrackingReport():
+                    self.cards.see(message, self._clock_text(message.time_s, now_s), self.rough)
                 case ControlStatus():
                     self.history.add(message)
                 case RecordingStatus(folder=folder):
                     self.session = Path(folder) if folder else None
-                case Notice():
-                    self._alarms.tell(message.tone, message.text, now_s)
                 case operator.UseSite(site):
                     self.setup = replace(self.setup, site=site)
+                case Notice() if not (self.simulated and message.text == UNBOUNDED):  # which has no cable
+                    self.cards.announce(message, now_s)
                 case CalibrationStatus(calibration=CameraCalibration() as calibration):
                     self.camera = self._new_calibration = calibration
         number = self.watch.frame_due(now_s)
@@ -112,17 +149,29 @@ class StationClient:
             return False
         self.frame = frame
         self.pace.count(shown=1)
+        if (report := self.watch.report_for(frame.number, frame.time_s)) is not None:
+            for track in report.tracks:
+                self.cards.photograph(frame, track)
         return True
+
+    def _clock_text(self, time_s: float, now_s: float) -> str:
+        if self.is_file:
+            return f"{span_text(time_s - self._first_frame_s)} in the file"
+        return utc_text(time.time() + time_s - now_s, "seconds").partition(" ")[2]
+
+    @property
+    def sighting_numbers(self) -> dict[int, int]:
+        """By track."""
+        return dict(self.watch.recording.sightings) if self.watch.recording else {}
 
     def scene(self, now_s: float) -> ViewState:
         report = self.watch.report_for(self.frame.number, self.frame.time_s) if self.frame else None
         status, site = self.watch.control, self.setup.site
-        self.overlay = Overlay.of(report, status, site, time.time(), rough=not (self.camera and self.camera.calibrated))
+        utc_s = None if self.is_file else time.time()
+        self.overlay = Overlay.of(report, status, site, utc_s, self.sighting_numbers, self.rough)
         left_s = self.manual_left_s(now_s)
         badges = {
             "SIMULATED": self.simulated,
-            "Sun protection off": self.steerable and not (status and status.sun_protection),
-            "Laptop is slow: graphs slowed": self.pace.slowed,
             f"Back to the watch in {span_text(math.ceil(left_s or 0))}": left_s is not None,
         }
         return ViewState(
@@ -132,7 +181,7 @@ class StationClient:
             ignored=site.ignored,
             selected=self.selected,
             badges=tuple(text for text, holds in badges.items() if holds),
-            prompt=prompt_for(self.overlay, self.selected, bool(status and status.manual_zoom)),
+            prompt=self.prompt,
             notice=self._notice(now_s),
         )
 
@@ -166,8 +215,8 @@ class StationClient:
         self._chosen = next_selection(self.overlay, self.selected)
 
     def follow(self) -> None:
-        self.station.send(operator.HandBack(self.selected))
-        self._chosen = None
+        self.station.send(operator.HandBack(self._lost if self.selected is None else self.selected))
+        self._chosen = self._given_up = None
 
     def click(self, point: Point, reach_px: float) -> None:
         """Follow what is there. In MANUAL, a click on nothing centres that spot instead."""
@@ -193,23 +242,30 @@ class StationClient:
             self._chosen = None
             self.station.send(operator.Pick(self.frame.number, point=Box(0, 0, *self.frame.size).centre))
 
-    def reject(self) -> None:
-        if (number := self.selected) is None:
-            raise BadInput("Nothing is selected. Tab selects an object.")
-        self.station.send(operator.Reject(number))
-        self._rejected.append(number)
-        self._say(f"Ignoring {number}. U undoes that.")
+    def reject(self, track: int) -> None:
+        self.station.send(operator.Reject(track))
+        self.cards.drop(track)
+        self._say("Not a drone, so it is ignored. U undoes that.")
 
-    def undo_reject(self) -> None:
-        if not self._rejected:
-            raise BadInput("There is nothing to undo.")
-        self._chosen = self._rejected.pop()
-        self.station.send(operator.Reject(self._chosen, undo=True))
-        self._say(f"No longer ignoring {self._chosen}.")
+    def undo_reject(self, track: int) -> None:
+        self._chosen = track
+        self.station.send(operator.Reject(track, undo=True))
+        self._say("It is no longer ignored.")
+
+    def go_to(self, bearing: Bearing) -> None:
+        self._given_up = self._lost or self._given_up
+        self.station.send(operator.GoTo(bearing))
+
+    def let_go(self) -> None:
+        self._chosen = None
+        self.station.send(operator.LetGo())
+        self._say("Dropped. Enter or H follows it again, if it is still in view.")
 
     def go_home(self) -> None:
         self._chosen = None
         self.station.send(operator.GoHome())
+        if self.overlay.mode is Mode.FOLLOWING:
+            self._say("A watch follows the drone that is in view. D drops it.")
 
     def manual_left_s(self, now_s: float) -> float | None:
         """How long MANUAL lasts if nothing is pressed. None if it has no timer."""

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -29,7 +29,7 @@ _NUDGE_DPS, _NUDGE_S, _SETTLE_S = 5.0, 0.5, 0.8
 _MOVED_DEG, _MOVED_WIDTHS = 0.15, 0.004
 
 _CONTROL_ADVICE = {
-    "visca+udp": "Check the port (often 1259). Sony cameras need visca+sony://, and some others visca+tcp://.",
+    "visca+udp": "Check the port (often 1259). Sony cameras need VISCA over IP (visca+sony), some others TCP.",
     "visca+sony": "Check that VISCA over IP is on, and that no other controller is running. Or try visca+udp://.",
     "visca+tcp": "Check the port (often 5678), and close any other controller.",
     "visca+serial": "Check the device, the cable, and the options baud (9600 or 38400) and address (1 to 7).",
@@ -51,6 +51,7 @@ class Finding:
     text: str
     advice: str = ""
     certificate: str = ""  # the fingerprint of one that the operator could choose to trust
+    stream: str = field(default="", repr=False)  # the video's address as the camera gives it, secrets and all
 
 
 def examine(source: str | None, ptz: str | None, move: bool = True) -> Generator[Finding]:
@@ -115,9 +116,9 @@ def _check_control(control: ControlProbe, target: Target) -> Iterator[Finding]:
     else:
         yield Finding("control", "note", f"Nothing answers at {shown}, but some cameras never do.", advice)
     if state.stream:
-        yield Finding("stream", "ok", f"The camera offers video at {mask(state.stream)}")
+        yield Finding("stream", "ok", f"The camera offers video at {mask(state.stream)}", stream=state.stream)
     if control.pan_deg is None:
-        advice = "Evader will steer by the picture alone; run `evader calibrate` first."
+        advice = "Evader will steer by the picture alone, so calibrate it first."
         yield Finding("position", "note", "The camera does not report where it points.", advice)
     else:
         yield Finding("position", "ok", f"The camera reports its pan as {control.pan_deg:.1f} degrees.")

@@ -1,9 +1,9 @@
 """A session being reviewed. It holds no link to a station, so it cannot steer."""
 
-from pathlib import Path
-
 from evader_gui.models.graph_history import SPAN_S, GraphHistory
+from evader_gui.models.playback.time_window import TimeWindow
 from evader_gui.models.view_state import ViewState
+from workers.control.camera_link import UNBOUNDED
 from workers.model.overlay import Overlay, span_text
 from workers.recording.read.player import Player
 from workers.recording.read.timeline import Entry, Span, Timeline
@@ -16,32 +16,56 @@ TOLD_S = 4.0  # how long the words for an event stay up
 def story(timeline: Timeline) -> list[Entry]:
     """Marks, losses with their reasons, and notices, in order."""
     losses = [
-        Entry(loss.time_s, loss.kind, f"Lost {sighting.track}: {loss.text}")
+        Entry(loss.time_s, loss.kind, f"Sighting {sighting.number} ended: {loss.text}")
         for sighting in timeline.sightings
         for loss in sighting.losses
     ]
     marks = [Entry(mark.time_s, mark.kind, f"Mark: {mark.text}" if mark.text else "Mark") for mark in timeline.marks]
-    return sorted([*losses, *marks, *timeline.notices], key=lambda entry: entry.time_s)
+    notices = [each for each in timeline.notices if not (timeline.manifest.simulated and each.text == UNBOUNDED)]
+    return sorted([*losses, *marks, *notices], key=lambda entry: entry.time_s)
 
 
 class Replay:
-    def __init__(self, folder: Path, span: Span | None = None) -> None:
-        self.session = Session(folder)
-        self.player = Player(self.session)
+    def __init__(self, session: Session, span: Span | None = None) -> None:
+        self.session, self.player, self.time_window = session, Player(session), TimeWindow()
         self.span = span  # chosen for export
+        self.steered = False  # some frame that has been shown had a camera to steer
         self.story = story(self.session.timeline)
+
+    @property
+    def whole(self) -> Span:
+        return self.session.whole
+
+    @property
+    def unsearched(self) -> Span | None:
+        """Only a video file has such a part."""
+        return None
+
+    def clock_offset_s(self, time_s: float) -> float | None:
+        """UTC less the session's own time."""
+        return self.session.timeline.utc_s(time_s) - time_s
+
+    def refresh(self) -> None:
+        self.session.refresh()
+        self.story = story(self.session.timeline)
+
+    @property
+    def motion_text(self) -> str:
+        if self.player.playing:
+            return "PLAYING" if self.player.speed == 1 else f"PLAYING {self.player.speed:g}x"
+        return "ENDED" if self.player.position_s >= self.whole.end_s else "PAUSED"
 
     def scene(self) -> ViewState:
         moment, gap = self.player.moment, self.player.gap
-        state = f"REPLAY {self.player.speed:g}x" if self.player.playing else "REPLAY paused"
         notice = ("No video here", gap.text) if gap else () if moment else ("This session holds no video",)
         overlay = moment.overlay if moment else Overlay()
+        self.steered |= overlay.zoom is not None
         return ViewState(
             frame=moment.frame if moment else None,
             overlay=overlay,
             selected=overlay.followed.number if overlay.followed else None,
             replay=True,
-            badges=(state, "SIMULATED") if self.session.manifest.simulated else (state,),
+            badges=("SIMULATED",) if self.session.manifest.simulated else (),
             prompt=self._happening(),
             notice=notice,
         )
@@ -56,7 +80,10 @@ class Replay:
 
     @property
     def position_text(self) -> str:
-        return f"{span_text(self.player.position_s)} / {span_text(self.session.duration_s)}"
+        return f"{span_text(self.player.position_s - self.whole.start_s)} / {span_text(self.whole.length_s)}"
+
+    def zoom(self, factor: float, about_s: float | None = None) -> None:
+        self.time_window.zoom(factor, self.player.position_s if about_s is None else about_s, self.whole)
 
     def skip(self, direction: int) -> None:
         self.player.seek(self.player.position_s + direction * SKIP_S)

@@ -7,8 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
 from evader_gui.models.app_state import AppState
-from evader_gui.models.survey import read_number
-from evader_gui.panels.page import Choice, Page, entry, in_background, label, row
+from evader_gui.models.question import Question
+from evader_gui.models.setup.survey import read_number
+from evader_gui.panels.page import Choice, SetUpPage, entry, in_background, label, row
 from workers.alerts.health import Level
 from workers.config.page_access import page_address
 from workers.config.sites import AlertOptions
@@ -20,10 +21,11 @@ MANUAL_TIMEOUT_S = 300.0
 HEARTBEAT_HOURS = 24.0
 
 
-class UnattendedPage(Page):
+class UnattendedPage(SetUpPage):
     def __init__(self, state: AppState) -> None:
         super().__init__(state)
         self._testing: Future[list[tuple[bool, str]]] | None = None
+        self._shown: AlertOptions | None = None
         self._receivers, self._kept, self.page_link = label(kind="hint"), label(kind="hint"), label(kind="hint")
         self.page_link.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.address, self.days = entry("Alert address", "ntfy://HOST/TOPIC, mqtt://HOST…"), entry("Days to keep")
@@ -50,7 +52,7 @@ class UnattendedPage(Page):
         return self.state.settings.site((self.state.live and self.state.live.setup.site.name) or None) or AlertOptions()
 
     def enter(self) -> None:
-        options = self._options
+        options = self._shown = self._options
         schemes = [scheme_of(address) for address in (*options.alerts, options.mqtt) if address]
         self._receivers.setText(", ".join(schemes) or "Nobody. Add an Apprise address, or an MQTT broker.")
         for key, choice in self._choices.items():
@@ -75,7 +77,11 @@ class UnattendedPage(Page):
             self._change(**{key: value if side == "on" else getattr(AlertOptions(), key)})
 
     def _set_days(self) -> None:
-        self._change(keep_days=read_number(self.days.text(), "number of days", 1, 999))
+        days = read_number(self.days.text(), "number of days", 1, 999)
+        text = f"Video older than {days:g} days will be deleted for good. Sightings and marks stay."
+        self.state.question = Question(
+            text, {"Change nothing": None, "Delete it": partial(self._change, keep_days=days)}
+        )
         self.days.clear()
 
     def _add(self) -> str:
@@ -108,6 +114,8 @@ class UnattendedPage(Page):
         self.answered.emit("Sending…", Level.PLAIN)
 
     def refresh(self, now_s: float) -> None:
+        if self._options != self._shown:  # by an undo
+            self.enter()
         if self._testing and self._testing.done():
             results, self._testing = self._testing.result(), None
             level = Level.GOOD if all(reached for reached, _ in results) else Level.BAD

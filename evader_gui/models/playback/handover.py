@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from evader_gui.models.replay import story
+from evader_gui.models.playback.replay import story
 from workers.archive.sessions import sessions_in
 from workers.model.errors import BadInput
 from workers.model.overlay import span_text, utc_text
@@ -36,7 +36,11 @@ def read_handover(folder: Path) -> Handover:
         return utc_text(timeline.utc_s(time_s), "seconds").split()[1]
 
     sightings = tuple(
-        (each, f"{each.number}:  {clock(each.start_s)} UTC, for {span_text(each.length_s)}\n{each.ending or 'in view'}")
+        (
+            each,
+            f"Sighting {each.number}, {clock(each.start_s)} UTC, for {span_text(each.length_s)}\n"
+            f"{each.ending or 'in view'}",
+        )
         for each in timeline.sightings
     )
     notes = [

@@ -17,6 +17,13 @@ def describe(session: Path, span: Span | None) -> str:
     return f"{session.name}, {span_text(span.start_s)} to {span_text(span.end_s)}" if span else f"All of {session.name}"
 
 
+def find_sighting(session: Path | None, number: int | None) -> tuple[Path, Sighting]:
+    for sighting in Session(session).timeline.sightings if session else ():
+        if session and sighting.number == number:
+            return session, sighting
+    raise BadInput("That sighting is not on disk yet. Check that Evader is recording, and try again.")
+
+
 class Exporting:
     def __init__(self, session: Path, span: Span | None, destination: Path, particulars: Particulars) -> None:
         self.damage: list[str] = []

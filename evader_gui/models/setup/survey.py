@@ -1,7 +1,8 @@
 """Setting a site up by pointing the camera: north, limits and ignored areas."""
 
 import re
-from typing import Literal
+from collections.abc import Mapping
+from typing import Literal, get_args
 
 from msgspec.structs import replace
 
@@ -11,6 +12,7 @@ from workers.model.overlay import compass_deg
 from workers.model.site import Site
 
 Edge = Literal["left", "right", "bottom", "top"]
+EDGES: tuple[Edge, ...] = get_args(Edge)
 EVERYWHERE = Sector(-180.0, 180.0, -90.0, 90.0)
 POINTS = ("n", "nne", "ne", "ene", "e", "ese", "se", "sse", "s", "ssw", "sw", "wsw", "w", "wnw", "nw", "nnw")
 
@@ -21,6 +23,27 @@ def read_number(text: str, name: str, low: float, high: float) -> float:
     if not re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)", word) or not low <= float(word) <= high:
         raise BadInput(f"The {name} must be a number from {low:g} to {high:g}.")
     return float(word)
+
+
+def read_coordinate(text: str, name: Literal["latitude", "longitude"]) -> float:
+    """As a phone, a map or a GPS shows it: -0.4543, 0.4543 W, or W 0°27'15.5"."""
+    (plus, minus), most = ("NS", 90) if name == "latitude" else ("EW", 180)
+    number, side = r"(\d+(?:[.,]\d+)?)", f"([{plus}{minus}])?"
+    parts = rf"{number}(?:[°º\s]+{number}(?:['\u2032\u2019\s]+{number})?)?[°º'\"\u2032\u2033\u2019\u201d\s]*"
+    match = re.fullmatch(rf"{side}\s*([+\-\u2212])?{parts}{side}", text.strip().upper())
+    if match and len(signs := [each for each in match.group(1, 2, 6) if each]) <= 1:
+        degrees, minutes, seconds = (float((each or "0").replace(",", ".")) for each in match.group(3, 4, 5))
+        # Only the last of them has a fraction. Two that do are a latitude and a longitude.
+        sound = all(each.isdecimal() for each in [*filter(None, match.group(3, 4, 5))][:-1])
+        if sound and max(minutes, seconds) < 60 and (whole := degrees + minutes / 60 + seconds / 3600) <= most:
+            return -whole if signs and signs[0] not in (plus, "+") else whole
+    raise BadInput(f"Type the {name} in degrees up to {most}, such as 12.3456 {plus} or 12.3456 {minus}.")
+
+
+def read_height(text: str) -> float | None:
+    """In metres. A comma before three digits marks thousands."""
+    number = re.sub(r",(?=\d{3}\b)", "", text.strip().removesuffix("m"))
+    return read_number(number, "height in metres", -500, 9000) if number else None
 
 
 def read_compass(text: str) -> float:
@@ -42,12 +65,35 @@ def with_north(site: Site, pose: Pose, landmark_deg: float) -> Site:
 
 
 def with_limit(site: Site, edge: Edge, pose: Pose) -> Site:
-    angle_deg = round(pose.pan_deg if edge in ("left", "right") else pose.tilt_deg, 1)
-    limits = replace(site.limits or EVERYWHERE, **{f"{edge}_deg": angle_deg})
+    return _with_limits(site, {edge: round(pose.pan_deg if edge in ("left", "right") else pose.tilt_deg, 1)})
+
+
+def with_typed_limits(site: Site, typed: Mapping[Edge, str]) -> Site:
+    """Bearings for the left and right, and elevations for the bottom and top. An empty one stays as it is."""
+    angles_deg = {
+        edge: typed_bearing(text, "", site, Pose()).pan_deg
+        if edge in ("left", "right")
+        else read_number(text, f"{edge} limit", -90, 90)
+        for edge, text in typed.items()
+        if text.strip()
+    }
+    if not angles_deg:
+        raise BadInput("Type at least one limit first.")
+    return _with_limits(site, angles_deg)
+
+
+def limit_text(site: Site, edge: Edge) -> str:
+    if site.limits is None or (angle_deg := getattr(site.limits, f"{edge}_deg")) == getattr(EVERYWHERE, f"{edge}_deg"):
+        return ""
+    return f"{round(compass_deg(Bearing(angle_deg), site.north_deg) if edge in ('left', 'right') else angle_deg, 1):g}"
+
+
+def _with_limits(site: Site, angles_deg: Mapping[Edge, float]) -> Site:
+    limits = replace(site.limits or EVERYWHERE, **{f"{edge}_deg": angle for edge, angle in angles_deg.items()})
     if limits.bottom_deg >= limits.top_deg:
         raise BadInput("The top limit must be above the bottom one.")
     if limits.left_deg == limits.right_deg:
-        raise BadInput("Turn the camera between setting the left and right limits.")
+        raise BadInput("The left and right limits must differ.")
     return replace(site, limits=limits, patrol=site.patrol and limits)
 
 

@@ -3,22 +3,24 @@
 import time
 from collections.abc import Callable
 
-from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QProgressBar
 
 from evader_gui.models.app_state import AppState
 from evader_gui.models.station.checklist import TITLES, Laptop, checklist
-from evader_gui.panels.page import Page, label, row, show_level
+from evader_gui.panels.page import SetUpPage, label, row, show_level
 from evader_gui.theme import px
 from workers.alerts.health import Level
+from workers.model.errors import BadInput
 from workers.model.messages.control import Mode
 from workers.model.messages.operator import Calibrate
 
 WORDS = {Level.GOOD: "OK", Level.WARN: "CHECK", Level.BAD: "FAIL", Level.PLAIN: "N/A"}
 
 
-class ChecklistPage(Page):
+class ChecklistPage(SetUpPage):
+    GO_ON = "Next: north and limits"
+
     def __init__(self, state: AppState, laptop: Callable[[], Laptop], test_sound: Callable[[], None]) -> None:
         super().__init__(state)
         self._laptop = laptop
@@ -53,6 +55,11 @@ class ChecklistPage(Page):
         self._progress.setVisible(bool(watch and watch.control and watch.control.mode is Mode.CALIBRATING))
         self._progress.setValue(round(100 * watch.calibration.progress) if watch and watch.calibration else 0)
 
+    def go_on(self) -> None:
+        if self.state.running().mode is Mode.CALIBRATING:
+            raise BadInput("Wait for the calibration to end. Space stops it.")
+        self.wants_page.emit("directions")
+
     def _calibrate(self) -> None:
         live = self.state.running()
         live.need_camera()
@@ -60,4 +67,4 @@ class ChecklistPage(Page):
         self.state.say("The camera moves by itself while it is calibrated. Space stops it.")
 
     def _confirm_clock(self) -> None:
-        self.state.use_site(replace(self.state.running().setup.site, clock_checked=True))
+        self.change_site(clock_checked=True)

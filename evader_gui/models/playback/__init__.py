@@ -1,0 +1,1 @@
+"""Going over what has been recorded, or over a video file."""

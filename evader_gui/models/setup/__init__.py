@@ -1,0 +1,1 @@
+"""From what the operator types or picks to a camera's addresses."""

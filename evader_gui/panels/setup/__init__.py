@@ -1,0 +1,1 @@
+"""The pages of the guided set-up, in the order of `drawer.SET_UP`."""
