@@ -133,17 +133,24 @@ class ResponseMonitor:
         """A turn that should have shown by now and has not, or 0."""
         estimator, log = self._estimator, self._estimator.log
         calibrated = estimator.camera.calibration.calibrated
-        least_deg, share = (LEAST_TOLD_DEG, LEAST_SHARE) if calibrated else (LEAST_GUESSED_DEG, LEAST_GUESSED_SHARE)
+        least_deg = LEAST_TOLD_DEG if calibrated else LEAST_GUESSED_DEG
         end_s = min(now_s, log.newest_s) - estimator.latest_answer_s
         for start_s in (end_s - length_s for length_s in WINDOWS_S):
             if start_s < self._trusted_s or abs(told_deg := log.told(axis, start_s, end_s)) < least_deg:
                 continue
             if (seen_deg := log.seen(axis, start_s, now_s)) is not None:
+                share = LEAST_SHARE if calibrated or self._kept_pace(axis, start_s) else LEAST_GUESSED_SHARE
                 if seen_deg < max(RESTING_DEG, share * abs(told_deg)):
                     return told_deg
             elif now_s - start_s > ONE_WAY_S and self._read_as_moving(axis, start_s, now_s) is False:
                 return told_deg
         return 0.0
+
+    def _kept_pace(self, axis: int, end_s: float) -> bool:
+        """Until then the picture went about as far as it was told, so a preset's speeds are near enough."""
+        log, start_s = self._estimator.log, end_s - ONE_WAY_S
+        told_deg = abs(log.told(axis, start_s, end_s))
+        return told_deg > LEAST_GUESSED_DEG and (log.seen(axis, start_s, end_s) or 0.0) > 2 * LEAST_SHARE * told_deg
 
     def _read_as_moving(self, axis: int, start_s: float, end_s: float) -> bool | None:
         swing = self._estimator.log.readings[axis].swing(start_s, end_s)
