@@ -5,12 +5,23 @@ from itertools import pairwise
 import pytest
 
 from tests.drivers.rig import FIVE, STILL, WIRED, Rig
-from workers.model.driver import DRIVE_LIFE_S, Drive, Reading, Sent
+from workers.model.driver import DRIVE_LIFE_S, Carrier, Drive, Reading, Sent
+from workers.simulation.emulators.base import Habit
+from workers.simulation.emulators.onvif_login import OnvifLogin
+
+# A head that refuses zoom cannot keep these promises, and has tests of its own.
+ILL_BEHAVED = ["visca+sony", "mavlink+udp", "onvif"]
+HABITS = frozenset(Habit) - {Habit.REFUSES_ZOOM}
 
 
-@pytest.fixture(params=[*WIRED, "sim"])
+@pytest.fixture(params=[*WIRED, "sim", *(f"{scheme} with bad habits" for scheme in ILL_BEHAVED)])
 def rig(request):
-    with Rig(request.param) as rig:
+    scheme, _, bad = request.param.partition(" ")
+    leaning = (lambda time_s: Carrier(time_s, 40, 3, 0)) if bad else None
+    with Rig(scheme, mount=leaning, habits=HABITS if bad else frozenset()) as rig:
+        if bad and scheme == "onvif":
+            rig.emulator.login = OnvifLogin("me", "secret")
+            rig.address = rig.address.replace("//", "//me:secret@")
         yield rig.connect()
 
 

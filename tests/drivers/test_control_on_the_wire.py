@@ -14,19 +14,21 @@ from workers.model.messages.control import Mode
 from workers.model.messages.health import Notice, Tone
 from workers.model.messages.operator import GoTo, Steer
 from workers.simulation.camera import SimulatedCamera
+from workers.simulation.emulators.base import Faults, Habit
 from workers.simulation.emulators.heads import true_calibration
 from workers.simulation.emulators.registry import make_emulator, target_for
 from workers.simulation.hardware import STANDARD
+from workers.simulation.head import FAULTLESS, Quirks
 from workers.simulation.scenarios import make_scene
 from workers.simulation.scene import Scene
 
 
 @contextlib.contextmanager
-def flying(protocol, scene, model=STANDARD, calibrated=False):
+def flying(protocol, scene, model=STANDARD, calibrated=False, quirks=FAULTLESS, habits=frozenset()):
     """Control has only the protocol's preset, unless `calibrated`."""
     target = target_for(protocol)
-    camera = SimulatedCamera(scene, true_calibration(target, model), capabilities=target.capabilities)
-    with contextlib.closing(make_emulator(protocol, camera.head)) as emulator:
+    camera = SimulatedCamera(scene, true_calibration(target, model), capabilities=target.capabilities, quirks=quirks)
+    with contextlib.closing(make_emulator(protocol, camera.head, faults=Faults(habits=habits))) as emulator:
         driver = open_driver(emulator.address)
         poll = driver.poll
 
@@ -72,7 +74,7 @@ def test_the_jinking_drone_is_followed_with_no_camera_profile(protocol):
 
 
 @pytest.mark.parametrize("protocol", FIVE)
-def test_frozen_video_stops_the_camera(protocol):
+def test_lost_video_stops_the_camera(protocol):
     with flying(protocol, make_scene("crossing")) as (flight, head, _):
         seconds_until(flight, slewing(flight))
 
@@ -135,3 +137,35 @@ def test_a_camera_that_accepts_commands_without_moving_is_announced_and_followed
 
         assert alarm_s < 2
         assert seconds_until(flight, slewing(flight)) < 3
+
+
+@pytest.mark.parametrize("protocol", FIVE)
+def test_a_picture_that_freezes_stops_the_camera_and_the_operator_is_told_why(protocol):
+    with flying(protocol, make_scene("crossing")) as (flight, head, _):
+        flight.run(2)
+        seconds_until(flight, slewing(flight))
+
+        flight.camera.freeze(flight.now_s)
+
+        said = [each.text for step in flight.steps(1.5) for each in notices(step)]
+        assert any("frozen" in text for text in said)
+        assert head.drive == STILL
+        assert abs(head.rates(flight.now_s)[0]) < 1  # of a slew at 6°/s, the motors' lag leaves this much
+
+
+@pytest.mark.parametrize(
+    ("protocol", "habits", "quirks", "told"),
+    [
+        ("visca", set(), Quirks(constant_zoom=0.0, constant_turn=(0.0, 0.0)), "do not agree"),
+        ("pelco", set(), Quirks(constant_zoom=0.0, constant_turn=(0.0, 0.0)), "do not agree"),
+        ("siyi", set(), Quirks(constant_zoom=0.0), "do not agree"),
+        ("mavlink", set(), Quirks(fixed_lens=True), "does not zoom"),
+        ("onvif", {Habit.REFUSES_ZOOM}, FAULTLESS, "does not zoom"),
+    ],
+)
+def test_a_camera_that_is_not_what_it_claims_is_announced_and_still_follows(protocol, habits, quirks, told):
+    with flying(protocol, make_scene("jink"), quirks=quirks, habits=habits) as (flight, _, _):
+        said = [each.text for step in flight.steps(7) for each in notices(step)]
+
+    assert any(told in text for text in said), said
+    assert flight.score().in_view >= 0.95

@@ -13,6 +13,7 @@ from workers.evaluation.serve import Served
 from workers.evaluation.station.launching import EVADER
 from workers.model.errors import BadInput
 from workers.runtime.diagnosis import doctor
+from workers.simulation.emulators.base import Habit
 
 SMALL = (320, 180)
 
@@ -57,7 +58,7 @@ def test_the_doctor_says_when_video_arrives_but_the_camera_ignores_commands(pati
 
 def test_the_doctor_finds_out_an_onvif_camera_that_ignores_its_timeout(patient):
     with Served("hover", "onvif", size=SMALL) as served:
-        served.emulator.times_out = False
+        served.emulator.faults.habits = {Habit.IGNORES_TIMEOUT}
 
         assert findings(None, f"{served.ptz}?bounded=1")["stopping"].level == "fault"
 

@@ -1,6 +1,7 @@
 """The guard stops the camera when control cannot."""
 
 import math
+import os
 
 import pytest
 
@@ -9,6 +10,7 @@ from workers.control.drivers.registry import check_address
 from workers.evaluation.station.cameras import time_to_stop
 from workers.model.messages.control import ControlAlive
 from workers.runtime.guard import GuardStage
+from workers.simulation.emulators.base import Habit
 
 
 class Guarded(Rig):
@@ -16,8 +18,7 @@ class Guarded(Rig):
 
     def __enter__(self):
         self.guard, self.notices = GuardStage(self.address), []
-        if self.scheme == "onvif":
-            self.emulator.times_out = False
+        self.spoil(habits={Habit.IGNORES_TIMEOUT})
         self.others.append(self._step_guard)
         return self.connect()
 
@@ -117,7 +118,14 @@ def test_closing_the_guard_stops_a_camera_that_control_left_moving(scheme):
         assert rig.head.drive == STILL
 
 
-@pytest.mark.parametrize(("protocol", "fault"), [("pelco", "control+supervisor"), ("mavlink", "supervisor")])
-def test_killing_real_processes_in_mid_slew_stops_the_camera(protocol, fault):
-    """No control is left to restart. `evader evaluate cameras` holds these and other faults to a time."""
+@pytest.mark.parametrize(
+    ("protocol", "fault"),
+    [
+        ("pelco", "control+supervisor"),
+        ("mavlink", "supervisor"),
+        *[("visca+tcp", "SIGTSTP"), ("siyi", "SIGQUIT")] * (os.name == "posix"),
+    ],
+)
+def test_killing_or_suspending_real_processes_in_mid_slew_stops_the_camera(protocol, fault):
+    """No control is restarted. `evader evaluate cameras` holds these and other faults to a time."""
     assert math.isfinite(time_to_stop(protocol, fault, seed=0, size=(320, 180), by_hand=True))

@@ -8,7 +8,8 @@ from workers.control.drivers.links import UdpLink
 from workers.control.drivers.mavlink import wire
 from workers.control.drivers.mavlink.telemetry import Telemetry
 from workers.model.address import Address
-from workers.model.driver import Carrier, Drive
+from workers.model.driver import Carrier, Drive, Reading
+from workers.simulation.emulators.base import Habit
 
 EVADER, PILOT, MANAGER = (245, 191), (255, 190), (1, 1)
 
@@ -135,6 +136,23 @@ def test_a_stream_that_is_sent_to_a_port_is_named_by_its_type(kind, scheme):
         rig.emulator.device.stream, rig.emulator.device.stream_type = "5600", kind
 
         assert rig.connect().link.stream == f"{scheme}://0.0.0.0:5600"
+
+
+def test_px4s_servos_hold_still_on_a_leaning_vehicle_and_are_known_to_lean_with_it():
+    with Rig("mavlink", mount=lambda time_s: Carrier(time_s, 100, 2, 0), habits={Habit.PX4_SERVOS}) as rig:
+        with rig.commands() as obeyed:
+            rig.connect().run(1)
+
+        assert set(obeyed) == {STILL}
+        assert rig.of(Carrier)[-1].pitch_deg == pytest.approx(2)
+        assert rig.of(Reading, "pan_deg")[-1].pan_deg == pytest.approx(0, abs=0.01)
+
+
+def test_any_other_gimbal_is_asked_to_hold_the_horizon():
+    with Rig("mavlink") as rig:
+        rig.connect().slew()
+
+        assert [each.flags for each in received(rig) if each.get_msgId() == 282][-1] == 12
 
 
 def status(flags, yaw_deg, delta_yaw_deg=math.nan, boot_ms=0):

@@ -8,7 +8,8 @@ from tests.drivers.rig import STILL, Rig
 from workers.control.drivers.onvif.protocol import reading_of
 from workers.control.drivers.onvif.soap import parse, password_digest
 from workers.control.drivers.registry import open_driver
-from workers.model.driver import Drive
+from workers.model.driver import Drive, LinkState
+from workers.simulation.emulators.base import Habit
 from workers.simulation.emulators.onvif_login import OnvifLogin
 
 PASSWORD, WRITTEN = "s3cr@t/<é>", "s3cr%40t%2F%3C%C3%A9%3E"
@@ -48,6 +49,33 @@ def test_a_wrong_password_is_named_as_the_cause_and_not_tried_until_the_account_
         assert "mistaken" not in rig.link.text
         assert not rig.emulator.received
         assert rig.emulator.login.refused == (2 if kind == "digest" else 1)  # each kind that the camera invites
+
+
+@pytest.mark.parametrize("habits", [set(), {Habit.LOCAL_TIME}], ids=["UTC", "local time as UTC"])
+def test_a_stop_gets_through_when_the_cameras_clock_steps_in_mid_move(habits):
+    with Rig("onvif", habits={Habit.IGNORES_TIMEOUT, *habits}) as rig:
+        rig.emulator.login = OnvifLogin("a&b", PASSWORD)
+        rig.connect(logged_in(rig)).slew()
+        rig.events.clear()
+
+        rig.emulator.skew_s = 3600
+
+        assert rig.until_stopped(STILL) < 0.1
+        rig.slew()
+        assert not rig.of(LinkState, "up")
+        assert rig.emulator.login.refused <= 3  # cameras lock after five
+
+
+def test_a_head_that_refuses_any_mention_of_zoom_is_turned_and_stopped():
+    with Rig("onvif", habits={Habit.REFUSES_ZOOM, Habit.IGNORES_TIMEOUT}) as rig:
+        rig.connect().run(0.3, Drive(30, -10, 1))
+        assert rig.head.drive == Drive(30, -10)
+
+        rig.driver.stop(rig.now_s)
+        rig.step()
+
+        assert rig.head.drive == STILL
+        assert rig.up
 
 
 def test_each_move_is_bounded_so_that_a_cut_cable_ends_it_within_a_second():

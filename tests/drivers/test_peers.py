@@ -14,6 +14,7 @@ from workers.control.drivers.registry import open_driver
 from workers.model.address import Address
 from workers.model.driver import Drive, LinkState, Reading
 from workers.model.geometry import Pose
+from workers.simulation.emulators.base import Habit
 from workers.simulation.emulators.onvif_login import OnvifLogin
 from workers.simulation.emulators.running import running
 
@@ -60,7 +61,8 @@ def wait_for(condition):
 def test_an_independent_client_reads_moves_and_stops_the_emulator(play, scheme, move):
     rig = Rig(scheme, start=Pose(40, 10))
     if scheme == "onvif":
-        rig.emulator.login, rig.emulator.skew_s, rig.emulator.times_out = OnvifLogin("user", "secret"), 3600, False
+        rig.emulator.login, rig.emulator.skew_s = OnvifLogin("user", "secret"), 3600
+        rig.spoil(habits={Habit.IGNORES_TIMEOUT})
     address = Address.parse(rig.address)
     with running(rig.emulator, time.monotonic()):
         peer = play(scheme.partition("+")[0], address.port or address.host)

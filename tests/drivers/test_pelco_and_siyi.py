@@ -76,3 +76,17 @@ def test_siyi_angles_are_read_as_right_and_up_however_it_is_mounted(upside_down)
         rig.emulator.device.upside_down = upside_down
 
         assert {(each.pan_deg, each.tilt_deg) for each in rig.connect().of(Reading, "pan_deg")} == {(40, -25)}
+
+
+@pytest.mark.parametrize("lost", [0, 2])
+def test_siyi_gets_one_zoom_stop_and_another_only_if_that_goes_unanswered(lost):
+    with Rig("siyi") as rig:
+        rig.connect().slew()
+        rig.spoil(stops_to_drop=lost)
+        rig.emulator.received.clear()
+
+        rig.run(3, Drive(rig.head.drive.pan, rig.head.drive.tilt))
+
+        sent = [frame for data in rig.emulator.received for frame in siyi.frames_in(data)]
+        assert sent.count((siyi.ZOOM, b"\0")) == 1 + lost
+        assert not rig.head.drive.zoom

@@ -5,8 +5,10 @@ import pytest
 
 from tests.drivers.rig import STILL, Rig
 from workers.control.drivers import visca_codec as codec
+from workers.control.drivers.registry import preset_for
 from workers.model.driver import Drive, Reading, Sent
 from workers.model.geometry import Pose
+from workers.simulation.emulators.base import Habit
 
 golden = bytes.fromhex
 
@@ -46,6 +48,20 @@ def test_a_serial_chain_is_numbered_and_cleared_before_its_third_camera_is_steer
 def test_five_pan_nibbles_that_count_leftwards_are_read():
     with Rig("visca+sony", "model=brc-x1000", start=Pose(pan_deg=160)) as rig:
         assert rig.connect().of(Reading, "pan_deg")[-1].pan_deg == pytest.approx(160, abs=0.01)
+
+
+@pytest.mark.parametrize("model", ["fr7", "brc-am7", "srg-360she"])
+def test_five_nibbles_for_both_pan_and_tilt_are_read(model):
+    with Rig("visca+sony", f"model={model}", start=Pose(-160, -12), habits={Habit.LONG_POSITIONS}) as rig:
+        reading = rig.connect().of(Reading, "pan_deg")[-1]
+
+    assert (reading.pan_deg, reading.tilt_deg) == pytest.approx((-160, -12), abs=0.01)
+
+
+def test_the_srg_120dh_has_its_own_speeds():
+    speeds = dict(preset_for("visca+sony://127.0.0.1?model=srg-120dh").pan.speeds)
+
+    assert [speeds[step] for step in (6, 7, 8, 16)] == [3.6, 4.6, 5.9, 47]
 
 
 def test_no_command_is_sent_while_both_sockets_are_busy():

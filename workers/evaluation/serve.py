@@ -20,6 +20,7 @@ from workers.simulation.emulators.mjpeg import MjpegServer
 from workers.simulation.emulators.registry import make_emulator, target_for
 from workers.simulation.emulators.running import running
 from workers.simulation.hardware import STANDARD, random_calibration
+from workers.simulation.head import FAULTLESS, Quirks
 from workers.simulation.scenarios import ROVER, make_scene
 from workers.simulation.scene import Flier
 
@@ -42,6 +43,7 @@ class Served:
         hidden: bool = False,
         host: str = "127.0.0.1",
         faults: Faults | None = None,
+        quirks: Quirks = FAULTLESS,
     ) -> None:
         if scenario == ROVER:
             raise BadInput("The rover has no pan-tilt camera to serve.")
@@ -49,7 +51,9 @@ class Served:
         model = random_calibration(seed) if hidden else STANDARD
         calibration = true_calibration(target, model if delay_s is None else replace(model, delay_s=delay_s))
         scene = dataclasses.replace(scene, fliers=tuple(map(self._waiting, scene.fliers)))
-        self.camera = SimulatedCamera(scene, calibration, size, seed=seed, capabilities=target.capabilities)
+        self.camera = SimulatedCamera(
+            scene, calibration, size, seed=seed, capabilities=target.capabilities, quirks=quirks
+        )
         self._frozen = self._stuck = False
         self._protocol, self._host, self._faults = protocol, host, faults
         self._first_viewed_s = math.inf

@@ -153,12 +153,13 @@ class Process:
     patience_s: float  # silent for this long, it counts as stuck
     closing_s: float  # time allowed to finish
     yields: bool = False  # runs at a lower priority, so that it never delays steering
+    detached: bool = False  # from the terminal, so that it can stop the camera after whatever that does to the rest
 
 
 # In the order in which they are closed: the camera stops first, and the recorder hears everything.
 PROCESSES = {
-    Role.CONTROL: Process(_control, period_s=0.01, patience_s=2.0, closing_s=2.0),
-    Role.GUARD: Process(_guard, period_s=0.02, patience_s=4.0, closing_s=2.0),
+    Role.CONTROL: Process(_control, period_s=0.01, patience_s=2.0, closing_s=2.0, detached=True),
+    Role.GUARD: Process(_guard, period_s=0.02, patience_s=4.0, closing_s=2.0, detached=True),
     Role.CAPTURE: Process(_capture, period_s=0.002, patience_s=15.0, closing_s=0.2),
     Role.DETECTION: Process(_detection, period_s=0.2, patience_s=5.0, closing_s=0.5, yields=True),
     Role.TRACKING: Process(_tracking, period_s=0.1, patience_s=3.0, closing_s=0.5),

@@ -1,5 +1,6 @@
 """The loop that runs one stage in a process of its own, against the wall clock."""
 
+import ctypes
 import os
 import pickle
 import queue
@@ -48,6 +49,8 @@ class Worker:
 
     def run(self, setup: WorkerSetup, retained: list[Message]) -> None:
         spec = PROCESSES[self._id.role]
+        if spec.detached:
+            _leave_terminal()
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process; the supervisor sets the order
         for name in ("SIGTERM", "SIGHUP"):
             if hasattr(signal, name):
@@ -135,6 +138,14 @@ class Worker:
             self._finishing = True
             time.sleep(closing_s)
             os._exit(1)
+
+
+def _leave_terminal() -> None:
+    """Ctrl-Z, Ctrl-\\ and a closing console strike every process that belongs to the terminal."""
+    if sys.platform == "win32":
+        ctypes.windll.kernel32.FreeConsole()
+    else:
+        os.setsid()
 
 
 def run_worker(

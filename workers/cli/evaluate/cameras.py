@@ -1,6 +1,6 @@
 """`evader evaluate cameras`: following and stopping through each protocol, in real time."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -14,6 +14,9 @@ def cameras(
     following: Annotated[bool, typer.Option(help="Follow the jinking drone, with no camera profile.")] = True,
     stopping: Annotated[bool, typer.Option(help="Strike in mid-slew, and time the stop.")] = True,
     seconds: Annotated[int, typer.Option(min=1, max=3600, help="The length of each following trial.")] = 30,
+    readings: Annotated[
+        Literal["true", "constant-zoom", "constant"], typer.Option(help="What the camera reports while it follows.")
+    ] = "true",
     seed: Annotated[int, typer.Option(min=0)] = 0,
     as_json: JsonOption = False,
 ) -> None:
@@ -26,5 +29,7 @@ def cameras(
     cv2.setNumThreads(1)
     schemes, faults = [scheme_for(name) for name in protocol or PROTOCOLS], fault or list(trials.FAULTS)
     check_known("fault", trials.FAULTS, *faults)
-    figures = trials.measure(schemes, seconds if following else 0, faults if stopping else [], seed)
+    figures = trials.measure(
+        schemes, seconds if following else 0, faults if stopping else [], seed, trials.READINGS[readings]
+    )
     show_figures(figures, as_json)

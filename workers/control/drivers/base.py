@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 
-from workers.control.drivers.connection import Connection, LinkFault, Miss
+from workers.control.drivers.connection import Connection, LinkFault, Miss, Obeyed
 from workers.control.drivers.schedule import Schedule
 from workers.model.driver import Capabilities, Drive, DriverEvent, LinkState, Sent
 
@@ -124,7 +124,9 @@ class WireDriver:
             if self._schedule.told.moving:
                 self._repeat_all(connection, now_s)
         for heard in connection.receive(now_s, self._polled_s):
-            if not isinstance(heard, Miss):
+            if isinstance(heard, Obeyed):
+                self._schedule.obeyed(heard.order)
+            elif not isinstance(heard, Miss):
                 events.append(heard)
             elif heard.refused:
                 self._schedule.refused(heard.order, now_s)

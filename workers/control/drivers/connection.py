@@ -38,7 +38,14 @@ class Miss:
     refused: bool  # False if it only went unacknowledged, and may well have been obeyed
 
 
-Heard = Reading | Carrier | Miss
+@dataclass(frozen=True, slots=True)
+class Obeyed:
+    """A stop that the camera has acknowledged, and that would do harm if it were repeated."""
+
+    order: Order
+
+
+Heard = Reading | Carrier | Miss | Obeyed
 
 
 class Connection[OptionsT: Options](ABC):

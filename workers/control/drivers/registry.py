@@ -78,6 +78,13 @@ def open_driver(text: str, handover: str = "") -> WireDriver:
     return WireDriver(connect, target.capabilities, schedule, handover)
 
 
+def camera_identity(text: str) -> str:
+    """The same for two addresses that differ only in their login, or in options that do not choose the camera."""
+    target = check_address(text)
+    unit = [getattr(target.options, name, None) for name in ("address", "vehicle", "gimbal")]
+    return f"{target.address.host} {target.address.port} {unit}"
+
+
 def preset_for(text: str) -> CameraCalibration:
     return check_address(text).calibration
 

@@ -85,6 +85,12 @@ class Schedule:
             self.told = self._with(order.channel, order.before)
         self.repeat(order.channel, now_s)
 
+    def obeyed(self, order: Order) -> None:
+        """The camera has acknowledged this stop, so it needs no repeats."""
+        if not any(_steps(self.told, order.channel)):
+            lane = self._lanes[order.channel]
+            lane.again_s, lane.stops_sent = math.inf, len(_STOP_GAPS_S) + 1
+
     @property
     def settled(self) -> bool:
         """Whether the camera has been told to stop often enough to let go of it."""

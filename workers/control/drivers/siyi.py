@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from workers.control.drivers.connection import Connection, Heard, Options
+from workers.control.drivers.connection import Connection, Heard, Obeyed, Options
 from workers.control.drivers.inquiries import Inquiries
 from workers.control.drivers.links import UdpLink
 from workers.control.drivers.schedule import TURN, Order
@@ -23,6 +23,7 @@ UPSIDE_DOWN = 2
 _START = b"\x55\x66"
 _HEADER = struct.Struct("<2sBHHB")
 _MOUNTING_AT = 5
+_LATEST_REPLY_S = 0.3
 
 
 class SiyiOptions(Options, frozen=True):
@@ -58,6 +59,7 @@ class Siyi(Connection[SiyiOptions]):
         self._inquiries = Inquiries({ASK_MOUNTING: 2.0, ASK_ATTITUDE: 0.04, ASK_ZOOM: 0.1})
         self._sequence = 0
         self._upside_down = False
+        self._zooms: list[tuple[float, Order]] = []  # sent then, and not yet answered
 
     @staticmethod
     def capabilities(options: SiyiOptions) -> Capabilities:
@@ -71,6 +73,7 @@ class Siyi(Connection[SiyiOptions]):
             self._write(RATE, struct.pack("bb", order.drive.pan, order.drive.tilt))
         else:
             self._write(ZOOM, struct.pack("b", order.drive.zoom))
+            self._zooms = [*(sent for sent in self._zooms if now_s - sent[0] < _LATEST_REPLY_S), (now_s, order)]
         return now_s
 
     def tend(self, now_s: float) -> None:
@@ -86,6 +89,11 @@ class Siyi(Connection[SiyiOptions]):
                 self.talkative = True
                 time_s = self._inquiries.answered(command, now_s, looked_s)
                 heard += [] if time_s is None else self._take(command, data, time_s)
+            elif command == ZOOM and self._zooms:
+                # Each zoom stop restarts the autofocus. A reply names no order, so it counts for the oldest.
+                _, answered = self._zooms.pop(0)
+                if answered.stops and all(order.stops for _, order in self._zooms):
+                    heard.append(Obeyed(answered))
         return heard
 
     def close(self) -> None:

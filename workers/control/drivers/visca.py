@@ -164,8 +164,8 @@ class Visca(Connection[ViscaOptions]):
         return [Miss(order, refused=True)]
 
     def _reading(self, nibbles: bytes, now_s: float, looked_s: float) -> list[Heard]:
-        # A few heads give pan in five nibbles.
-        question = {4: codec.ASK_ZOOM, 8: codec.ASK_TURN, 9: codec.ASK_TURN}.get(len(nibbles))
+        # Some heads give pan in five nibbles, and some tilt as well.
+        question = codec.ASK_ZOOM if len(nibbles) == 4 else codec.ASK_TURN if 8 <= len(nibbles) <= 10 else None
         if question is None or max(nibbles) > 0xF:
             return []
         time_s = self._inquiries.answered(question, now_s, looked_s, (len(nibbles) + 3) * self._wire.byte_s)
@@ -174,7 +174,8 @@ class Visca(Connection[ViscaOptions]):
         self.talkative = True
         if question == codec.ASK_ZOOM:
             return [Reading(time_s, zoom=min(1.0, codec.from_nibbles(b"\0" + nibbles) / self.options.zoom_end))]
-        pan, tilt = (codec.from_nibbles(part) / self.options.counts_per_degree for part in (nibbles[:-4], nibbles[-4:]))
+        parts = nibbles[: -(len(nibbles) // 2)], nibbles[-(len(nibbles) // 2) :]
+        pan, tilt = (codec.from_nibbles(part) / self.options.counts_per_degree for part in parts)
         return [Reading(time_s, -pan if self.options.pan_counts_left else pan, tilt)]
 
     def _give_up_waiting(self, now_s: float) -> list[Heard]:

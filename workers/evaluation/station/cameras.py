@@ -4,6 +4,7 @@ import contextlib
 import math
 import multiprocessing
 import os
+import signal
 import time
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
@@ -22,11 +23,14 @@ from workers.model.stage import Role
 from workers.runtime.station import Station
 from workers.runtime.station_config import StationConfig
 from workers.simulation.camera import DEFAULT_SIZE
-from workers.simulation.emulators.onvif import OnvifEmulator
+from workers.simulation.emulators.base import Faults, Habit
+from workers.simulation.head import FAULTLESS, Quirks
 
 LEAST_IN_VIEW = 0.95
 LONGEST_STOP_S = 1.0
-# Parts are joined by "+". A process's name kills it, and "stall" suspends control. For the video faults, see Served.
+LONGEST_UNMASKING_S = 1.5  # a picture that looks alive gives itself away only as the camera turns
+# Parts are joined by "+". A process's name kills it, and "stall" suspends control. For the video faults, see Served;
+# "noisy" freezes the picture but not its noise. A signal goes to the whole job, as from a terminal.
 FAULTS = (
     "control",
     "supervisor",
@@ -37,7 +41,14 @@ FAULTS = (
     "control+frozen",
     "control+supervisor",
     "stall",
+    "noisy",
+    *(name for name in ("SIGTSTP", "SIGQUIT", "SIGHUP") if hasattr(signal, name)),
 )
+READINGS = {
+    "true": FAULTLESS,
+    "constant-zoom": Quirks(constant_zoom=0.0),
+    "constant": Quirks(constant_zoom=0.0, constant_turn=(0.0, 0.0)),
+}
 
 _START_S = 60.0
 _SLEW_DPS, _STILL_DPS = 3.0, 0.5
@@ -46,6 +57,8 @@ _LOOK_S = 0.005
 
 
 def _host(plan: StationConfig, by_hand: bool, pipe: Connection) -> None:
+    if hasattr(os, "setpgrp"):
+        os.setpgrp()  # a job of its own, as a shell makes it
     with Station(plan) as station:
         mode = None
         while not pipe.poll():
@@ -67,6 +80,7 @@ class HostedStation:
         self._known: dict[int, psutil.Process] = {}
         self._pids: dict[Role, int] = {}
         self._doomed: set[Role] = set()
+        self._suspended = False
         self.mode: Mode | None = None
 
     def __enter__(self) -> Self:
@@ -77,6 +91,8 @@ class HostedStation:
 
     def __exit__(self, *_: object) -> None:
         with contextlib.suppress(OSError):
+            if self._suspended:
+                self.signal("SIGCONT")
             self._pipe.send(None)
         self._process.join(10.0)
         self._process.kill()
@@ -106,6 +122,11 @@ class HostedStation:
             self._doomed.add(Role(name))
             self._known[self._pids[Role(name)]].kill()
 
+    def signal(self, name: str) -> None:
+        assert self._process.pid
+        os.killpg(self._process.pid, signal.Signals[name])
+        self._suspended = name == "SIGTSTP"
+
     def suspend(self, role: Role) -> None:
         self._known[self._pids[role]].suspend()
 
@@ -124,21 +145,24 @@ class _Lasting:
         return time.monotonic() - self.since_s >= self._seconds
 
 
-def measure(schemes: Sequence[str], seconds: float, faults: Sequence[str], seed: int) -> Iterator[Figure]:
+def measure(
+    schemes: Sequence[str], seconds: float, faults: Sequence[str], seed: int, quirks: Quirks = FAULTLESS
+) -> Iterator[Figure]:
     """With 0 seconds, nothing is followed."""
     for scheme in schemes if seconds else ():
-        score = follow(scheme, seconds, seed)
+        score = follow(scheme, seconds, seed, quirks)
         yield Figure(f"{scheme}: in view", score.in_view or 0.0, least=LEAST_IN_VIEW)
         # A camera that never moved may have had the drone in its wide view all the same; these two would show it.
         yield Figure(f"{scheme}: median error", score.median_error_deg or math.nan, "deg")
         yield Figure(f"{scheme}: median width", score.median_width or 0.0)
     for scheme, fault in product(schemes, faults):
-        yield Figure(f"{scheme}: still after {fault}", time_to_stop(scheme, fault, seed), "s", most=LONGEST_STOP_S)
+        most_s = LONGEST_UNMASKING_S if fault == "noisy" else LONGEST_STOP_S
+        yield Figure(f"{scheme}: still after {fault}", time_to_stop(scheme, fault, seed), "s", most=most_s)
 
 
-def follow(protocol: str, seconds: float, seed: int) -> PointingScore:
+def follow(protocol: str, seconds: float, seed: int, quirks: Quirks = FAULTLESS) -> PointingScore:
     """`jink`, with no calibration. The score starts with the first frame."""
-    with Served("jink", protocol, seed) as served, HostedStation(served) as station:
+    with Served("jink", protocol, seed, quirks=quirks) as served, HostedStation(served) as station:
         station.wait(_START_S, lambda: served.score().frames > 0)
         station.wait(seconds)
         return served.score()
@@ -146,10 +170,12 @@ def follow(protocol: str, seconds: float, seed: int) -> PointingScore:
 
 def time_to_stop(protocol: str, fault: str, seed: int, size: Size = DEFAULT_SIZE, by_hand: bool = False) -> float:
     """From the fault in mid-slew until the motors are truly still. Infinite if they never are; NaN with no slew."""
-    with Served("crossing", protocol, seed, size=size) as served, HostedStation(served, by_hand) as station:
+    faults = Faults(habits=frozenset({Habit.IGNORES_TIMEOUT}))  # no emulator may do Evader's work for it
+    with (
+        Served("crossing", protocol, seed, size=size, faults=faults) as served,
+        HostedStation(served, by_hand) as station,
+    ):
         head = served.camera.head
-        if isinstance(served.emulator, OnvifEmulator):
-            served.emulator.ignore_timeouts()  # no emulator may do Evader's work for it
 
         def slewing() -> bool:
             return (by_hand or station.mode is Mode.FOLLOWING) and abs(head.rates(served.now_s())[0]) > _SLEW_DPS
@@ -172,6 +198,10 @@ def _strike(part: str, served: Served, station: HostedStation) -> None:
             served.spoil_video(frozen=True)
         case "stuck":
             served.spoil_video(stuck=True)
+        case "noisy":
+            served.camera.freeze(served.now_s())
+        case _ if part.startswith("SIG"):
+            station.signal(part)
         case "stall":
             station.suspend(Role.CONTROL)
         case _:

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Hashable
 from dataclasses import dataclass
+from enum import StrEnum, auto
 from typing import Protocol
 
 from msgspec.structs import replace
@@ -13,6 +14,17 @@ from workers.simulation.emulators.ports import Packet, Port
 from workers.simulation.head import Head
 
 _PEERS = 4
+
+
+class Habit(StrEnum):
+    """What some makes do wrong in their protocol. Those of the motors and the readings are a head's `Quirks`."""
+
+    LOCAL_TIME = auto()  # ONVIF: gives its local time as UTC, and checks logins against the true one
+    REFUSES_ZOOM = auto()  # ONVIF: refuses any call that names zoom
+    ZOOMS_APART = auto()  # ONVIF: refuses pan and zoom in one move
+    IGNORES_TIMEOUT = auto()  # ONVIF
+    LONG_POSITIONS = auto()  # VISCA: five nibbles for both pan and tilt
+    PX4_SERVOS = auto()  # MAVLink: asked to hold the horizon by rates, it lets its vehicle's lean add up
 
 
 @dataclass(slots=True)
@@ -27,6 +39,7 @@ class Faults:
     mute: bool = False  # commands are obeyed, and nothing is answered
     stops_to_drop: int = 0  # this many of the next commands that halt an axis are lost
     seed: int = 0
+    habits: frozenset[Habit] = frozenset()
 
     def drop_stop(self) -> bool:
         dropped = self.stops_to_drop > 0
@@ -51,6 +64,9 @@ class EmulatedMotors:
     def __init__(self, head: Head, faults: Faults) -> None:
         self.head = head
         self._faults = faults
+
+    def has(self, habit: Habit) -> bool:
+        return habit in self._faults.habits
 
     def move(self, now_s: float, **steps: int) -> bool:
         """False if the command is to be taken as lost."""

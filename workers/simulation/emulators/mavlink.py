@@ -9,11 +9,13 @@ from pymavlink.dialects.v20 import common as mav
 
 from workers.control.drivers.mavlink.protocol import STEP_DPS, MavlinkOptions
 from workers.control.drivers.mavlink.wire import Codec, Message, Node, sender_of
-from workers.simulation.emulators.base import Device, EmulatedMotors
+from workers.simulation.emulators.base import Device, EmulatedMotors, Habit
 
 AUTOPILOT, CAMERA, GIMBAL = (1, 1), (1, mav.MAV_COMP_ID_CAMERA), 1
 _NOBODY = (0, 0)
 _RELEASE = -3
+_PX4_CYCLES_HZ = 50
+_LOCKS = mav.GIMBAL_DEVICE_FLAGS_ROLL_LOCK | mav.GIMBAL_DEVICE_FLAGS_PITCH_LOCK | mav.GIMBAL_DEVICE_FLAGS_YAW_LOCK
 _LIMITS = (0.0, 0.0, -math.pi / 2, math.pi / 2, -math.pi, math.pi)  # roll, pitch and yaw
 _HAS_AXES = mav.GIMBAL_MANAGER_CAP_FLAGS_HAS_PITCH_AXIS | mav.GIMBAL_MANAGER_CAP_FLAGS_HAS_YAW_AXIS
 _CAMERA_MESSAGES = (mav.MAVLINK_MSG_ID_CAMERA_SETTINGS, mav.MAVLINK_MSG_ID_VIDEO_STREAM_INFORMATION)
@@ -56,6 +58,9 @@ class GimbalManager(Device):
 
     def _turn(self, setpoint: Message, now_s: float) -> None:
         rates = {"pan": setpoint.angular_velocity_z, "tilt": setpoint.angular_velocity_y}
+        levels = setpoint.flags & mav.GIMBAL_MANAGER_FLAGS_PITCH_LOCK and self._motors.has(Habit.PX4_SERVOS)
+        if levels and (carrier := self._motors.head.carrier(now_s)):
+            rates["tilt"] -= math.radians(carrier.pitch_deg) * _PX4_CYCLES_HZ
         steps = {axis: round(math.degrees(rate) / STEP_DPS) for axis, rate in rates.items() if math.isfinite(rate)}
         self._motors.move(now_s, **steps)
 
@@ -84,7 +89,10 @@ class GimbalManager(Device):
     def _report(self, number: int, now_s: float) -> list[bytes]:
         if number == mav.MAVLINK_MSG_ID_HEARTBEAT:
             kinds = {
-                AUTOPILOT: (mav.MAV_TYPE_GROUND_ROVER, 0),
+                AUTOPILOT: (
+                    mav.MAV_TYPE_GROUND_ROVER,
+                    mav.MAV_AUTOPILOT_PX4 if self._motors.has(Habit.PX4_SERVOS) else 0,
+                ),
                 CAMERA: (mav.MAV_TYPE_CAMERA, mav.MAV_AUTOPILOT_INVALID),
             }
             beats = {
@@ -108,8 +116,9 @@ class GimbalManager(Device):
             case mav.MAVLINK_MSG_ID_GIMBAL_MANAGER_STATUS:
                 return mav.MAVLink_gimbal_manager_status_message(boot_ms, 0, GIMBAL, *self.holder, *_NOBODY)
             case mav.MAVLINK_MSG_ID_GIMBAL_DEVICE_ATTITUDE_STATUS:
-                # No lock flags: the head is not stabilised, and its angles are from its carrier's body.
-                attitude = mav.GIMBAL_DEVICE_FLAGS_YAW_IN_VEHICLE_FRAME, _quaternion(pan_deg, tilt_deg)
+                # The head is not stabilised, and its angles are from its carrier's body, whatever the flags say.
+                flags = _LOCKS if self._motors.has(Habit.PX4_SERVOS) else mav.GIMBAL_DEVICE_FLAGS_YAW_IN_VEHICLE_FRAME
+                attitude = flags, _quaternion(pan_deg, tilt_deg)
                 unknown = [math.nan] * 3
                 return mav.MAVLink_gimbal_device_attitude_status_message(
                     0, 0, boot_ms, *attitude, *unknown, 0, math.nan, math.nan, GIMBAL

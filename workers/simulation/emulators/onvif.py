@@ -13,12 +13,13 @@ from xml.sax.saxutils import escape
 from workers.control.drivers.onvif.protocol import PAN_DEG, TILT_DEG, TURN_STEPS, ZOOM_STEPS
 from workers.control.drivers.onvif.soap import CONTENT_TYPE, MOST_BYTES, NAMESPACES, envelope, parse, tag
 from workers.model.geometry import clamp
-from workers.simulation.emulators.base import EmulatedMotors, Faults, garbled
+from workers.simulation.emulators.base import EmulatedMotors, Faults, Habit, garbled
 from workers.simulation.emulators.onvif_login import OnvifLogin
 from workers.simulation.emulators.web import HttpServer, Request
 
 _PROFILE = "main"
 _DEFAULT_TIMEOUT_S = 10.0
+_ZONE_S = 10 * 3600
 _SERVICES = {"tds": "device_service", "trt": "media", "tptz": "ptz"}
 
 
@@ -36,10 +37,9 @@ class OnvifEmulator:
     def __init__(self, motors: EmulatedMotors, faults: Faults, host: str, port: int, query: str, stream: str) -> None:
         self.faults = faults
         self.received: deque[bytes] = deque(maxlen=1000)
-        # These four make it another camera.
+        # These three make it another camera.
         self.login: OnvifLogin | None = None
         self.skew_s = 0.0
-        self.times_out = True
         self.least_timeout_s = 0.0
         self._motors, self._stream = motors, stream
         self._chance = random.Random(faults.seed)
@@ -48,13 +48,10 @@ class OnvifEmulator:
         self._server = HttpServer(host, port, self._serve)
         self.address = f"onvif://{self._server.place}{query}"
 
-    def ignore_timeouts(self) -> None:
-        self.times_out = False
-
     def poll(self, now_s: float) -> None:
         with self._lock:
             self._now_s = now_s
-            if self.times_out and now_s >= self._stops_s:
+            if now_s >= self._stops_s and not self._motors.has(Habit.IGNORES_TIMEOUT):
                 self._stops_s = math.inf
                 self._motors.move(now_s, pan=0, tilt=0, zoom=0)
 
@@ -107,7 +104,7 @@ class OnvifEmulator:
             raise _SoapFault("NoProfile")
         match call.tag:
             case "GetSystemDateAndTime":
-                return "tds", _clock(time.time() + self.skew_s)
+                return "tds", _clock(time.time() + self.skew_s + _ZONE_S * self._motors.has(Habit.LOCAL_TIME))
             case "GetCapabilities":
                 media, ptz = (tag("tt:XAddr", self._url(prefix)) for prefix in ("trt", "tptz"))
                 return "tds", tag("tds:Capabilities", tag("tt:Media", media), tag("tt:PTZ", ptz))
@@ -155,6 +152,9 @@ class OnvifEmulator:
                 steps |= {"pan": _step(turn, "x", TURN_STEPS), "tilt": _step(turn, "y", TURN_STEPS)}
             for zoom in call.iterfind("Velocity/Zoom"):
                 steps["zoom"] = _step(zoom, "x", ZOOM_STEPS)
+        together = call.tag != "Stop" and "pan" in steps and self._motors.has(Habit.ZOOMS_APART)
+        if "zoom" in steps and (together or self._motors.has(Habit.REFUSES_ZOOM)):
+            raise _SoapFault("SpaceNotSupported")
         if not self._motors.move(self._now_s, **steps):
             raise _Unanswered
 

@@ -2,7 +2,7 @@
 
 from workers.control.drivers import visca_codec as codec
 from workers.control.drivers.visca import ViscaOptions
-from workers.simulation.emulators.base import Device, EmulatedMotors
+from workers.simulation.emulators.base import Device, EmulatedMotors, Habit
 
 _ACROSS = {1: -1, 2: 1, 3: 0}
 _UPWARD = {1: 1, 2: -1, 3: 0}
@@ -82,8 +82,10 @@ class ViscaCamera(Device):
         if question == codec.ASK_ZOOM:
             return codec.to_nibbles(round(zoom * options.zoom_end))
         pan, tilt = (round(angle * options.counts_per_degree) for angle in angles_deg)
-        pan_nibbles = 5 if 180 * options.counts_per_degree > 0x7FFF else 4
-        return codec.to_nibbles(-pan if options.pan_counts_left else pan, pan_nibbles) + codec.to_nibbles(tilt)
+        long = self._motors.has(Habit.LONG_POSITIONS)
+        pan_nibbles, tilt_nibbles = (5 if long or deg * options.counts_per_degree > 0x7FFF else 4 for deg in (180, 90))
+        pan = -pan if options.pan_counts_left else pan
+        return codec.to_nibbles(pan, pan_nibbles) + codec.to_nibbles(tilt, tilt_nibbles)
 
 
 class SonyCamera(ViscaCamera):

@@ -51,6 +51,17 @@ class _Found(msgspec.Struct):
     device: int = 0
     camera: Node | None = None
     peers: list[Peer] = []
+    px4: bool | None = None  # None until the manager's heartbeat has come
+    own_device: bool = False  # the gimbal has a heartbeat of its own
+
+    @property
+    def on_px4_servos(self) -> bool:
+        return bool(self.px4) and not self.own_device
+
+    @property
+    def may_level(self) -> bool:
+        """To level servos that are given only rates, PX4 takes the vehicle's lean off them again at every cycle."""
+        return self.own_device or self.px4 is False
 
 
 class Mavlink(Connection[MavlinkOptions]):
@@ -64,6 +75,7 @@ class Mavlink(Connection[MavlinkOptions]):
         self._inherited = self._found.manager is not None  # in control already, and so able to stop at once
         self._claim: Claim | None = None
         self._nodes: dict[Node, int] = {}  # the kind of each
+        self._px4_nodes: set[Node] = set()
         self._telemetry = Telemetry()
         self._seen_s: dict[int, float] = {}
         self._asked: dict[tuple[Node, int], tuple[float, int]] = {}  # when last, and how often with no answer
@@ -79,7 +91,8 @@ class Mavlink(Connection[MavlinkOptions]):
     def send(self, order: Order, now_s: float) -> float:
         found, drive = self._found, order.drive
         if found.manager and order.channel == TURN:
-            self._wire.write(wire.rates(found.manager, found.device, drive.pan * STEP_DPS, drive.tilt * STEP_DPS))
+            rates_dps = drive.pan * STEP_DPS, drive.tilt * STEP_DPS
+            self._wire.write(wire.rates(found.manager, found.device, *rates_dps, found.may_level))
         elif camera := found.camera or found.manager:
             self._wire.write(wire.command(camera, mav.MAV_CMD_SET_CAMERA_ZOOM, (mav.ZOOM_TYPE_CONTINUOUS, drive.zoom)))
         return now_s
@@ -93,7 +106,7 @@ class Mavlink(Connection[MavlinkOptions]):
                 self.heard_s, self.talkative = now_s, True
                 self._seen_s[message.get_msgId()] = now_s
                 self._take(message, now_s)
-                heard += self._telemetry.take(message, now_s)
+                heard += self._telemetry.take(message, now_s, self._found.on_px4_servos)
         self.obstacle = self._claim.obstacle if self._claim else self._why_not_found()
         replaced = self._nodes and not self.talkative  # only other vehicles speak: discover afresh next time
         self.handover = "" if self.obstacle or replaced else msgspec.json.encode(self._found).decode()
@@ -141,12 +154,17 @@ class Mavlink(Connection[MavlinkOptions]):
         match message.get_type():
             case "HEARTBEAT" if message.type != mav.MAV_TYPE_GCS and len(self._nodes) < _MOST_NODES:
                 self._nodes[node] = message.type
+                if message.autopilot == mav.MAV_AUTOPILOT_PX4:
+                    self._px4_nodes.add(node)
             case "GIMBAL_MANAGER_INFORMATION" | "GIMBAL_MANAGER_STATUS" if found.manager is None:
                 if self.options.gimbal in (0, message.gimbal_device_id):
                     found.manager, found.device = node, message.gimbal_device_id
                     self._claim = Claim(self._wire.node, self.options.takeover, now_s)
         if found.manager is None:
             return False
+        if found.manager in self._nodes:
+            found.px4 = found.manager in self._px4_nodes
+        found.own_device |= self._nodes.get((found.manager[0], found.device)) == mav.MAV_TYPE_GIMBAL
         cameras = (each for each, kind in self._nodes.items() if kind == mav.MAV_TYPE_CAMERA)
         found.camera = found.camera or next((each for each in cameras if each[0] == found.manager[0]), None)
         return node[0] == found.manager[0]

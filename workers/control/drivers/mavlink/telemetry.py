@@ -34,10 +34,11 @@ class Telemetry:
         self._stabilised = True
         self._place: tuple[float | None, float | None, float | None] = (None, None, None)
 
-    def take(self, message: Message, now_s: float) -> list[Reading | Carrier]:
+    def take(self, message: Message, now_s: float, body_angles: bool = False) -> list[Reading | Carrier]:
+        """With `body_angles` the gimbal's flags are not believed: PX4 has called its servos' own angles locked."""
         match message.get_type():
             case "GIMBAL_DEVICE_ATTITUDE_STATUS" if 0.5 < math.hypot(*message.q) < 2:
-                return [self._gimbal(message, now_s)]
+                return [self._gimbal(message, 0 if body_angles else message.flags, now_s)]
             case "ATTITUDE" if math.isfinite(message.yaw + message.pitch + message.roll):
                 return [self._vehicle(message, now_s)]
             case "CAMERA_SETTINGS" if math.isfinite(message.zoomLevel):
@@ -46,22 +47,22 @@ class Telemetry:
                 self._place = message.lat / 1e7, message.lon / 1e7, message.alt / 1000
         return []
 
-    def _gimbal(self, status: Message, now_s: float) -> Reading:
+    def _gimbal(self, status: Message, flags: int, now_s: float) -> Reading:
         w, x, y, z = status.q
         # Yaw, roll, pitch, in the order of a gimbal's joints: the aircraft order fails looking straight down.
         yaw_deg = math.degrees(math.atan2(2 * (w * z - x * y), w * w - x * x + y * y - z * z))
         pitch_deg = math.degrees(math.atan2(2 * (w * y - x * z), w * w - x * x - y * y + z * z))
-        self._stabilised = bool(status.flags & mav.GIMBAL_DEVICE_FLAGS_PITCH_LOCK)
+        self._stabilised = bool(flags & mav.GIMBAL_DEVICE_FLAGS_PITCH_LOCK)
         time_s = self._gimbal_clock.time_of(status.time_boot_ms, now_s)
-        return Reading(time_s, wrap_deg(yaw_deg - self._frame_yaw_deg(status)), pitch_deg)
+        return Reading(time_s, wrap_deg(yaw_deg - self._frame_yaw_deg(status, flags)), pitch_deg)
 
-    def _frame_yaw_deg(self, status: Message) -> float:
+    def _frame_yaw_deg(self, status: Message, flags: int) -> float:
         """What to take off the reported yaw to have it from the vehicle's nose."""
-        if status.flags & mav.GIMBAL_DEVICE_FLAGS_YAW_IN_VEHICLE_FRAME:
+        if flags & mav.GIMBAL_DEVICE_FLAGS_YAW_IN_VEHICLE_FRAME:
             return 0.0
-        if status.flags & mav.GIMBAL_DEVICE_FLAGS_YAW_IN_EARTH_FRAME:
+        if flags & mav.GIMBAL_DEVICE_FLAGS_YAW_IN_EARTH_FRAME:
             return math.degrees(status.delta_yaw) if math.isfinite(status.delta_yaw) else self._heading_deg
-        return self._heading_deg if status.flags & mav.GIMBAL_DEVICE_FLAGS_YAW_LOCK else 0.0
+        return self._heading_deg if flags & mav.GIMBAL_DEVICE_FLAGS_YAW_LOCK else 0.0
 
     def _vehicle(self, attitude: Message, now_s: float) -> Carrier:
         self._heading_deg, pitch_deg, roll_deg = map(math.degrees, (attitude.yaw, attitude.pitch, attitude.roll))

@@ -59,10 +59,11 @@ def command(target: Node, number: int, parameters: Iterable[float], confirmation
     return mav.MAVLink_command_long_message(*target, number, confirmation, *[*parameters, *[0] * 7][:7])
 
 
-def rates(manager: Node, device: int, pan_dps: float, tilt_dps: float) -> Message:
+def rates(manager: Node, device: int, pan_dps: float, tilt_dps: float, levelled: bool = True) -> Message:
     """No attitude, and a roll rate of zero: the one form that both ArduPilot and PX4 obey."""
+    flags = _LEVELLED if levelled else 0
     turning = 0.0, math.radians(tilt_dps), math.radians(pan_dps)
-    return mav.MAVLink_gimbal_manager_set_attitude_message(*manager, _LEVELLED, device, [math.nan] * 4, *turning)
+    return mav.MAVLink_gimbal_manager_set_attitude_message(*manager, flags, device, [math.nan] * 4, *turning)
 
 
 def configure(manager: Node, device: int, holders: Iterable[int], confirmation: int = 0) -> Message:

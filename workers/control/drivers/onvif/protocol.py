@@ -33,10 +33,11 @@ class _Caller:
     """PTZ calls, made in order on a thread of their own."""
 
     def __init__(self, address: Address, setup: OnvifSetup) -> None:
-        self._soap = Soap(address.user, address.password, setup.skew_s, setup.uses_token)
+        self._soap = Soap(address.user, address.password, setup.login)
         self._setup = setup
         self._thread = ThreadPoolExecutor(1, "onvif")
         self._bounds = True
+        self._apart = not setup.zooms  # it takes no zoom in the same call as pan and tilt
         self.calls: list[Future[Reading | None]] = []  # those not yet collected
 
     def start_move(self, drive: Drive) -> None:
@@ -54,8 +55,10 @@ class _Caller:
         return [call.result() for call in done]
 
     def stop(self) -> None:
-        with contextlib.suppress(Refusal):  # a move at no speed follows
+        try:
             self._call("Stop", tag("tptz:PanTilt", "true"), tag("tptz:Zoom", str(self._setup.zooms).lower()))
+        except Refusal:
+            self._move(Drive())
 
     def close(self) -> None:
         self._thread.submit(self._soap.close)
@@ -66,18 +69,31 @@ class _Caller:
         return self._soap.call(self._setup.url, f"tptz:{name}", profile, *content)
 
     def _move(self, drive: Drive) -> None:
-        # Every axis is named, since one that is left out keeps moving.
+        """Every axis is named, since one that is left out keeps moving. Pan and tilt have the last word."""
         turn = f'<tt:PanTilt x="{drive.pan / TURN_STEPS:g}" y="{drive.tilt / TURN_STEPS:g}"/>'
-        zoom = f'<tt:Zoom x="{drive.zoom / ZOOM_STEPS:g}"/>' if self._setup.zooms else ""
+        zoom = f'<tt:Zoom x="{drive.zoom / ZOOM_STEPS:g}"/>'
+        if not self._apart:
+            with contextlib.suppress(Refusal):
+                return self._move_at(turn + zoom)
+        if self._setup.zooms:
+            with contextlib.suppress(Refusal):  # the picture will show that it has no zoom
+                self._move_at(zoom)
+        try:
+            self._move_at(turn)
+            self._apart = True
+        except Refusal:
+            if drive.moving:
+                raise
+
+    def _move_at(self, velocity: str) -> None:
         bound = tag("tptz:Timeout", "PT1S") if self._bounds else ""
         try:
-            self._call("ContinuousMove", tag("tptz:Velocity", turn, zoom), bound)
+            self._call("ContinuousMove", tag("tptz:Velocity", velocity), bound)
         except Refusal as refusal:
-            if bound and "timeout" in str(refusal).lower():
-                self._bounds = False
-                self._move(drive)
-            elif drive.moving:
+            if not (bound and "timeout" in str(refusal).lower()):
                 raise
+            self._bounds = False
+            self._move_at(velocity)
 
     def _status(self, asked_s: float) -> Reading | None:
         started_s = time.monotonic()

@@ -1,8 +1,6 @@
 """Finding an ONVIF camera's clock, services, PTZ profile and stream."""
 
 import contextlib
-import time
-from datetime import UTC, datetime
 from urllib.parse import urlsplit
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape
@@ -11,27 +9,26 @@ from msgspec import Struct
 
 from workers.control.drivers.connection import LinkFault
 from workers.control.drivers.links import place_of
-from workers.control.drivers.onvif.soap import NAMESPACES, Refusal, Soap, tag
+from workers.control.drivers.onvif.soap import NAMESPACES, LoginState, Refusal, Soap, tag
 from workers.model.address import Address
 
 _RTSP = tag("trt:StreamSetup", tag("tt:Stream", "RTP-Unicast"), tag("tt:Transport", tag("tt:Protocol", "RTSP")))
 
 
 class OnvifSetup(Struct, frozen=True):
-    """All that a PTZ call needs but the login. It is also the handover."""
+    """All that a PTZ call needs but the password. It is also the handover."""
 
     url: str
     profile: str
     zooms: bool
-    skew_s: float
-    uses_token: bool | None
+    login: LoginState
 
 
 def discover(soap: Soap, address: Address, wanted: str) -> tuple[OnvifSetup, str]:
     """Also gives the stream's address, if there is one."""
     path = address.path if address.path.strip("/") else "/onvif/device_service"
     device = f"http://{place_of(address.host, address.port)}{path}"
-    soap.skew_s = _skew_s(soap, device)
+    soap.read_clock(device)
     services = _services(soap, device, address)
     media = next((prefix for prefix in ("trt", "tr2") if prefix in services), None)
     if "tptz" not in services or media is None:
@@ -39,20 +36,7 @@ def discover(soap: Soap, address: Address, wanted: str) -> tuple[OnvifSetup, str
     listed = soap.call(services[media], f"{media}:GetProfiles", tag("tr2:Type", "All") if media == "tr2" else "")
     token, zooms = _choose_profile(listed, wanted)
     stream = _stream(soap, services[media], media, token, address)
-    return OnvifSetup(services["tptz"], token, zooms, soap.skew_s, soap.uses_token), stream
-
-
-def _skew_s(soap: Soap, device: str) -> float:
-    """A login stamped far from the camera's own time looks like a wrong password."""
-    with contextlib.suppress(Refusal, ValueError, OverflowError):
-        reply = soap.call(device, "tds:GetSystemDateAndTime", anonymous=True)
-        year, month, day, hour, minute, second = (
-            int(reply.findtext(f".//UTCDateTime//{name}", ""))
-            for name in ("Year", "Month", "Day", "Hour", "Minute", "Second")
-        )
-        if 1970 <= year < 3000:  # its seconds are whole, so it is half a second later on average
-            return datetime(year, month, day, hour, minute, second, tzinfo=UTC).timestamp() + 0.5 - time.time()
-    return 0.0
+    return OnvifSetup(services["tptz"], token, zooms, soap.login), stream
 
 
 def _services(soap: Soap, device: str, address: Address) -> dict[str, str]:

@@ -1,15 +1,19 @@
 """SOAP calls to an ONVIF camera, with both kinds of login. Calls block, so they are made from threads."""
 
 import base64
+import contextlib
 import hashlib
 import os
 import time
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 from xml.sax.saxutils import escape
 
 import requests
+from msgspec import Struct
+from msgspec.structs import replace
 from requests.auth import HTTPDigestAuth
 
 from workers.control.drivers.connection import LinkFault
@@ -28,10 +32,20 @@ MOST_BYTES = 1_000_000
 
 _WSS = "http://docs.oasis-open.org/wss/2004/01/oasis-200401-wss-"
 _TIMEOUT_S = 2.5
+_SAME_TIME_S = 2.0  # the camera gives whole seconds
 
 
 class Refusal(LinkFault):
     """The camera answered, but not as asked."""
+
+
+class LoginState(Struct, frozen=True):
+    """What has been found out about logging in to a camera. It holds no secret."""
+
+    clock_url: str = ""
+    claimed_skew_s: float = 0.0  # the camera's clock less ours, by its own account
+    skew_s: float = 0.0  # the same for the clock that it checks tokens against, which may be another
+    uses_token: bool | None = None  # or HTTP Digest; None until a login has worked
 
 
 def envelope(body: str, header: str = "") -> bytes:
@@ -86,24 +100,33 @@ class Soap:
     Cameras count refused logins, so a request carries one kind, and the other is tried only until one has worked.
     """
 
-    def __init__(self, user: str, password: str, skew_s: float = 0.0, uses_token: bool | None = None) -> None:
-        self.skew_s = skew_s  # the camera's clock less ours
-        self.uses_token = uses_token  # or HTTP Digest; None until a login has worked
+    def __init__(self, user: str, password: str, login: LoginState | None = None) -> None:
+        self.login = login or LoginState()
         self._user, self._password = user, password
         self._session = requests.Session()
         self._session.trust_env = False  # no proxy, and no .netrc
         self._digest = HTTPDigestAuth(user, password)
 
-    def call(self, url: str, name: str, *content: str, anonymous: bool = False) -> Element:
-        kinds = [True, False] if self.uses_token is None else [self.uses_token]
-        for with_token in kinds if self._user and not anonymous else [None]:
-            status, reply = self._post(url, name, tag(name, *content), with_token)
+    def read_clock(self, url: str) -> bool:
+        """Whether it has stepped. A token stamped far from the camera's own time looks like a wrong password."""
+        old = self.login = replace(self.login, clock_url=url)
+        reply = self._post(url, "tds:GetSystemDateAndTime", tag("tds:GetSystemDateAndTime"), None)[1]
+        step_s = 0.0 if (utc_s := _utc_s(reply)) is None else utc_s - time.time() - old.claimed_skew_s
+        if stepped := abs(step_s) > _SAME_TIME_S:
+            self.login = replace(old, claimed_skew_s=old.claimed_skew_s + step_s, skew_s=old.skew_s + step_s)
+        return stepped
+
+    def call(self, url: str, name: str, *content: str) -> Element:
+        for login in self._logins():
+            status, reply = self._post(url, name, tag(name, *content), login)
             if not _login_failed(status, reply):
-                self.uses_token = self.uses_token if with_token is None else with_token
+                self.login = login or self.login
                 break
-        if _login_failed(status, reply) and not anonymous:
+        else:
             advice = "Check the user and password" if self._user else "Write it as onvif://USER:PASSWORD@HOST"
-            raise LinkFault(f"The camera refused the login. {advice}.", login_retry_s(self.uses_token is not None))
+            raise LinkFault(
+                f"The camera refused the login. {advice}.", login_retry_s(self.login.uses_token is not None)
+            )
         if status >= 300 or reply.find("Body/Fault") is not None:
             raise Refusal(f"The camera refused {name.partition(':')[2]}: {_fault_text(reply) or f'HTTP {status}'}.")
         return reply
@@ -111,12 +134,27 @@ class Soap:
     def close(self) -> None:
         self._session.close()
 
-    def _post(self, url: str, name: str, body: str, with_token: bool | None, again: bool = True) -> tuple[int, Element]:
-        """With a token, with Digest, or for None with no login."""
-        self._session.auth = self._digest if with_token is False else None
+    def _logins(self) -> Iterator[LoginState | None]:
+        """Each is asked for only when the one before has been refused."""
+        if not self._user:
+            yield None
+        elif self.login.uses_token is None:
+            yield replace(self.login, uses_token=True)
+            yield replace(self.login, uses_token=False)
+            if self.login.skew_s:  # some give their local time as UTC, and check tokens against the true one
+                yield replace(self.login, uses_token=True, skew_s=0.0)
+        else:
+            yield self.login
+            if self.login.uses_token and self.read_clock(self.login.clock_url):
+                yield self.login
+
+    def _post(
+        self, url: str, name: str, body: str, login: LoginState | None, again: bool = True
+    ) -> tuple[int, Element]:
+        self._session.auth = self._digest if login and not login.uses_token else None
         prefix, _, operation = name.partition(":")
         headers = {"Content-Type": f'{CONTENT_TYPE}; action="{NAMESPACES[prefix]}/{operation}"'}
-        token = _token(self._user, self._password, time.time() + self.skew_s) if with_token else ""
+        token = _token(self._user, self._password, time.time() + login.skew_s) if login and login.uses_token else ""
         document = b""
         try:
             with self._session.post(
@@ -129,10 +167,21 @@ class Soap:
             raise LinkFault("The camera does not answer.") from None
         except OSError, ValueError, LookupError, TypeError:  # the last two: a malformed Digest challenge
             if again:  # cameras close idle connections without warning, and every call is safe to repeat
-                return self._post(url, name, body, with_token, again=False)
+                return self._post(url, name, body, login, again=False)
             raise LinkFault("The camera cannot be reached, or does not speak HTTP on this port.") from None
         reply = parse(document)
         return response.status_code, Element("Envelope") if reply is None else reply
+
+
+def _utc_s(reply: Element) -> float | None:
+    with contextlib.suppress(ValueError, OverflowError):
+        year, month, day, hour, minute, second = (
+            int(reply.findtext(f".//UTCDateTime//{name}", ""))
+            for name in ("Year", "Month", "Day", "Hour", "Minute", "Second")
+        )
+        if 1970 <= year < 3000:  # its seconds are whole, so it is half a second later on average
+            return datetime(year, month, day, hour, minute, second, tzinfo=UTC).timestamp() + 0.5
+    return None
 
 
 def _fault_text(reply: Element) -> str:
