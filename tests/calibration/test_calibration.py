@@ -8,9 +8,10 @@ import pytest
 from msgspec.structs import replace
 
 from workers.calibration.scenery_tracker import Shot
+from workers.calibration.survey import survey_turning
 from workers.calibration.turns import Optics, fit_optics
 from workers.control.drivers.registry import preset_for
-from workers.evaluation.pointing.calibration import ANY_VISCA, fov_error, run_to_its_end
+from workers.evaluation.pointing.calibration import ANY_VISCA, calibrate_in_flight, fov_error, run_to_its_end
 from workers.evaluation.simulation_run import SimulationRun
 from workers.evaluation.stand_in import SensorFaults
 from workers.model.frame import Frame
@@ -62,7 +63,26 @@ def test_a_hidden_camera_is_measured_in_under_a_minute_and_left_where_it_was(see
     assert dict(found.pan.speeds)[3] == pytest.approx(dict(truth.pan.speeds)[3], rel=0.05)
     assert found.tilt.reading_scale == pytest.approx(truth.tilt.reading_scale if feedback else 1, rel=0.03)
     assert status.text.startswith(f"Delay {1000 * found.delay_s:.0f} ms. Can follow")
+    assert "rough" not in status.text
     assert camera.pose(seconds + 1).bearing.apart_deg(scene.start.bearing) < 1.5
+
+
+def test_frames_that_come_in_bursts_make_a_calibration_rough(monkeypatch):
+    class Surveyed(Exception):
+        pass
+
+    def survey_under_load(record, *rest):
+        shots, rng = record.footage.shots, np.random.default_rng(1)
+        late_s = np.repeat(rng.exponential(0.04, len(shots)), 4)[: len(shots)]
+        times_s = np.maximum.accumulate([shot.time_s for shot in shots] + late_s) + 1e-6 * np.arange(len(shots))
+        shots[:] = [dataclasses.replace(shot, time_s=time_s) for shot, time_s in zip(shots, times_s, strict=True)]
+        raise Surveyed(survey_turning(record, *rest))
+
+    monkeypatch.setattr("workers.calibration.routine.survey_turning", survey_under_load)
+    with pytest.raises(Surveyed) as surveyed:
+        calibrate_in_flight(random_calibration(0, 0.2), 0, (320, 180))
+
+    assert surveyed.value.args[0].rough
 
 
 def test_blank_sky_gets_a_request_for_a_better_view():

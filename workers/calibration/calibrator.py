@@ -15,6 +15,7 @@ START_WAIT_S = 10.0
 VIDEO_GAP_S = 0.6
 STATUS_PERIOD_S = 0.5
 NO_PERSPECTIVE = " The view shows too little perspective to measure its width, so angles may be out of scale."
+ROUGH = " The timing was uneven, so this calibration is rough: close other programs, and calibrate again."
 
 
 class Calibrator:
@@ -55,6 +56,7 @@ class Calibrator:
             assert routine.calibration and routine.turning
             self.tilt_deg = routine.turning.tilt_deg
             text = summary(routine.calibration) + ("" if routine.turning.perspective else NO_PERSPECTIVE)
+            text += ROUGH if routine.turning.rough else ""
             return STILL, CalibrationStatus(now_s, 1.0, text, finished=True, calibration=routine.calibration)
         if now_s - self._told_s < STATUS_PERIOD_S:
             return drive, None

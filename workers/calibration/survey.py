@@ -15,7 +15,8 @@ from workers.model.camera import Axis, CameraCalibration, Table
 from workers.model.driver import Sent
 from workers.model.geometry import wrap_deg
 
-WORST_MISS = 0.42
+WORST_MISS, ROUGH_MISS = 0.42, 0.25
+ROUGH_SCALE = 0.04
 DEAD_DPS = 0.08
 READING_DELAYS_S = np.arange(-0.1, 0.8, 0.005)
 BETTER_VIEW = "Aim at buildings, trees or other distant detail, and try again."
@@ -68,6 +69,12 @@ class Turning:
     reading_delay_s: float
     tilt_deg: float
     strayed_deg: np.ndarray  # pan and tilt, from where they began
+    miss: float  # what the fitted motors leave unexplained, as a share of the moves
+    scale_doubt: float  # the share by which the size of a reported degree may be out
+
+    @property
+    def rough(self) -> bool:
+        return self.miss > ROUGH_MISS or self.scale_doubt > ROUGH_SCALE
 
 
 def survey_turning(record: CalibrationLog, spans: tuple[Span, Span], guess: CameraCalibration) -> Turning:
@@ -95,7 +102,7 @@ def _turning(
             "The picture did not move steadily with the commands. "
             "Check that the mount stands still, the camera is clear of its end stops and the video does not stutter."
         )
-    axes, reading_delays_s, strayed_deg = [], [], []
+    axes, reading_delays_s, strayed_deg, doubts = [], [], [], []
     for axis, old in ((PAN, guess.pan), (TILT, guess.tilt)):
         speeds = moves[axis].fit(delay_s, lag_s)[0]
         sign = 1 if np.nansum(speeds) > 0 else -1
@@ -104,14 +111,17 @@ def _turning(
         told_deg = np.diff(moves[axis].orders.travel(exposed_s, lag_s) @ np.nan_to_num(speeds), prepend=0.0)
         path_deg = np.where(np.isfinite(amounts[axis]), amounts[axis], told_deg).cumsum()
         read_s, readings = record.reported(axis, spans[axis])
-        scale, late_s = _reading_scale(read_s, readings, exposed_s, path_deg)
+        scale, late_s, doubt = _reading_scale(read_s, readings, exposed_s, path_deg)
         table = speed_table(moves[axis].orders.steps, speeds * sign, DEAD_DPS)
         table = _continued(table, moves[axis].fastest_reached(), old.speeds)
         axes.append(Axis(table, sign, round(scale or old.reading_scale, 4), old.limits_deg))
         reading_delays_s.append(late_s)
+        doubts.append(doubt)
         strayed_deg.append(wrap_deg(readings[-1] - readings[0]) * scale if scale else path_deg[-1])
     timing = delay_s, lag_s, reading_delays_s[PAN]
-    return Turning((axes[PAN], axes[TILT]), optics, perspective, *timing, tilt_deg, np.array(strayed_deg))
+    return Turning(
+        (axes[PAN], axes[TILT]), optics, perspective, *timing, tilt_deg, np.array(strayed_deg), miss, max(doubts)
+    )
 
 
 def _moves(orders: Orders, shots: list[Shot], amounts: np.ndarray) -> Moves:
@@ -146,11 +156,14 @@ def _continued(table: Table, fastest_dps: float, guess: Table) -> Table:
 
 def _reading_scale(
     times_s: np.ndarray, readings: np.ndarray, exposed_s: np.ndarray, path_deg: np.ndarray
-) -> tuple[float, float]:
-    """True degrees for each reported one (0 if the readings say nothing), and how late the readings are."""
+) -> tuple[float, float, float]:
+    """True degrees for each reported one (0 if the readings say nothing), how late the readings are, and the doubt.
+
+    The fit takes the picture's timing for exact. The opposite fit differs by the doubt, and the truth lies between.
+    """
     values = np.unwrap(readings, period=360)
     if len(values) < 10 or not np.ptp(values):
-        return 0.0, 0.0
+        return 0.0, 0.0, 0.0
     # Differences over a moment, so that one badly measured move does not shift all that follows it.
     apart = max(1, round(0.3 * len(values) / np.ptp(times_s)))
     reported = values[apart:] - values[:-apart]
@@ -159,8 +172,9 @@ def _reading_scale(
     likeness = [abs(each @ reported) / (np.linalg.norm(each) * np.linalg.norm(reported)) for each in turned]
     best = int(np.argmax(likeness))
     if likeness[best] < 0.8:
-        return 0.0, 0.0
-    return float(turned[best] @ turned[best] / (turned[best] @ reported)), float(READING_DELAYS_S[best])
+        return 0.0, 0.0, 0.0
+    scale = float(turned[best] @ turned[best] / (turned[best] @ reported))
+    return scale, float(READING_DELAYS_S[best]), float(likeness[best] ** -2 - 1)
 
 
 def summary(calibration: CameraCalibration) -> str:
