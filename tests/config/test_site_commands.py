@@ -92,3 +92,5 @@ def test_calibrating_a_site_keeps_to_its_limits_and_replaces_a_lost_calibration(
     assert "Roof now uses it" in result.output
     assert config_for(LaunchOptions(site="Roof").for_command()).camera == STANDARD
     assert load_settings().sites[0].cameras[0].height_m == 3
+    assert load_settings().sites[0].limits is None  # their degrees were the lost calibration's
+    assert '"left_deg":-50' in result.output

@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -6,7 +7,7 @@ import sys
 import psutil
 import pytest
 
-from tests.processes import evader, survivors
+from tests.processes import PATIENCE_S, evader, survivors
 from tests.videos import MjpegCamera, write_video
 from workers.evaluation.station.launching import EVADER
 from workers.ipc.ring import SHARED_MEMORY_FOLDER
@@ -84,3 +85,21 @@ def test_however_it_ends_it_leaves_no_process_no_shared_memory_and_no_password(t
     assert "Traceback" not in output
     assert "hunter2" not in output
     assert not [path for path in tmp_path.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="shrinks a pipe as only Linux can")
+def test_it_can_be_ended_while_nobody_reads_its_events():
+    import fcntl
+
+    reader, writer = os.pipe()
+    os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 4096)))
+    command = [*EVADER, "run", "--source", "sim://empty?width=320", "--events"]
+    with subprocess.Popen(command, stdout=writer, stderr=subprocess.PIPE, text=True) as station:
+        try:
+            assert any("Video is arriving" in line for line in station.stderr)
+            station.terminate()
+
+            assert station.wait(PATIENCE_S) == 0
+        finally:
+            os.close(reader)
+            os.close(writer)

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
+import msgspec
 import typer
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from workers.cli.common import PTZ, SOURCE, SiteOption, progress_bar
 from workers.model.errors import BadInput
@@ -21,10 +22,12 @@ def calibrate(
     from workers.config.calibrations import CALIBRATION_FILE, find_calibration, save_calibration
     from workers.config.launch_options import LaunchOptions
     from workers.config.settings import load_settings, save_settings
+    from workers.control.drivers.registry import camera_identity
+    from workers.control.orientation import RECOUNTED
     from workers.runtime.calibrate import run_calibration
     from workers.runtime.station_config import config_for
 
-    setup = LaunchOptions(source, ptz, site=site).for_command()
+    setup = LaunchOptions(source, ptz, site=site).for_command(camera_identity)
     if save is None and site is None:
         raise BadInput("Give --save, with the file to write the calibration to.")
     if save:
@@ -34,12 +37,20 @@ def calibrate(
     with progress_bar() as bar:
         task = bar.add_task("Starting", total=1.0)
         outcome = run_calibration(
-            config_for(setup), lambda now: bar.update(task, completed=now.progress, description=now.text)
+            config := config_for(setup), lambda now: bar.update(task, completed=now.progress, description=now.text)
         )
     if outcome.calibration is None:
         raise BadInput(outcome.text)
     path = save_calibration(outcome.calibration, save)
     typer.echo(f"{outcome.text} Saved as {path}.")
     if site is not None:
-        save_settings(load_settings().with_calibration(setup, path))
+        keeps_angles = outcome.calibration.keeps_angles_of(config.camera)
+        save_settings(load_settings().with_calibration(setup, path, keeps_angles))
         typer.echo(f"{site} now uses it.")
+        if setup.site.depends_on_mount and not keeps_angles:
+            old = {
+                key: value
+                for key, value in asdict(setup.site).items()
+                if value != getattr(setup.site.after_moving(), key)
+            }
+            typer.echo(f"{RECOUNTED} They were: {msgspec.json.encode(old).decode()}")

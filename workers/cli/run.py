@@ -3,6 +3,7 @@
 import json
 import math
 import signal
+import sys
 import time
 from pathlib import Path
 from typing import Annotated
@@ -21,9 +22,11 @@ from workers.cli.common import (
     SiteProfileOption,
     complain,
 )
+from workers.cli.printer import Printer
 from workers.model.errors import BadInput
 
 LAST_FRAMES_S = 0.3  # for a file's last frames to pass through
+LAST_LINES_S = 1.0  # for a reader to take them, once the run has been told to end
 
 
 def run(
@@ -45,6 +48,7 @@ def run(
     from workers.config.folders import new_name
     from workers.config.launch_options import LaunchOptions
     from workers.config.settings import Settings, load_settings
+    from workers.control.drivers.registry import camera_identity
     from workers.model.messages.operator import GoHome
     from workers.model.messages.recording import RecordingStatus
     from workers.model.messages.video import VideoStatus
@@ -55,35 +59,38 @@ def run(
 
     if not seconds > 0:
         raise BadInput(f"--seconds must be more than 0, not {seconds:g}.")
-    setup = LaunchOptions(source, ptz, camera, profile, model, site).for_command()
+    setup = LaunchOptions(source, ptz, camera, profile, model, site).for_command(camera_identity)
     if auto or site is None:
         setup = replace(setup, site=replace(setup.site, auto=auto))
     end_s, problem, unrecorded = LAUNCHED_S + seconds, "", ""
 
+    due_s = end_s  # which the end of a file does not bring forward
+
     def finish(*_: object) -> None:
-        nonlocal end_s
-        end_s = -math.inf
+        nonlocal end_s, due_s
+        end_s = due_s = -math.inf
 
     signal.signal(signal.SIGINT, finish)
     signal.signal(signal.SIGTERM, finish)
     stats, commentary, stream = RunStats(), Commentary(), Events(setup.name)
     settings = Settings() if site is None else load_settings()
-    daily = record is None and bool(setup.site.unattended or setup.site.keep_days)
+    daily = record is None and site is not None and bool(setup.site.unattended or setup.site.keep_days)
     session = new_name(settings.sessions_folder) if daily else record
     if (saved := settings.site(site)) and (saved.alerts or saved.mqtt):
         from workers.alerts.receivers import check_addresses
 
         check_addresses(saved)
+    out, errors = Printer(sys.stdout, "utf-8"), Printer(sys.stderr)
+    if site is None and setup.site.name:
+        errors.print([f"This camera belongs to the site {setup.site.name!r}, whose settings apply."])
     with Station(config_for(setup, session, daily=daily, alerts=saved)) as station:
         if site is not None:
             station.send(GoHome())
-        while (left_s := end_s - time.monotonic()) > 0:
+        while (left_s := end_s - time.monotonic()) > 0 and not out.broken:
             messages = station.receive(min(left_s, 0.1))
             stats.add(messages)
-            for line in commentary.lines(messages):
-                typer.echo(line, err=True)
-            for line in stream.lines(messages) if events else ():
-                typer.echo(line)
+            errors.print(commentary.lines(messages))
+            out.print(stream.lines(messages) if events else ())
             for message in messages:
                 if isinstance(message, VideoStatus) and message.ended:
                     end_s, problem = min(end_s, time.monotonic() + LAST_FRAMES_S), message.text
@@ -91,9 +98,13 @@ def run(
                     unrecorded = message.text
     summary = stats.summary()
     if as_json:
-        typer.echo(json.dumps(summary))
+        out.print([json.dumps(summary)])
     else:
-        typer.echo("{frames} frames at {fps} a second, {dropped} dropped.".format_map(summary), err=True)
+        errors.print(["{frames} frames at {fps} a second, {dropped} dropped.".format_map(summary)])
+    out.close(lambda: time.monotonic() > due_s, LAST_LINES_S)
+    if out.dropped:
+        errors.print([f"Nobody read {out.dropped} of the events."])
+    errors.close(lambda: time.monotonic() > due_s, LAST_LINES_S)
     if problem:
         raise BadInput(problem)
     if unrecorded:

@@ -1,5 +1,7 @@
 """From the command line and the saved sites to the camera that is run."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,7 +10,7 @@ from msgspec.structs import replace
 from workers.config.settings import Settings, load_settings
 from workers.config.sites import CameraSetup
 from workers.model.errors import BadInput
-from workers.model.secret import guard_addresses
+from workers.model.secret import HIDDEN, guard_addresses, mask, reveal
 
 PRACTICE = CameraSetup("sim://jink")
 
@@ -27,12 +29,19 @@ class LaunchOptions:
     def __post_init__(self) -> None:
         guard_addresses(self, object.__setattr__)
 
-    def for_command(self) -> CameraSetup:
-        """With no window, the settings are read only if a site is named."""
+    def for_command(self, identify: Callable[[str], str] = mask) -> CameraSetup:
+        """A saved site's camera brings its site, so that its limits hold. `identify` tells control addresses apart."""
         if self.site is not None:
             return self._applied_to(self._camera_of(self.site, load_settings()))
         if self.source is None:
             raise BadInput("Give --source, or --site with the name of a saved site.")
+        if self.ptz is not None:
+            wanted = identify(self.ptz)
+            for saved in load_settings().setups:
+                with suppress(BadInput):  # another site's address is no concern of this run
+                    if saved.ptz and identify(saved.ptz) == wanted:
+                        source, ptz = _with_login(self.source, saved.source), _with_login(self.ptz, saved.ptz)
+                        return replace(self._applied_to(saved), source=source, ptz=ptz)
         return self._applied_to(CameraSetup(self.source))
 
     def for_window(self, settings: Settings) -> CameraSetup:
@@ -69,3 +78,8 @@ class LaunchOptions:
             calibration=str(self.camera.absolute()) if self.camera else setup.calibration,
             site=replace(setup.site, profile=self.profile or setup.site.profile, model=model, clock_checked=False),
         )
+
+
+def _with_login(typed: str, saved: str) -> str:
+    """The saved address, if all that it adds to the typed one is its secrets."""
+    return saved if reveal(typed) in (mask(saved), mask(saved).replace(f"{HIDDEN}@", "", 1)) else typed

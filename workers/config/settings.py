@@ -57,11 +57,12 @@ class Settings(_Preferences, frozen=True):
     def with_site(self, site: SavedSite) -> Settings:
         return replace(self, sites=tuple(site if each.name == site.name else each for each in self.sites))
 
-    def with_calibration(self, setup: CameraSetup, path: Path) -> Settings:
-        """Only the calibration of that camera changes."""
+    def with_calibration(self, setup: CameraSetup, path: Path, keeps_angles: bool = True) -> Settings:
+        """Only that camera's calibration changes, and the angles that it robs of their meaning."""
         for saved in self.setups:
             if (saved.site.name, saved.name) == (setup.site.name, setup.name):
-                changed = self.with_setup(replace(saved, calibration=str(path.absolute())))
+                site = saved.site if keeps_angles else saved.site.after_moving()
+                changed = self.with_setup(replace(saved, calibration=str(path.absolute()), site=site))
                 return replace(changed, last_site=self.last_site)
         raise BadInput(f"The site {setup.site.name!r} no longer has the camera {setup.name!r}.")
 

@@ -9,6 +9,7 @@ import msgspec
 from workers.model.errors import BadInput
 from workers.model.messages.control import CalibrationStatus, ControlStatus
 from workers.model.messages.operator import Calibrate
+from workers.runtime.camera_lock import STEERED_ELSEWHERE
 from workers.runtime.station import Station
 from workers.runtime.station_config import StationConfig
 
@@ -22,6 +23,8 @@ def run_calibration(
     # The limits and the sun still hold, but the camera stays where it was aimed.
     site = msgspec.structs.replace(config.site, auto=False, watch=None, patrol=None)
     with Station(dataclasses.replace(config, site=site)) as station:
+        if station.only_watches:
+            raise BadInput(f"{STEERED_ELSEWHERE}. Close it, or calibrate there.")
         asked, heard_s = False, time.monotonic()
         while time.monotonic() - heard_s < SILENCE_S:
             for message in station.receive(0.1):

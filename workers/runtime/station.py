@@ -9,8 +9,10 @@ from typing import Self
 from filelock import BaseFileLock
 
 from workers.ipc.ring import FrameRing
+from workers.model.messages.health import Notice, Tone
 from workers.model.stage import Message, Role
 from workers.recording.format.folder import reserve
+from workers.runtime.camera_lock import STEERED_ELSEWHERE, claim_camera
 from workers.runtime.processes import WorkerSetup
 from workers.runtime.sources import resolve
 from workers.runtime.station_config import StationConfig
@@ -26,6 +28,9 @@ class Station:
         self.plan = resolve(plan)
         _check_model(self.plan)
         self._session_lock = _reserve_session(self.plan)
+        wanted = self.plan
+        self.plan, self._camera_lock = claim_camera(wanted)
+        self.only_watches = self.plan.ptz != wanted.ptz  # because another station has the camera
         self._unread: deque[Message] = deque(maxlen=UNREAD)
         self.commanded_s = time.monotonic()  # when the operator last asked for anything
         self._arrived = threading.Event()
@@ -38,6 +43,8 @@ class Station:
 
     def start(self) -> None:
         self._supervisor.start()
+        if self.only_watches:
+            self._deliver([Notice(time.monotonic(), Tone.FAULT, f"{STEERED_ELSEWHERE}, so this one only watches.")])
 
     def send(self, message: Message) -> None:
         self.commanded_s = time.monotonic()
@@ -45,6 +52,7 @@ class Station:
 
     def receive(self, timeout_s: float = 0.0) -> list[Message]:
         """All that the workers have said since the last call, waiting this long for the first."""
+        self._supervisor.check_pulse()
         self._arrived.wait(timeout_s)
         self._arrived.clear()
         return [self._unread.popleft() for _ in range(len(self._unread))]
@@ -55,6 +63,9 @@ class Station:
         self.frames.close()
         if self._session_lock:
             self._session_lock.release()
+        if lock := self._camera_lock:
+            self._camera_lock = None
+            lock.release()
 
     def _deliver(self, messages: list[Message]) -> None:
         if messages:

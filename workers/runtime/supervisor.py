@@ -1,5 +1,6 @@
 """Starts the workers, links them, and brings back any that dies or stalls."""
 
+import math
 import multiprocessing
 import os
 import signal
@@ -27,6 +28,10 @@ STARTING_S = 60.0  # a cold disk and a virus scanner can make the first imports 
 BEGIN_ANYWAY_S = 15.0
 HOLDING_LINK_S = 0.6  # for a control that stalls in mid-move, on a link that it keeps the guard out of
 RETRY_S = 2.0  # after a worker that failed before its first step
+DYING_S = 1.0
+SUSPENDED_S = 1.0
+STUCK_S = 5.0
+STUCK = "The supervisor is stuck, so no worker is restarted and the display may be stale. Restart Evader."
 
 _spawn = multiprocessing.get_context("spawn")
 
@@ -41,8 +46,11 @@ class _Child:
     failure: str = ""
 
     def dispose(self) -> None:
-        self.process.kill()
-        self.process.join()
+        if self.process.pid:
+            self.process.kill()
+            self.process.join(DYING_S)
+            # One that waits on a dead disk cannot be killed, and Python would wait for it when it exits.
+            multiprocessing.process._children.discard(self.process)  # type: ignore[attr-defined]
         self.link.close()
         self.orders.close()
 
@@ -71,6 +79,8 @@ class Supervisor:
         self._told: dict[WorkerId, str] = {}
         self._lock = threading.RLock()  # over _children and _router, which `send` uses from the caller's thread
         self._closing = threading.Event()
+        self._ticked_s = self._asked_s = self._awake_s = time.monotonic()
+        self._alarms: set[str] = set()  # about the supervisor itself, each of which sounds once
         self._thread = threading.Thread(target=self._watch, name="supervisor", daemon=True)
 
     @property
@@ -89,37 +99,62 @@ class Supervisor:
                 if child := self._children.get(worker):
                     child.orders.put(message)
 
+    def check_pulse(self) -> None:
+        """For the caller's thread, since a stuck one cannot say so itself."""
+        now_s = time.monotonic()
+        if now_s - self._asked_s > SUSPENDED_S:
+            self._awake_s = now_s
+        self._asked_s = now_s
+        if self._thread.ident and not self._closing.is_set() and now_s - max(self._ticked_s, self._awake_s) > STUCK_S:
+            self._alarm(STUCK)
+
     def close(self) -> None:
         self._closing.set()
         if self._thread.is_alive():
-            self._thread.join()
+            self._thread.join(STUCK_S)
+        listen = time.sleep if self._thread.is_alive() else self._listen  # a pipe takes only one reader
         for worker in workers_for(self._setup.plan):
             if child := self._children.get(worker):
                 child.orders.put(None)
                 deadline_s = time.monotonic() + PROCESSES[worker.role].closing_s
                 while child.process.is_alive() and time.monotonic() < deadline_s:
-                    self._listen(0.01)
-                self._listen(0.0)
+                    listen(0.01)
+                listen(0.0)
                 self._remove(worker)
 
     def _watch(self) -> None:
-        started_s = last_s = time.monotonic()
-        begun = False
+        begin_s = time.monotonic() + BEGIN_ANYWAY_S
+        self._ticked_s = time.monotonic()
         while not self._closing.is_set():
-            self._listen(TICK_S)
-            now_s = time.monotonic()
-            if now_s - last_s < TICK_S:
-                continue
-            if now_s - last_s > 1.0:  # this process was suspended, so silence proves nothing
-                for child in self._children.values():
-                    child.heard_s = now_s
-            last_s = now_s
-            self._check(now_s)
-            self._launch_due()
-            ready = all(child.ready for child in self._children.values())
-            if not begun and (ready or now_s - started_s > BEGIN_ANYWAY_S):
-                self.send(Begin())
-                begun = True
+            try:
+                self._listen(TICK_S)
+                if (now_s := time.monotonic()) - self._ticked_s >= TICK_S:
+                    self._tick(now_s)
+                    if begin_s < math.inf and (now_s > begin_s or all(each.ready for each in self._children.values())):
+                        self.send(Begin())
+                        begin_s = math.inf
+            except Exception as error:
+                self._alarm(f"The supervisor met a fault ({type(error).__name__}), and carries on.")
+                time.sleep(TICK_S)
+
+    def _tick(self, now_s: float) -> None:
+        paused_s, self._ticked_s = now_s - self._ticked_s, now_s
+        if paused_s > SUSPENDED_S:  # this process did not run, so silence proves nothing
+            for child in self._children.values():
+                child.heard_s = now_s
+            self._tell(Notice(now_s, Tone.INFO, f"The station was suspended for {paused_s:.0f} s, and saw nothing."))
+        self._check(now_s)
+        self._launch_due()
+        self._ticked_s = time.monotonic()
+
+    def _alarm(self, text: str) -> None:
+        if text not in self._alarms:
+            self._alarms.add(text)
+            self._tell(Notice(time.monotonic(), Tone.FAULT, text))
+
+    def _tell(self, notice: Notice) -> None:
+        self._deliver([notice])
+        self.send(notice)
 
     def _listen(self, timeout_s: float) -> None:
         open_links = {
@@ -175,8 +210,9 @@ class Supervisor:
     def _launch_due(self) -> None:
         for worker, due_s in list(self._due_s.items()):
             if due_s <= time.monotonic():
-                del self._due_s[worker]
+                self._due_s[worker] = time.monotonic() + RETRY_S  # in case it cannot be started
                 self._launch(worker)
+                del self._due_s[worker]
 
     def _launch(self, worker: WorkerId) -> None:
         """Every pipe and queue is new: a killed process may have left the old ones locked or half written."""
@@ -189,12 +225,17 @@ class Supervisor:
         orders: Queue[Order] = _spawn.Queue()
         orders.cancel_join_thread()
         setup = replace(self._setup, restarted=worker in self._started)
-        self._started.add(worker)
         with self._lock:
             arguments = (worker, setup, self._router.retained_for(worker), orders, connections)
             process = _spawn.Process(target=run_worker, args=arguments, name=f"evader {worker.role}", daemon=True)
-            with _interrupts_held():
-                process.start()
             self._children[worker] = _Child(process, orders, PipeLink(mine), time.monotonic())
-        for connection in connections.values():
-            connection.close()
+        try:
+            with _interrupts_held():
+                process.start()  # outside the lock, so that a slow disk holds up no command
+            self._started.add(worker)
+        except OSError:
+            self._remove(worker)
+            raise
+        finally:
+            for connection in connections.values():
+                connection.close()

@@ -1,0 +1,70 @@
+"""The supervisor's own faults. Its workers are left out, but for one that does nothing."""
+
+import multiprocessing
+import threading
+import time
+
+import pytest
+
+from tests.processes import hear
+from workers.model.messages.health import Notice
+from workers.model.stage import Role
+from workers.runtime import supervisor
+from workers.runtime.router import WorkerId
+from workers.runtime.station import Station
+from workers.runtime.station_config import StationConfig
+
+
+@pytest.fixture
+def station(monkeypatch):
+    monkeypatch.setattr(supervisor, "workers_for", lambda _: [WorkerId("main", Role.TARGETING)])
+    monkeypatch.setattr(supervisor, "RETRY_S", 0.1)
+    with Station(StationConfig("sim://empty")) as station:
+        yield station
+
+
+def says(words):
+    return lambda said: isinstance(said, Notice) and words in said.text
+
+
+def await_another(station, pid):
+    deadline_s = time.monotonic() + 60
+    while station.pids.get(Role.TARGETING, pid) == pid:
+        assert time.monotonic() < deadline_s
+        time.sleep(0.02)
+
+
+def test_a_worker_that_cannot_be_killed_is_replaced_and_left_behind(station, monkeypatch):
+    (child,) = station._supervisor._children.values()
+    kill, child.process.kill = child.process.kill, lambda: None  # as when it waits on a dead disk
+    monkeypatch.setattr(child.link, "receive", lambda: setattr(child.link, "broken", True) or [])
+    child.heard_s -= 1000
+    try:
+        hear(station, says("stalled"))
+        await_another(station, child.process.pid)
+
+        assert child.process not in multiprocessing.active_children()
+    finally:
+        kill()
+
+
+def test_a_worker_that_cannot_be_started_is_announced_and_tried_again(station, monkeypatch):
+    def refuse(_):
+        raise BlockingIOError
+
+    (child,) = station._supervisor._children.values()
+    with monkeypatch.context() as patch:
+        patch.setattr(type(child.process), "start", refuse)
+        child.process.kill()
+        hear(station, says("supervisor met a fault"))
+
+    await_another(station, child.process.pid)
+
+
+def test_a_supervisor_that_hangs_is_announced(station, monkeypatch):
+    freed = threading.Event()
+    monkeypatch.setattr(supervisor, "STUCK_S", 0.3)
+    monkeypatch.setattr(station._supervisor, "_check", lambda _: freed.wait(60))
+
+    assert hear(station, says("supervisor is stuck"))
+    freed.set()

@@ -1,0 +1,27 @@
+"""One station steers a camera. A second on the same computer only watches."""
+
+from dataclasses import replace
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from workers.config.folders import data_folder, file_key
+from workers.control.drivers.registry import camera_identity
+from workers.runtime.station_config import StationConfig
+
+STEERED_ELSEWHERE = "Another station on this computer is steering this camera"
+
+
+def claim_camera(plan: StationConfig) -> tuple[StationConfig, BaseFileLock | None]:
+    """The plan as it may be run, and the lock to release afterwards. The system frees that of a station that dies."""
+    if plan.ptz is None:
+        return plan, None
+    path = data_folder() / "locks" / file_key(camera_identity(plan.ptz))
+    # One process shares its lock, since the window makes a new station before it closes the old.
+    lock = FileLock(path, thread_local=False, is_singleton=True)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return replace(plan, ptz=None, site=plan.site.after_moving()), None  # it cannot know where the camera points
+    except OSError:  # a disk that takes nothing is no reason not to steer
+        return plan, None
+    return plan, lock
