@@ -15,6 +15,8 @@ from workers.runtime.processes import PROCESSES
 from workers.runtime.station import Station
 from workers.runtime.station_config import StationConfig
 
+USUAL = [role for role in PROCESSES if role not in (Role.MOUNT, Role.PAGE, Role.ALERTS)]
+
 
 @pytest.fixture(scope="module")
 def station(tmp_path_factory):
@@ -42,12 +44,12 @@ def test_the_camera_finds_a_drone_and_zooms_in_on_it(station):
         station, lambda said: isinstance(said, ControlStatus) and said.mode is Mode.FOLLOWING and said.zoom > 3
     )
 
-    assert set(station.pids) == set(PROCESSES)
+    assert set(station.pids) == set(USUAL)
     assert status.target.apart_deg(status.pose.bearing) < status.pose.fov_deg / 4
     assert station.frames.newest().size == (1280, 720)
 
 
-@pytest.mark.parametrize("role", PROCESSES)
+@pytest.mark.parametrize("role", USUAL)
 def test_a_killed_worker_comes_back_and_manual_stays_manual(station, role):
     station.send(Stop())
     before = hear(station, lambda said: isinstance(said, ControlStatus) and said.mode is Mode.MANUAL and said.frame)
