@@ -23,9 +23,9 @@ def connect(operator, field, network):
     operator.write("hunter@2")
     operator.press("Connect")
     operator.until(lambda: operator.window.drawer.current == "checklist")
+    operator.until_mode("MANUAL")
     operator.until_ready()
     assert operator.state.live.setup.source == field.source.replace("://", "://admin:hunter%402@")
-    assert operator.mode == "MANUAL"
     assert is_still(field)
     operator.until(lambda: operator.readout("recording") == "Recording")
 

@@ -37,6 +37,8 @@ def test_a_usb_camera_is_picked_by_its_name(open_window, monkeypatch):
     operator.pick_first("Cameras found")
 
     assert operator.control("Video address").text() == "usb://Desk cam"
+    page = operator.window.drawer.page("camera")
+    assert page.found.geometry().bottom() < page.ptz.y()
 
 
 def test_a_host_and_login_are_enough_and_a_wrong_password_is_named(open_window, field):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QListWidgetItem
+from PySide6.QtWidgets import QListWidgetItem, QSizePolicy
 
 from evader_gui.models.app_state import AppState
 from evader_gui.models.setup.addresses import CameraChoice, search
@@ -39,6 +39,7 @@ class CameraPage(SetUpPage):
         self.sites, self.found, self.profile = drop_down("Site"), List("Cameras found"), drop_down("Tracker")
         self.sites.activated.connect(lambda: self._fill(self.sites.currentData()))
         self.found.chosen.connect(lambda choice: self.attempt(partial(self._choose, choice)))
+        self.found.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.profile.addItems(PROFILES)
         self.ptz = ControlBox()
         self.source = VideoBox(self.ptz)
