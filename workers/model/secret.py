@@ -9,7 +9,7 @@ HIDDEN = "***"  # what stands for a secret
 OWN_OPTIONS = frozenset(
     {"model", "interval_ms", "baud", "address", "pan_steps", "tilt_steps", "counts_per_degree", "pan_counts_left"}
     | {"zoom_end", "tilt_counts_up", "ask", "system", "component", "vehicle", "gimbal", "takeover", "profile"}
-    | {"bounded", "top_zoom", "size", "fps", "format", "width", "seed", "delay_ms"}
+    | {"bounded", "top_zoom", "size", "fps", "format", "width", "seed", "delay_ms", "takeoff_m"}
 )
 
 _SCHEME = r"[a-zA-Z][a-zA-Z0-9+.-]+"

@@ -11,6 +11,7 @@ class Role(StrEnum):
     CAPTURE = auto()
     DETECTION = auto()
     TRACKING = auto()
+    CUES = auto()  # listens to broadcasts that say where something flies
     TARGETING = auto()
     CONTROL = auto()
     GUARD = auto()

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -27,9 +27,13 @@ class Flier:
     seed: int = 0  # of its build and colour
     hidden_s: tuple[tuple[float, float], ...] = ()  # (from, until)
     grey: float | None = None  # a drone's paint from 0 to 255, if not left to the seed
+    clock: Callable[[float], float] = float  # from the scene's time to that of `hidden_s`
+
+    def timed_by(self, clock: Callable[[float], float]) -> Flier:
+        return replace(self, path=lambda time_s: self.path(clock(time_s)), clock=clock)
 
     def hidden(self, time_s: float) -> bool:
-        return any(start_s <= time_s < end_s for start_s, end_s in self.hidden_s)
+        return any(start_s <= self.clock(time_s) < end_s for start_s, end_s in self.hidden_s)
 
     @cached_property
     def _models(self) -> list[shapes.Model]:

@@ -1,0 +1,1 @@
+"""A site with several cameras, and drones that broadcast."""
