@@ -21,6 +21,7 @@ SHORTEST_S = 3600.0  # a watch that began just before midnight is not cut in two
 LATEST_S = 3600.0  # how long a sighting can put the new session off
 KEYFRAME_S = 60.0
 RETRY_S, STATUS_S, TIDY_S = 3.0, 0.25, 60.0
+_STANDING = UseSite | UseCamera | SetRecording
 
 OpenRecorder = Callable[[Path, bool], Stage]  # from a session's folder, and whether to carry on in it
 
@@ -40,7 +41,7 @@ class DailyRecorder:
         self._open_recorder, self._folder, self._resume = open_recorder, folder, resume
         self._site, self._utc_offset_s = site, utc_offset_s
         self._recorder: Stage | None = None
-        self._standing_orders: dict[type[Message], Message] = {}
+        self._standing_orders: dict[tuple[str, type[Message]], Message] = {}
         self._day, self._due_s = date.min, math.inf
         self._opened_s = self._quiet_s = self._packet_s = self._retry_s = self._told_s = self._tidied_s = -math.inf
         self._refusal = self._complaint = ""
@@ -57,7 +58,7 @@ class DailyRecorder:
             if self._recorder:
                 self._recorder.step(now_s, inbox[:cut])
                 self._recorder.close()
-            later = [message for message in inbox[cut:] if type(message) not in self._standing_orders]
+            later = [message for message in inbox[cut:] if not isinstance(message, _STANDING)]
             self._recorder, inbox = recorder, [*self._standing_orders.values(), *later]
         if self._recorder:
             outbox = self._recorder.step(now_s, inbox)
@@ -79,8 +80,8 @@ class DailyRecorder:
                 self._quiet_s = now_s + MARGIN_S
             case Mark():
                 self._quiet_s = now_s + MARGIN_S
-            case UseSite() | UseCamera() | SetRecording():
-                self._standing_orders[type(message)] = message
+            case _ if isinstance(message, _STANDING):
+                self._standing_orders[message.camera_name, type(message)] = message
                 self._site = message.site if isinstance(message, UseSite) else self._site
             case RecordingStatus() if message.folder:  # its predecessor's last, handed over on a restart
                 self._folder = Path(message.folder)

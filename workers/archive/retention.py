@@ -10,7 +10,19 @@ from typing import NamedTuple
 from workers.archive.sessions import fingerprint, read_events, sessions_in
 from workers.model.errors import BadInput
 from workers.recording.format.additions import DELETED, HASHES, Deleted, append, read_all
-from workers.recording.format.folder import INDEX, LOCKS, LOG, MANIFEST, NOTES, VIDEO, claim, part_path, read_manifest
+from workers.recording.format.folder import (
+    CAMERAS,
+    INDEX,
+    LOCKS,
+    LOG,
+    MANIFEST,
+    NOTES,
+    VIDEO,
+    camera_folders,
+    claim,
+    part_path,
+    read_manifest,
+)
 from workers.recording.format.records import Note
 from workers.recording.read.timeline import Span
 from workers.recording.stage import MARGIN_MS
@@ -98,7 +110,7 @@ class Retention:
 
     def _read(self, begun_before_s: float) -> Iterator[tuple[Path, _Inventory]]:
         begun = {}
-        for session in sessions_in(self._folder):
+        for session in (part for each in sessions_in(self._folder) for part in _parts(each)):
             with suppress(BadInput):
                 if not (session.is_symlink() or (session / VIDEO).is_symlink()):
                     begun[session] = read_manifest(session).started_utc_s
@@ -128,6 +140,8 @@ class Retention:
 
     def _remove(self, session: Path, utc_s: float) -> None:
         """Only Evader's own files go, and none of a session that is still being recorded."""
+        if camera_folders(session):  # it goes after its other cameras
+            return
         try:
             lock = claim(session, resume=True)
         except BadInput:
@@ -142,9 +156,15 @@ class Retention:
             lock.release()
         for name in LOCKS:
             (session / name).unlink(missing_ok=True)
-        for folder in (session / VIDEO, session):
+        for folder in (session / VIDEO, session / CAMERAS, session):
             with suppress(OSError):
                 folder.rmdir()
+
+
+def _parts(session: Path) -> list[Path]:
+    """One for each camera."""
+    linked = session.is_symlink() or (session / CAMERAS).is_symlink()
+    return [session] if linked else [*camera_folders(session), session]
 
 
 def _take_inventory(session: Path, now: str) -> _Inventory:

@@ -11,6 +11,7 @@ from workers.archive.sessions import fingerprint, read_events, sessions_in
 from workers.capture.source import is_clip
 from workers.model.address import scheme_of
 from workers.model.errors import BadInput, check_known
+from workers.model.geometry import Bearing
 from workers.model.overlay import compass_deg
 from workers.recording.format.additions import LABELS, SightingLabel, append, read_labels
 from workers.recording.read.log_reader import LogReader
@@ -187,6 +188,7 @@ def _read(session: Path) -> list[LoggedSighting]:
             site, logged = timeline.site(each.start_s), history.about(round(each.start_s * 1000))
             track, pose = logged.report and logged.report.find(each.track), logged.status and logged.status.pose
             way = pose.bearing_of(track.box.centre, logged.report.size) if logged.report and track and pose else None
+            way = way or _seen_elsewhere(history, each, site.north_deg)
             label = labels.get(each.number, NO_LABEL)
             rows.append(
                 LoggedSighting(
@@ -205,3 +207,10 @@ def _read(session: Path) -> list[LoggedSighting]:
                 )
             )
     return rows
+
+
+def _seen_elsewhere(history: LogReader, sighting: Sighting, north_deg: float | None) -> Bearing | None:
+    """From another of the site's cameras, but in this one's angles."""
+    items = (each.find(sighting.track) for each in history.situations(sighting.start_s - 1, sighting.start_s + 1))
+    way = next((item.lines[0].direction for item in items if item and item.lines), None)
+    return Bearing(way.pan_deg - north_deg, way.tilt_deg) if way and north_deg is not None else None

@@ -17,7 +17,7 @@ from workers.model.messages.tracking import TrackingReport
 from workers.model.overlay import Overlay
 from workers.model.site import Site
 from workers.recording.format.additions import append, read_all
-from workers.recording.format.folder import LOG, NOTES, check_folder, is_session, read_manifest
+from workers.recording.format.folder import LOG, NOTES, camera_folders, check_folder, is_session, read_manifest
 from workers.recording.format.journal import Journal, read_lines
 from workers.recording.format.records import Manifest, Note
 from workers.recording.read.footage import Decoded, Footage
@@ -78,6 +78,26 @@ class Session:
     @property
     def manifest(self) -> Manifest:
         return self.timeline.manifest
+
+    def others(self) -> tuple[list[Session], list[str]]:
+        """The site's other cameras, newly opened, and why any cannot be."""
+        sessions, faults = [], []
+        for folder in camera_folders(self.folder):
+            try:
+                sessions.append(Session(folder))
+            except BadInput as problem:
+                faults.append(str(problem))
+        return sessions, faults
+
+    def camera(self, name: str) -> Session:
+        for each in (self, *self.others()[0]):
+            if each.manifest.camera_name in ("", name):
+                return each
+        raise BadInput(f"The session {self.folder} has no camera {name!r}.")
+
+    def time_in(self, other: Session, time_s: float) -> float:
+        """The same moment in another camera's part of the session."""
+        return time_s + self.timeline.utc_s(time_s) - other.timeline.utc_s(time_s)
 
     @property
     def duration_s(self) -> float:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from workers.model.messages.detection import DetectionResult
 from workers.model.messages.health import Notice, Tone
 from workers.model.messages.operator import Mark, Reject, SetRecording, UseCamera, UseSite
 from workers.model.messages.recording import RecordingStatus
+from workers.model.messages.situation import Situation
 from workers.model.messages.tracking import TrackingReport
 from workers.model.messages.video import FrameReady, VideoPacket, VideoStatus
 from workers.model.secret import redact
@@ -29,6 +30,7 @@ from workers.recording.format import records, translate
 from workers.recording.format.folder import check_folder, claim, is_session, read_manifest, still_path, thumbnail_path
 from workers.recording.format.journal import Journal
 from workers.recording.format.packets import Packet
+from workers.recording.format.situations import record_of
 from workers.recording.read.footage import Footage
 from workers.recording.read.timeline import Timeline, survey
 from workers.recording.write import provenance
@@ -44,6 +46,7 @@ TEND_MS, STATUS_MS = 90, 250
 MARGIN_MS = 30_000  # kept before and after a sighting or mark, where only those are kept
 LONGEST_LEAD_MS = 10_000  # from the keyframe before that margin
 NO_VIDEO_MS = 2000
+EMPTY_SKY_MS = 1000  # between situations that hold nothing but the cameras
 CLOCK_TOLERANCE_S = 0.1
 RATE_MEMORY_S = 10.0
 RECENT_FRAMES = 60
@@ -56,7 +59,10 @@ def _recorded_so_far(folder: Path) -> Timeline | None:
 
 
 class RecordingStage:
-    """`utc_offset_s` gives UTC less the station's clock. It is asked again and again, since a wall clock can jump."""
+    """`utc_offset_s` gives UTC less the station's clock. It is asked again and again, since a wall clock can jump.
+
+    It records one camera. Of the site's `others` it keeps only what they sight.
+    """
 
     def __init__(
         self,
@@ -69,7 +75,11 @@ class RecordingStage:
         utc_offset_s: Callable[[], float],
         resume: bool = False,
         free: Callable[[Path], int] = free_bytes,
+        name: str = "",
+        others: Mapping[str, Frames] | None = None,
     ) -> None:
+        self._others = others or {}
+        self._name = name if others else ""
         self._frames, self._site, self._camera, self._free = frames, site, camera, free
         self._source = redact(source).encode(errors="replace").decode()  # a file's name need not be valid text
         self._utc_offset_s = utc_offset_s
@@ -88,7 +98,7 @@ class RecordingStage:
             max((s.number for s in self._earlier.sightings), default=0) if self._earlier else 0
         )
         self._origin_s = self._logged_offset_s = math.nan
-        self._now_ms = self._tended_ms = self._told_ms = self._keep_until_ms = -1
+        self._now_ms = self._tended_ms = self._told_ms = self._keep_until_ms = self._situation_ms = -1
         self._zone: tuple[str, int] | None = None
         self._recent: deque[tuple[int, int]] = deque(maxlen=RECENT_FRAMES)  # number, and time in the video
         self._mode: Mode | None = None
@@ -139,7 +149,7 @@ class RecordingStage:
         else:
             simulated = scheme_of(self._source) == "sim"
             self._store.begin(
-                records.Manifest(records.FORMAT, records.VERSION, round(utc_s, 3), self._source, simulated)
+                records.Manifest(records.FORMAT, records.VERSION, round(utc_s, 3), self._source, simulated, self._name)
             )
         self._origin_s = first_s - self._first_ms / 1000
         self._log(provenance.started(self._first_ms, self._source, self._camera, self._site))
@@ -172,6 +182,8 @@ class RecordingStage:
 
     def _take(self, message: Message) -> None:
         match message:
+            case FrameReady() | TrackingReport() | ControlStatus() if message.camera_name in self._others:
+                self._witness(message)
             case VideoPacket():
                 self._keep(self._ingest.packet(message, self._stamp(message.time_s)))
             case FrameReady():
@@ -182,8 +194,11 @@ class RecordingStage:
                 self._take_status(message)
             case DetectionResult():
                 self._sample(translate.detections_of(message, self._stamp))
+            case Situation():
+                self._take_situation(message)
             case Notice():
-                self._log(records.Announced(self._stamp(message.time_s), message.tone.value, message.text))
+                whose = f"{message.camera_name}: " if self._others and message.camera_name else ""
+                self._log(records.Announced(self._stamp(message.time_s), message.tone.value, whose + message.text))
             case Mark():
                 self._mark(message)
             case Reject():
@@ -222,18 +237,36 @@ class RecordingStage:
         self._recent.append((ready.frame, t_ms))
         file_ms = None if ready.file_s is None else max(0, round(1000 * ready.file_s))
         self._sample(records.Picture(t_ms, ready.frame, arrived_ms, file_ms))
-        self._sightings.note_frame(arrived_ms)
+        self._sightings.note_frame(ready.camera_name, arrived_ms)
         self._keep(packets)
 
+    def _witness(self, message: FrameReady | TrackingReport | ControlStatus) -> None:
+        t_ms = self._stamp(message.time_s)
+        if isinstance(message, TrackingReport):
+            self._note_sightings(message, self._others[message.camera_name], t_ms)
+        elif isinstance(message, ControlStatus):
+            self._sightings.note_status(message, t_ms)
+        else:
+            self._sightings.note_frame(message.camera_name, t_ms)
+
+    def _take_situation(self, situation: Situation) -> None:
+        record = record_of(situation, self._stamp)
+        if record.objects or record.cues or record.t_ms - self._situation_ms >= EMPTY_SKY_MS:
+            self._situation_ms = record.t_ms
+            self._sample(record)
+
     def _take_report(self, report: TrackingReport) -> None:
-        t_ms = self._video_ms(report.frame, report.time_s)
-        self._log(*self._sightings.note_report(report, t_ms))
+        self._note_sightings(report, self._frames, self._video_ms(report.frame, report.time_s))
         self._sample(translate.tracks_of(report, self._stamp))
+
+    def _note_sightings(self, report: TrackingReport, frames: Frames, t_ms: int) -> None:
+        self._log(*self._sightings.note_report(report, t_ms))
         for watched in self._sightings.in_view:
             self._keep_until_ms = max(self._keep_until_ms, watched.seen_ms + MARGIN_MS)
             box = watched.seen.box
-            better = watched.seen_ms == t_ms and min(box.length, THUMBNAIL[0]) > 1.5 * watched.pictured_px
-            if better and self._on and (frame := self._frames.get(report.frame)):
+            fresh = (watched.camera, watched.seen_ms) == (report.camera_name, t_ms)
+            better = fresh and min(box.length, THUMBNAIL[0]) > 1.5 * watched.pictured_px
+            if better and self._on and (frame := frames.get(report.frame)):
                 width = max(2.5 * box.length, THUMBNAIL[0] / 3)
                 close_up = frame.bgr(Box.around(box.centre, width, width * THUMBNAIL[1] / THUMBNAIL[0]), THUMBNAIL)
                 self._store.save_picture(thumbnail_path(self._folder, watched.sighting, t_ms), close_up, t_ms)

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import av
@@ -20,11 +21,13 @@ from workers.recording.export.caption import caption_lines, draw, with_band
 from workers.recording.export.charts import Trace
 from workers.recording.export.handover import files_in, staged
 from workers.recording.export.highlights import Highlights
+from workers.recording.export.maps import GEOJSON, KML, write_maps
 from workers.recording.export.particulars import Particulars
 from workers.recording.export.remux import copy_video
 from workers.recording.export.report import Findings, notes_on, render_report
 from workers.recording.export.shortfall import lost_in_export, remarks_on
 from workers.recording.export.table import COLUMNS, row_of, subject_of
+from workers.recording.format.folder import CAMERAS
 from workers.recording.read.integrity import verify
 from workers.recording.read.timeline import Sighting, Span
 from workers.recording.reader import Moment, Session
@@ -63,17 +66,54 @@ def export(
     """
     chosen = span if isinstance(span, Sighting) else None
     span = _within(session, _with_lead_in(session, chosen) if chosen else span or session.whole)
-    with staged(out, ("video.mp4", ANNOTATED, TRACK, UNFILMED, REPORT, STILLS)) as folder:
-        job = _ExportJob(session, span, chosen, folder, progress)
-        try:
-            found = job.run()
-        except av.FFmpegError as error:
-            raise BadInput(f"The video of {session.folder} is too damaged to export: {error.strerror}.") from None
-        page = render_report(session, span, chosen, particulars or Particulars(), found, files_in(folder))
-        (folder / REPORT).write_text(page, encoding="utf-8", errors="replace")
+    with staged(out, ("video.mp4", ANNOTATED, TRACK, UNFILMED, REPORT, STILLS, CAMERAS, GEOJSON, KML)) as folder:
+        parts, faults = _other_cameras(session, span)
+        shares = [partial(_share, progress, index, len(parts) + 1) for index in range(len(parts) + 1)]
+        for (part, its_span), share in zip(parts, shares, strict=False):
+            (inner := folder / CAMERAS / part.folder.name).mkdir(parents=True)
+            same = next((each for each in part.timeline.sightings if chosen and _is_same(each, chosen, its_span)), None)
+            damage = _export_camera(part, its_span, same, inner, share, particulars, []).verdict.damage
+            faults += [f"{part.manifest.camera_name}: {sentence}" for sentence in damage]
+        write_maps(session, span, chosen.track if chosen else None, folder)
+        found = _export_camera(session, span, chosen, folder, shares[-1], particulars, faults)
         files = files_in(folder)
     progress(1.0)
     return Exported(found.frame_count, files, found.verdict.damage, [*found.remarks, *found.verdict.unchecked])
+
+
+def _export_camera(
+    session: Session,
+    span: Span,
+    chosen: Sighting | None,
+    folder: Path,
+    progress: Callable[[float], None],
+    particulars: Particulars | None,
+    damage_elsewhere: list[str],
+) -> Findings:
+    try:
+        found = _ExportJob(session, span, chosen, folder, progress).run()
+    except av.FFmpegError as error:
+        raise BadInput(f"The video of {session.folder} is too damaged to export: {error.strerror}.") from None
+    found.verdict.damage += damage_elsewhere
+    page = render_report(session, span, chosen, particulars or Particulars(), found, files_in(folder))
+    (folder / REPORT).write_text(page, encoding="utf-8", errors="replace")
+    return found
+
+
+def _other_cameras(session: Session, span: Span) -> tuple[list[tuple[Session, Span]], list[str]]:
+    """Each with the same span in its own time, and what is wrong with any that cannot be read."""
+    others, faults = session.others()
+    spans = (Span(session.time_in(each, span.start_s), session.time_in(each, span.end_s)) for each in others)
+    met = ((each, its) for each, its in zip(others, spans, strict=True) if its.meets(each.whole))
+    return [(each, Span(max(its.start_s, 0.0), min(its.end_s, each.duration_s))) for each, its in met], faults
+
+
+def _is_same(sighting: Sighting, chosen: Sighting, span: Span) -> bool:
+    return sighting.track == chosen.track and sighting.meets(span)
+
+
+def _share(progress: Callable[[float], None], index: int, count: int, share: float) -> None:
+    progress((index + share) / count)
 
 
 def _with_lead_in(session: Session, sighting: Sighting) -> Span:

@@ -1,11 +1,13 @@
 """The files of a session, and who may write there."""
 
+import re
 import tempfile
 from pathlib import Path
 
 import msgspec
 from filelock import BaseFileLock, FileLock, Timeout
 
+from workers.config.folders import file_key
 from workers.model.errors import BadInput
 from workers.recording.format.records import FORMAT, VERSION, Manifest
 
@@ -17,6 +19,7 @@ MANIFEST, LOG, INDEX, NOTES, VIDEO, STILLS = (
     "video",
     "stills",
 )
+CAMERAS = "cameras"
 LOCKS = _RECORDER_LOCK, _STATION_LOCK = ".lock", ".station"
 _MANIFEST_BYTES = 1 << 16
 _SYSTEM_FILES = ("lost+found", "System Volume Information", "$RECYCLE.BIN", "desktop.ini", "Thumbs.db")
@@ -39,6 +42,15 @@ def still_path(folder: Path, t_ms: int) -> Path:
 
 def thumbnail_path(folder: Path, sighting: int, t_ms: int) -> Path:
     return folder / STILLS / f"sighting-{sighting}-{t_ms:010d}.jpg"
+
+
+def camera_folder(folder: Path, camera: str) -> Path:
+    """That of a site's second or later camera, which is a session in itself."""
+    return folder / CAMERAS / f"{re.sub(r'[^A-Za-z0-9]+', '-', camera)[:24]}-{file_key(camera)[:6]}"
+
+
+def camera_folders(folder: Path) -> list[Path]:
+    return sorted(manifest.parent for manifest in folder.glob(f"{CAMERAS}/*/{MANIFEST}"))
 
 
 def is_session(folder: Path) -> bool:

@@ -14,6 +14,11 @@ VERSION = 2  # version 1 had no hashes
 Millis = Annotated[int, Meta(ge=0, lt=10**10)]  # since the session began, on a clock that never jumps
 Utc = Annotated[float, Meta(ge=0, lt=10**11)]  # seconds since 1970
 Rectangle = tuple[float, float, float, float]  # x, y, w, h in pixels, from the top-left corner
+Spot = tuple[  # latitude, longitude, and metres above sea level
+    Annotated[float, Meta(ge=-90, le=90)],
+    Annotated[float, Meta(ge=-180, le=180)],
+    Annotated[float, Meta(ge=-1e6, le=1e6)],
+]
 
 
 class Manifest(Struct, frozen=True):
@@ -22,6 +27,7 @@ class Manifest(Struct, frozen=True):
     started_utc_s: Utc
     source: str = ""
     simulated: bool = False
+    camera_name: str = ""  # given where the site has several
 
 
 class Record(Struct, frozen=True, tag_field="is", tag=str.lower, omit_defaults=True):
@@ -78,6 +84,50 @@ class Pointing(Record, frozen=True):
     limited: str = ""
     manual_zoom: bool = False
     sun_protection: bool = False
+
+
+class ViewRecord(Struct, frozen=True, omit_defaults=True):
+    name: str
+    place: Spot
+    heading_deg: float | None = None
+    fov_deg: float = 60.0
+    limits_deg: tuple[float, float] | None = None  # the left one's heading, and the width
+
+
+class PositionRecord(Struct, frozen=True, omit_defaults=True):
+    basis: str  # "cameras" or "cue"
+    place: Spot
+    error_m: float
+    height_error_m: float
+    range_m: float
+    range_error_m: float
+    speed_mps: float | None = None
+    speed_error_mps: float | None = None
+
+
+class ObjectRecord(Struct, frozen=True, omit_defaults=True):
+    number: int
+    confirmed: bool
+    lines: tuple[tuple[str, float, float], ...] = ()  # camera, true bearing, elevation
+    position: PositionRecord | None = None
+    claim: str = ""
+
+
+class CueRecord(Struct, frozen=True, omit_defaults=True):
+    name: str
+    at_ms: Millis
+    place: Spot
+    error_m: float
+    velocity_mps: tuple[float, float, float] | None = None  # east, up, north
+    crewed: bool = False
+
+
+class SituationRecord(Record, frozen=True, tag="situation"):
+    """The whole site. `t_ms` is when the pictures were exposed."""
+
+    cameras: tuple[ViewRecord, ...] = ()
+    objects: tuple[ObjectRecord, ...] = ()
+    cues: tuple[CueRecord, ...] = ()
 
 
 class Action(Record, frozen=True):
@@ -237,7 +287,7 @@ AnyEvent = (
     | Marked
     | Announced
 )
-AnyRecord = Picture | Tracks | Detections | Pointing | Action | Sealed | AnyEvent
+AnyRecord = Picture | Tracks | Detections | Pointing | SituationRecord | Action | Sealed | AnyEvent
 
 
 class Block(Struct, frozen=True):

@@ -137,7 +137,7 @@ def detections_of(result: DetectionResult, stamp: Stamp) -> Detections:
 
 def action_of(message: Message, t_ms: int) -> Action:
     details = msgspec.to_builtins(message, enc_hook=plain)
-    del details["camera_name"]  # a session is of one camera
+    del details["camera_name"]  # a log is of one camera
     return Action(t_ms, details.pop("type"), details)
 
 

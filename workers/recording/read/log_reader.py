@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from workers.model.messages.control import ControlStatus
+from workers.model.messages.situation import Situation
 from workers.model.messages.tracking import TrackingReport
 from workers.recording.format.journal import Journal
-from workers.recording.format.records import Block, Picture, Pointing, Tracks
+from workers.recording.format.records import Block, Picture, Pointing, SituationRecord, Tracks
+from workers.recording.format.situations import situation_of
 from workers.recording.format.translate import report_of, status_of
 
 PAGES = 16
@@ -34,11 +36,14 @@ class _ParsedBlock:
         self.pictures: dict[int, Picture] = {}
         self.reports: list[TrackingReport] = []
         self.statuses: list[ControlStatus] = []
+        self.situations: list[Situation] = []
         for record in journal.read(block):
             if isinstance(record, Picture):
                 self.pictures[record.t_ms] = record
             elif isinstance(record, Tracks):
                 self.reports.append(report_of(record))
+            elif isinstance(record, SituationRecord):
+                self.situations.append(situation_of(record))
             elif isinstance(record, Pointing) and (status := status_of(record)):
                 self.statuses.append(status)
         self.report_by_frame: dict[object, TrackingReport] = {
@@ -80,6 +85,13 @@ class LogReader:
     def statuses(self, start_s: float, end_s: float) -> Iterator[ControlStatus]:
         pages = self._between(start_s * 1000, end_s * 1000)
         return (status for page in pages for status in page.statuses if start_s <= status.time_s <= end_s)
+
+    def situations(self, start_s: float, end_s: float) -> Iterator[Situation]:
+        pages = self._between(start_s * 1000, end_s * 1000)
+        return (each for page in pages for each in page.situations if start_s <= each.time_s <= end_s)
+
+    def situation(self, time_s: float) -> Situation | None:
+        return max(self.situations(time_s - NEAR_MS / 1000, time_s), key=lambda each: each.time_s, default=None)
 
     def _between(self, first_ms: float, last_ms: float) -> Iterator[_ParsedBlock]:
         for block in [b for b in self._journal.blocks if b.first_ms <= last_ms and b.last_ms >= first_ms]:

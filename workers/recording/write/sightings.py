@@ -1,6 +1,6 @@
 """Tells sightings from the stream of tracks, and says in words why each was lost."""
 
-from collections import deque
+from collections import defaultdict, deque
 from dataclasses import dataclass
 
 from workers.model.geometry import Box, Size
@@ -12,6 +12,7 @@ LOST_AFTER_MS = 1000
 FORGOTTEN_AFTER_MS = 60_000
 CONTEXT_MS = 700  # what the camera was doing this long either side of the last sight
 SMALL_PX = 8
+TAKEN_OVER_MS, CLEARER = 300, 1.5
 ENDED = "still in view when the recording ended"
 DISMISSED, RETRACTED = "dismissed as not a drone", "taken back: Evader decided that it was not a drone"
 
@@ -22,6 +23,7 @@ class OpenSighting:
     seen: Track  # as last observed
     seen_ms: int
     size: Size
+    camera: str = ""  # the one with the best view of it, which speaks for it
     followed: bool = False
     latest: Track | None = None  # None once tracking has dropped it
     lost: bool = False
@@ -35,7 +37,8 @@ class SightingTracker:
         self._last_number = last_number
         self._watched: dict[int, OpenSighting] = {}
         self._statuses: deque[tuple[int, ControlStatus]] = deque()
-        self._frame_ms = self._report_ms = 0
+        self._frame_ms: dict[str, int] = defaultdict(int)  # these two by camera
+        self._report_ms: dict[str, int] = defaultdict(int)
 
     @property
     def in_view(self) -> list[OpenSighting]:
@@ -45,8 +48,8 @@ class SightingTracker:
     def numbers(self) -> tuple[tuple[int, int], ...]:
         return tuple((track, watched.sighting) for track, watched in self._watched.items())
 
-    def note_frame(self, t_ms: int) -> None:
-        self._frame_ms = t_ms
+    def note_frame(self, camera: str, t_ms: int) -> None:
+        self._frame_ms[camera] = t_ms
 
     def note_status(self, status: ControlStatus, t_ms: int) -> None:
         self._statuses.append((t_ms, status))
@@ -54,7 +57,8 @@ class SightingTracker:
             self._statuses.popleft()
 
     def note_report(self, report: TrackingReport, t_ms: int) -> list[Sighted]:
-        self._report_ms, begun = t_ms, []
+        camera, begun = report.camera_name, []
+        self._report_ms[camera] = t_ms
         tracks = {track.number: track for track in report.tracks if track.box.usable}
         for number, track in tracks.items():
             if not (track.observed and track.status is TrackStatus.CONFIRMED):
@@ -62,11 +66,15 @@ class SightingTracker:
             if (watched := self._watched.get(number)) is None:
                 self._last_number += 1
                 watched = self._watched[number] = OpenSighting(self._last_number, track, t_ms, report.size, lost=True)
+            elif not _takes_over(camera, track, watched, t_ms):
+                continue
             if watched.lost:
                 begun.append(Sighted(t_ms, watched.sighting, number, track.picked))
-            watched.seen, watched.seen_ms, watched.size = track, t_ms, report.size
+            watched.seen, watched.seen_ms, watched.size, watched.camera = track, t_ms, report.size, camera
             watched.lost, watched.followed = False, report.followed == number
         for number, watched in self._watched.items():
+            if watched.camera != camera:
+                continue
             watched.latest = tracks.get(number)
             if watched.latest:
                 verdicts = {TrackStatus.CANDIDATE: RETRACTED, TrackStatus.IGNORED: DISMISSED}
@@ -75,7 +83,7 @@ class SightingTracker:
 
     def losses(self, now_ms: int) -> list[Lost]:
         # Reports that are merely late, as after a stall of this process, are no loss: go by their own time.
-        clock_ms = max(self._report_ms, now_ms - LOST_AFTER_MS)
+        clock_ms = max([*self._report_ms.values(), now_ms - LOST_AFTER_MS])
         found = []
         for number, watched in list(self._watched.items()):
             unseen_ms = clock_ms - watched.seen_ms
@@ -95,17 +103,24 @@ class SightingTracker:
         ]
 
     def _still_seen(self, watched: OpenSighting) -> bool:
-        return self._report_ms - watched.seen_ms < CONTEXT_MS / 2
+        return self._report_ms[watched.camera] - watched.seen_ms < CONTEXT_MS / 2
 
     def _explain(self, watched: OpenSighting) -> str:
         if self._still_seen(watched):
-            return "the video stopped" if self._frame_ms - self._report_ms < CONTEXT_MS else "the tracker stopped"
-        statuses = [status for t_ms, status in self._statuses if abs(t_ms - watched.seen_ms) <= CONTEXT_MS]
+            untracked_ms = self._frame_ms[watched.camera] - self._report_ms[watched.camera]
+            return "the video stopped" if untracked_ms < CONTEXT_MS else "the tracker stopped"
+        near = (status for t_ms, status in self._statuses if abs(t_ms - watched.seen_ms) <= CONTEXT_MS)
+        statuses = [status for status in near if status.camera_name == watched.camera]
         if _left_picture(watched):
             return f"left the picture: {_why_camera_fell_behind(watched, statuses)}"
         if watched.seen.box.length < SMALL_PX:
             return f"became too small to see ({watched.seen.box.length:.0f} px)"
         return "vanished inside the picture: hidden, or too faint against its background"
+
+
+def _takes_over(camera: str, track: Track, watched: OpenSighting, t_ms: int) -> bool:
+    clearer = track.box.length > CLEARER * watched.seen.box.length
+    return camera == watched.camera or clearer or t_ms - watched.seen_ms > TAKEN_OVER_MS
 
 
 def _left_picture(watched: OpenSighting) -> bool:
