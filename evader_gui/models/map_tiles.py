@@ -17,7 +17,7 @@ MOST_ACROSS = 12  # a map with only close-up tiles is left out of a far view
 MERCATOR_LIMIT_DEG = 85.0
 
 
-class Tile(NamedTuple):
+class MapTile(NamedTuple):
     key: tuple[int, int, int]  # zoom, column, and row from the south
     west_m: float  # of its top left corner, from the centre that was asked about
     north_m: float
@@ -42,7 +42,7 @@ class MapTiles:
             raise BadInput(f"The map {path} holds no tiles.")
         self.attribution = str(facts.get("attribution") or "")
 
-    def around(self, centre: Place, reach_m: float, m_per_px: float) -> Iterator[Tile]:
+    def around(self, centre: Place, reach_m: float, m_per_px: float) -> Iterator[MapTile]:
         """Those that cover a square, at the zoom nearest to this scale."""
         if abs(centre.latitude_deg) > MERCATOR_LIMIT_DEG:
             return
@@ -56,7 +56,7 @@ class MapTiles:
             return
         for column in range(math.floor(x - reach), math.floor(x + reach) + 1):
             for row in range(math.floor(y - reach), math.floor(y + reach) + 1):
-                yield Tile((zoom, column % count, row), (column - x) * side_m, (row + 1 - y) * side_m, side_m)
+                yield MapTile((zoom, column % count, row), (column - x) * side_m, (row + 1 - y) * side_m, side_m)
 
     def picture(self, key: tuple[int, int, int]) -> bytes:
         """Empty where the map has none, or is damaged."""

@@ -10,7 +10,7 @@ import numpy as np
 from workers.alerts.composer import Composer
 from workers.alerts.health import HealthMonitor
 from workers.alerts.stage import AlertsStage
-from workers.alerts.status import StationStatus
+from workers.alerts.status import SiteStatus
 from workers.config.sites import AlertOptions
 from workers.evaluation.station.launching import waited_s
 from workers.model.frame import Frame, RecentFrames
@@ -77,7 +77,7 @@ class Script:
         return [FrameReady(self.number, self.now_s, *SIZE), report, ControlStatus(self.now_s, Mode.WATCHING)]
 
     def monitor(self):
-        return HealthMonitor(StationStatus(self.now_s), steerable=False, recorded=False)
+        return HealthMonitor(SiteStatus({"mast": False}, self.now_s), recorded=False)
 
 
 class Alerts(Script):
@@ -87,8 +87,9 @@ class Alerts(Script):
         self.start()
 
     def start(self, *retained):
-        composer = Composer(Site(name=self._options.name, north_deg=40.0), "mast", "camera", self.utc_offset_s)
-        self.stage = AlertsStage(self._options, composer, self.monitor(), self.frames, self._folder, self.utc_offset_s)
+        composer = Composer({"mast": Site(name=self._options.name, north_deg=40.0)}, "camera", self.utc_offset_s)
+        frames = {"mast": self.frames}
+        self.stage = AlertsStage(self._options, composer, self.monitor(), frames, self._folder, self.utc_offset_s)
         self.send(*retained)
 
     def utc_offset_s(self):

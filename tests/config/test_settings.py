@@ -70,18 +70,45 @@ def test_a_change_to_one_camera_keeps_the_rest_of_its_site():
     for camera in expected["cameras"]:
         camera["watch"]["roll_deg"] = 0.0
     saved = tomllib.loads(settings_path().read_text(encoding="utf-8"))["sites"][0]
-    assert {key: saved[key] for key in expected} == expected
+    cameras = zip(saved.pop("cameras"), expected.pop("cameras"), strict=True)
+    for now, before in ((saved, expected), *cameras):
+        assert {key: now[key] for key in before} == before
     assert (wide.name, wide.site.auto, wide.site.limits.top_deg, wide.site.watch.pan_deg) == ("wide", False, 70, 25)
 
 
+def test_a_limit_that_is_set_on_one_camera_is_that_cameras_alone():
+    settings_path().write_text(SAMPLE_2, encoding="utf-8")
+    mast, wide = load_settings().setups
+
+    save_settings(load_settings().with_setup(replace(wide, site=replace(wide.site, limits=None, auto=True))))
+
+    sites = [setup.site for setup in load_settings().setups]
+    assert [(site.limits, site.auto) for site in sites] == [(mast.site.limits, True), (None, True)]
+
+
+def test_a_cues_password_stays_out_of_the_settings():
+    cue = "adsb+http://me:hunter2@receiver.invalid/aircraft.json"
+    settings_path().write_text(SAMPLE_2.replace("auto = false", f'cues = ["{cue}"]'), encoding="utf-8")
+
+    save_settings(load_settings())
+
+    assert "hunter2" not in settings_path().read_text(encoding="utf-8")
+    assert load_settings().sites[0].cues == (cue,)
+
+
 @pytest.mark.parametrize(
-    ("name", "told"), [("North gate", "has 2 cameras.*cannot yet run several"), ("north", "Choose from 'North gate'")]
+    ("options", "told"),
+    [
+        (LaunchOptions(ptz="visca+udp://127.0.0.1", site="North gate"), "has several cameras"),
+        (LaunchOptions(site="North gate", camera_name="roof"), "Choose from 'mast', 'wide'"),
+        (LaunchOptions(site="north"), "Choose from 'North gate'"),
+    ],
 )
-def test_a_site_that_cannot_be_run_is_refused_with_the_reason(name, told):
+def test_a_site_that_cannot_be_run_is_refused_with_the_reason(options, told):
     settings_path().write_text(SAMPLE_2, encoding="utf-8")
 
     with pytest.raises(BadInput, match=told):
-        LaunchOptions(site=name).for_command()
+        options.for_command()
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,9 @@ from workers.runtime.station_config import StationConfig
 SOURCE, PTZ = "rtsp://127.0.0.1:9/a", "onvif://127.0.0.1:9"
 SITE = Site(name="Roof", limits=Sector(-10, 10, 0, 60), north_deg=40.0)
 FIRST_STATION = f"""
-from workers.runtime.camera_lock import claim_camera
+from workers.runtime.camera_lock import claim_cameras
 from workers.runtime.station_config import StationConfig
-held = claim_camera(StationConfig({SOURCE!r}, {PTZ!r}))
+held = claim_cameras(StationConfig({SOURCE!r}, {PTZ!r}))
 input("held\\n")
 """
 

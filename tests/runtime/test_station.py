@@ -15,7 +15,7 @@ from workers.runtime.processes import PROCESSES
 from workers.runtime.station import Station
 from workers.runtime.station_config import StationConfig
 
-USUAL = [role for role in PROCESSES if role not in (Role.MOUNT, Role.PAGE, Role.ALERTS)]
+USUAL = [role for role in PROCESSES if role not in (Role.CUES, Role.MOUNT, Role.PAGE, Role.ALERTS)]
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,7 @@
 """Decides what is worth an alert, and words it."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -30,9 +30,12 @@ class _Change(NamedTuple):
 
 
 class Composer:
-    def __init__(self, site: Site, camera_name: str, origin: str, utc_offset_s: Callable[[], float]) -> None:
-        self._site, self._camera_name, self._origin, self._utc_offset_s = site, camera_name, origin, utc_offset_s
+    def __init__(self, sites: Mapping[str, Site], origin: str, utc_offset_s: Callable[[], float]) -> None:
+        """`sites` is by camera. What names no camera is about the first."""
+        self._sites, self._first = dict(sites), next(iter(sites))
+        self._origin, self._utc_offset_s = origin, utc_offset_s
         self._announced: dict[int, float] = {}  # when, by track
+        self._holders: dict[int, set[str]] = {}  # the cameras that last had each of those confirmed
         self._faults: dict[str, str] = {}  # those that people have been told of, by subject
         self._changes: dict[str, _Change] = {}  # by subject
         self._checked_s = 0.0
@@ -49,35 +52,42 @@ class Composer:
     def resume(self, announced: tuple[tuple[int, float], ...]) -> None:
         self._announced = dict(announced)
 
-    def use_site(self, site: Site) -> None:
-        self._site = site
+    def use_site(self, site: Site, camera: str) -> None:
+        self._sites[camera or self._first] = site
 
     def sighting(self, report: TrackingReport, track: Track, frame: Frame | None, doubt: str = "") -> Iterator[Alert]:
         if track.number in self._announced:
             return
-        self._announced[track.number], way, north_deg = report.time_s, track.direction, self._site.north_deg
-        place = f"Bearing {bearing_text(way, north_deg)}, elevation {elevation_text(way)}."
+        site = self._sites[camera := report.camera_name or self._first]
+        self._announced[track.number], way, north_deg = report.time_s, track.direction, site.north_deg
+        seen_from = f", from {camera}" if len(self._sites) > 1 else ""
+        place = f"Bearing {bearing_text(way, north_deg)}, elevation {elevation_text(way)}{seen_from}."
         yield self.alert(
             "sighting",
             report.time_s,
             "Drone sighted",
             f"{place} {doubt}".strip(),
-            _picture(frame, report, track, self._site) if frame else b"",
+            _picture(frame, report, track, site) if frame else b"",
+            camera_name=camera,
             track=track.number,
             bearing_deg=round(compass_deg(way, north_deg), 1) % 360 if way else None,
             elevation_deg=round(way.tilt_deg, 1) if way else None,
             bearing_from="mount" if north_deg is None else "north",
         )
 
-    def retractions(self, report: TrackingReport) -> Iterator[Alert]:
+    def retractions(self, reports: Sequence[TrackingReport], now_s: float) -> Iterator[Alert]:
+        """From the newest report of each camera."""
         for number, time_s in list(self._announced.items()):
-            if (track := report.find(number)) and track.status is TrackStatus.CONFIRMED:
+            if holders := {report.camera_name for report in reports if _is_confirmed(report.find(number))}:
+                self._holders[number] = holders
                 continue
             del self._announced[number]
-            if track:
+            # A camera that never confirmed it has nothing to take back.
+            holders = self._holders.pop(number, {report.camera_name for report in reports})
+            if any(report.find(number) for report in reports if report.camera_name in holders):
                 sighted = local_text(time_s + self._utc_offset_s())
                 text = f"What was sighted on {sighted} was not a drone after all."
-                yield self.alert("retraction", report.time_s, "Sighting taken back", text, track=number)
+                yield self.alert("retraction", now_s, "Sighting taken back", text, track=number)
 
     def lasting_faults(self, faults: Mapping[str, str], now_s: float) -> Iterator[Alert]:
         """`faults` are all that hold now, by subject. One that comes and goes is lasting if it mostly holds."""
@@ -109,12 +119,16 @@ class Composer:
     def alert(
         self, kind: Kind, time_s: float, title: str, text: str, picture: bytes = b"", **details: str | float | None
     ) -> Alert:
-        utc_s, site = time_s + self._utc_offset_s(), self._site.name
+        utc_s, site = time_s + self._utc_offset_s(), self._sites[self._first].name
         local = local_text(utc_s)
         when = local if local.endswith("UTC") else f"{local} ({utc_text(utc_s, 'seconds')})"
-        details |= {"site": site, "camera_name": self._camera_name, "origin": self._origin}
+        details = {"camera_name": self._first} | details | {"site": site, "origin": self._origin}
         body = f"{plain_text(site)}: {plain_text(text)}\n{when}"
         return Alert(kind, utc_s, ORIGINS[self._origin] + title, body, dict(details), picture)
+
+
+def _is_confirmed(track: Track | None) -> bool:
+    return track is not None and track.status is TrackStatus.CONFIRMED
 
 
 def scaled(frame: Frame, overlay: Overlay) -> np.ndarray:

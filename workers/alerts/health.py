@@ -1,12 +1,12 @@
 """How the station is doing, in words: the window's readouts, and the faults that they and alerts report."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 
 import psutil
 
-from workers.alerts.status import StationStatus
+from workers.alerts.status import SiteStatus, StationStatus
 from workers.recording.write.store import RESERVE_BYTES
 
 STARTING_S = 10.0
@@ -64,17 +64,29 @@ def readouts(watch: StationStatus, now_s: float, steerable: bool, recording_want
     }
 
 
+def site_readouts(site: SiteStatus, camera: str, now_s: float, recording_wanted: bool) -> dict[str, Readout]:
+    """Those of one camera, and under longer names those of the others. Each fault names its camera."""
+    found = {}
+    for name, status in site.cameras.items():
+        for subject, readout in readouts(status, now_s, site.steerable[name], recording_wanted).items():
+            shared = subject in ("recording", "disk")
+            if name == camera or not shared:
+                fault = site.named(readout.fault, name) if readout.fault and not shared else readout.fault
+                found[subject if name == camera else f"{subject} of {name}"] = replace(readout, fault=fault)
+    return found
+
+
 class HealthMonitor:
     """For those who are not at the window."""
 
-    def __init__(self, status: StationStatus, steerable: bool, recorded: bool) -> None:
-        self.status, self._steerable, self._recorded = status, steerable, recorded
+    def __init__(self, site: SiteStatus, recorded: bool) -> None:
+        self.site, self.status, self._recorded = site, site.first, recorded
         self._power, self._power_s = Readout(), -math.inf
 
     def faults(self, now_s: float) -> dict[str, str]:
         if now_s - self._power_s > BATTERY_EVERY_S:
             self._power, self._power_s = power(read_battery()), now_s
-        found = readouts(self.status, now_s, self._steerable, self._recorded) | {"power": self._power}
+        found = site_readouts(self.site, next(iter(self.site.cameras)), now_s, self._recorded) | {"power": self._power}
         return {name: readout.fault for name, readout in found.items() if readout.fault}
 
     def state_text(self, now_s: float) -> str:

@@ -51,8 +51,10 @@ class PageStage:
 
     def step(self, now_s: float, inbox: Sequence[Message]) -> list[Message]:
         with self._state_lock:
-            self._monitor.status.take(inbox)
-            self._site = next((each.site for each in reversed(inbox) if isinstance(each, UseSite)), self._site)
+            site = self._monitor.site
+            site.take(inbox)
+            changes = (each for each in inbox if isinstance(each, UseSite) and site.of(each.camera_name) is site.first)
+            self._site = [self._site, *(each.site for each in changes)][-1]
         if self.server is None and now_s >= self._retry_s:
             try:
                 options = self._options

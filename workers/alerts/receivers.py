@@ -37,7 +37,7 @@ def send_test(options: AlertOptions) -> list[tuple[bool, str]]:
         raise BadInput(f"The site {options.name!r} has no alert address and no MQTT broker.")
     picture = jpeg(with_band(np.full((270, 640, 3), (200, 150, 90), np.uint8), ["A test from Evader"]))
     text = "This is a test. Nothing has been sighted."
-    alert = Composer(Site(name=options.name), "", "camera", time.time).alert("test", 0.0, "Test", text, picture)
+    alert = Composer({"": Site(name=options.name)}, "camera", time.time).alert("test", 0.0, "Test", text, picture)
 
     def attempt(make: Callable[[], Receiver]) -> tuple[bool, str]:
         try:

@@ -1,7 +1,7 @@
 """The alerts process: it listens to the station, and hands each receiver's outbox what is worth telling."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -34,7 +34,7 @@ class AlertsStage:
         options: AlertOptions,
         composer: Composer,
         monitor: health.HealthMonitor,
-        frames: Frames,
+        frames: Mapping[str, Frames],
         folder: Path,
         utc_offset_s: Callable[[], float],
     ) -> None:
@@ -54,7 +54,7 @@ class AlertsStage:
         with suppress(OSError, ValueError):
             self._beat_utc_s = float(self._beat_file.read_text())
         self._checked_s = self._seen_s = -math.inf
-        self._catching_up = True
+        self._caught_up: set[str] = set()
         self._failing_since_s: dict[Outbox, float] = {}
         self._reported: set[Outbox] = set()
 
@@ -81,33 +81,35 @@ class AlertsStage:
         return self._monitor.status
 
     def _take(self, message: Message, now_s: float) -> Iterator[Alert]:
-        self._status.take([message])
+        (site := self._monitor.site).take([message])
         match message:
             case AlertedTracks():
                 self._composer.resume(message.tracks)
             case UseSite():
-                self._composer.use_site(message.site)
+                self._composer.use_site(message.site, message.camera_name)
             case TrackingReport():
                 yield from self._see(message, now_s)
-            case Notice(tone=Tone.SIGHTING) if (report := self._status.report) and (t := report.find(message.track)):
-                yield from self._sighting(report, t)
+            case Notice(tone=Tone.SIGHTING) if report := site.of(message.camera_name).report:
+                if track := report.find(message.track):
+                    yield from self._sighting(report, track)
             case Notice(tone=Tone.FAULT):
-                yield from self._composer.alarm(message.text, now_s)
+                yield from self._composer.alarm(site.named(message.text, message.camera_name), now_s)
 
     def _see(self, report: TrackingReport, now_s: float) -> Iterator[Alert]:
         drones = [track for track in report.tracks if track.status is TrackStatus.CONFIRMED and not track.picked]
         if any(track.observed for track in drones):
             self._seen_s = now_s
-        yield from self._composer.retractions(report)
-        if self._catching_up and report.time_s > self._status.started_s:
-            self._catching_up = False  # their alarms may have been raised while this process was not running
+        yield from self._composer.retractions(self._monitor.site.reports, report.time_s)
+        if report.camera_name not in self._caught_up and report.time_s > self._status.started_s:
+            self._caught_up.add(report.camera_name)  # their alarms may have been raised while this was not running
             for track in drones:
                 yield from self._sighting(report, track)
 
     def _sighting(self, report: TrackingReport, track: Track) -> Iterator[Alert]:
-        newest = self._status.newest
-        frame = self._frames.get(report.frame) or (self._frames.get(newest.frame) if newest else None)
-        doubt = MOUNT_DOUBT if self._status.mount_fault else ""
+        status = self._monitor.site.of(report.camera_name)
+        frames = self._frames[report.camera_name or next(iter(self._frames))]
+        frame = frames.get(report.frame) or (frames.get(status.newest.frame) if status.newest else None)
+        doubt = MOUNT_DOUBT if status.mount_fault else ""
         return self._composer.sighting(report, track, frame, doubt)
 
     def _check(self, now_s: float) -> Iterator[Alert]:

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from workers.model.messages.control import CalibrationStatus, ControlStatus
 from workers.model.messages.health import MountStatus
@@ -84,3 +84,30 @@ class StationStatus:
         """That frame's own report, or the last before it while that is fresh."""
         report = next((report for report in reversed(self.reports) if report.frame <= frame), None)
         return report if report and time_s - report.time_s < STALE_S else None
+
+
+class SiteStatus:
+    """A status for each camera. `steerable` names them all, in the site's order."""
+
+    def __init__(self, steerable: Mapping[str, bool], started_s: float) -> None:
+        self.steerable = steerable
+        self.cameras = {name: StationStatus(started_s) for name in steerable}
+        self.first = next(iter(self.cameras.values()))
+
+    def take(self, messages: Iterable[Message]) -> None:
+        for message in messages:
+            for name, status in self.cameras.items():
+                if message.camera_name in ("", name):
+                    status.take([message])
+
+    def of(self, camera: str) -> StationStatus:
+        return self.cameras.get(camera, self.first)
+
+    @property
+    def reports(self) -> list[TrackingReport]:
+        """The newest from each camera."""
+        return [status.report for status in self.cameras.values() if status.report]
+
+    def named(self, text: str, camera: str) -> str:
+        """It says which camera only where there are several."""
+        return f"{camera}: {text}" if camera and len(self.cameras) > 1 else text

@@ -22,9 +22,11 @@ from workers.cli.evaluate.paper import paper
 from workers.cli.evaluate.pointing import pointing
 from workers.cli.evaluate.safety import safety
 from workers.cli.evaluate.sessions import sessions
+from workers.cli.evaluate.site import site
 from workers.cli.evaluate.tracking import tracking
 from workers.cli.evaluate.unattended import unattended
 from workers.cli.export import export
+from workers.cli.locate import locate
 from workers.cli.run import run
 from workers.cli.sightings import sightings
 from workers.cli.simulate import simulate
@@ -40,6 +42,7 @@ evaluate = typer.Typer(no_args_is_help=True, help="Measure accuracy: on footage,
 
 app.command()(run)
 app.command()(calibrate)
+app.command()(locate)
 app.command()(simulate)
 app.command()(track)
 app.command()(detect)
@@ -54,6 +57,7 @@ evaluate.command()(tracking)
 evaluate.command()(pointing)
 evaluate.command()(field)
 evaluate.command()(safety)
+evaluate.command()(site)
 evaluate.command()(meanshift)
 evaluate.command()(sessions)
 evaluate.command()(training)

@@ -7,13 +7,14 @@ import msgspec
 import typer
 from msgspec.structs import asdict, replace
 
-from workers.cli.common import PTZ, SOURCE, SiteOption, progress_bar
+from workers.cli.common import PTZ, SOURCE, CameraNameOption, SiteOption, progress_bar
 from workers.model.errors import BadInput
 from workers.model.files import check_writable
 
 
 def calibrate(
     site: SiteOption = None,
+    camera_name: CameraNameOption = None,
     source: Annotated[str | None, SOURCE] = None,
     ptz: Annotated[str | None, PTZ] = None,
     save: Annotated[Path | None, typer.Option(help="Where to write the calibration. A site needs none.")] = None,
@@ -27,7 +28,7 @@ def calibrate(
     from workers.runtime.calibrate import run_calibration
     from workers.runtime.station_config import config_for
 
-    setup = LaunchOptions(source, ptz, site=site).for_command(camera_identity)
+    setup = LaunchOptions(source, ptz, site=site, camera_name=camera_name).for_command(camera_identity)
     if save is None and site is None:
         raise BadInput("Give --save, with the file to write the calibration to.")
     if save:

@@ -27,7 +27,8 @@ def known_profile(name: str | None) -> str | None:
 
 SOURCE = typer.Option(help="A file, usb://NAME, sim://SCENARIO, or an rtsp, http, rtp, udp or srt address.")
 PTZ = typer.Option(help="The camera's control address, such as visca+udp://HOST:PORT.")
-SiteOption = Annotated[str | None, typer.Option(help="A saved site, with its camera, passwords and limits.")]
+SiteOption = Annotated[str | None, typer.Option(help="A saved site, with its cameras, passwords and limits.")]
+CameraNameOption = Annotated[str | None, typer.Option(help="One of the site's cameras, if it has several.")]
 CameraOption = Annotated[Path | None, typer.Option(help="A calibration from `evader calibrate`.")]
 ProfileOption = Annotated[str, typer.Option(help=f"One of {', '.join(PROFILES)}.", callback=known_profile)]
 SiteProfileOption = Annotated[str | None, typer.Option(help=f"One of {', '.join(PROFILES)}.", callback=known_profile)]

@@ -7,12 +7,13 @@ from typing import Annotated
 import msgspec
 import typer
 
-from workers.cli.common import PTZ, SOURCE, JsonOption, SiteOption
+from workers.cli.common import PTZ, SOURCE, CameraNameOption, JsonOption, SiteOption
 from workers.model.errors import BadInput
 
 
 def doctor(
     site: SiteOption = None,
+    camera_name: CameraNameOption = None,
     source: Annotated[str | None, SOURCE] = None,
     ptz: Annotated[str | None, PTZ] = None,
     move: Annotated[bool, typer.Option(help="Pan a few degrees and back, to see that the camera obeys.")] = True,
@@ -24,7 +25,7 @@ def doctor(
     from workers.runtime.station_config import check_logins
 
     if site is not None:
-        check_logins(setup := LaunchOptions(source, ptz, site=site).for_command())
+        check_logins(setup := LaunchOptions(source, ptz, site=site, camera_name=camera_name).for_command())
         source, ptz = setup.source, setup.ptz
     if source is None and ptz is None:
         raise BadInput("Give --source, --ptz or both, or --site.")

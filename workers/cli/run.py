@@ -72,7 +72,6 @@ def run(
 
     signal.signal(signal.SIGINT, finish)
     signal.signal(signal.SIGTERM, finish)
-    stats, commentary, stream = RunStats(), Commentary(), Events(setup.name)
     settings = Settings() if site is None else load_settings()
     daily = record is None and site is not None and bool(setup.site.unattended or setup.site.keep_days)
     session = new_name(settings.sessions_folder) if daily else record
@@ -83,7 +82,9 @@ def run(
     out, errors = Printer(sys.stdout, "utf-8"), Printer(sys.stderr)
     if site is None and setup.site.name:
         errors.print([f"This camera belongs to the site {setup.site.name!r}, whose settings apply."])
-    with Station(config_for(setup, session, daily=daily, alerts=saved)) as station:
+    with Station(config_for(setup, session, daily=daily, alerts=saved, saved=saved)) as station:
+        stats, commentary, stream = RunStats(setup.name), Commentary(bool(station.plan.others)), Events()
+        playing = set(station.plan.cameras)
         if site is not None:
             station.send(GoHome())
         while (left_s := end_s - time.monotonic()) > 0 and not out.broken:
@@ -93,7 +94,9 @@ def run(
             out.print(stream.lines(messages) if events else ())
             for message in messages:
                 if isinstance(message, VideoStatus) and message.ended:
-                    end_s, problem = min(end_s, time.monotonic() + LAST_FRAMES_S), message.text
+                    playing.discard(message.camera_name)
+                    problem = message.text or problem
+                    end_s = end_s if playing else min(end_s, time.monotonic() + LAST_FRAMES_S)
                 elif isinstance(message, RecordingStatus) and message.text and not message.standby:
                     unrecorded = message.text
     summary = stats.summary()

@@ -20,7 +20,7 @@ _LONGEST_S = 86_400
 
 
 def simulate(
-    scenario: Annotated[str, typer.Argument(help="hover, jink, crossing, birds, flock, empty, airborne or rover.")],
+    scenario: Annotated[str, typer.Argument(help="hover, jink, crossing, birds, flock, empty, airborne, rover, site.")],
     profile: ProfileOption = "default",
     seed: Annotated[int, typer.Option(min=0, help="Chooses the scenery, the fliers and their paths.")] = 0,
     delay_ms: Annotated[int | None, typer.Option(min=0, max=2000, help="Video delay.  [default: 200]")] = None,
@@ -41,7 +41,7 @@ def simulate(
     from workers.model.site import Site
     from workers.simulation.camera import DEFAULT_SIZE
     from workers.simulation.hardware import random_calibration
-    from workers.simulation.scenarios import ROVER, make_camera
+    from workers.simulation.scenarios import ROVER, SITE, make_camera
 
     cv2.setNumThreads(1)
     if seconds is not None and not 0.1 <= seconds <= _LONGEST_S:
@@ -56,6 +56,13 @@ def simulate(
         return
     if yard is not None:
         raise BadInput("--yard is only for the rover.")
+    if scenario == SITE:
+        from workers.cli.simulate_site import simulate_site
+
+        if hidden or model or profile != "default":
+            raise BadInput("The site takes no --hidden, --model or --profile.")
+        simulate_site(seed, pixels, delay_s, seconds, serve, bind, json)
+        return
     camera = make_camera(scenario, seed, delay_s, pixels, random_calibration(seed) if hidden else None)
     run = {"scenario": scenario, "seed": seed, "delay_ms": round(camera.calibration.delay_s * 1000)}
     if serve is None:

@@ -25,6 +25,7 @@ class LaunchOptions:
     profile: str | None = None
     model: Path | None = None
     site: str | None = None
+    camera_name: str | None = None
 
     def __post_init__(self) -> None:
         guard_addresses(self, object.__setattr__)
@@ -60,14 +61,17 @@ class LaunchOptions:
         return self._applied_to(setup)
 
     def _camera_of(self, name: str, settings: Settings) -> CameraSetup:
+        """The one that the other options apply to."""
         site = settings.named_site(name)
-        setups = [each for each in site.setups if each.source == self.source] or site.setups
-        if len(setups) > 1:
-            raise BadInput(
-                f"The site {name!r} has {len(setups)} cameras, and Evader cannot yet run several at once. "
-                "Pick one by its --source, or in the window's Set up (F3)."
-            )
-        return setups[0]
+        names = ", ".join(repr(each.name) for each in site.cameras)
+        setups = [each for each in site.setups if self.camera_name in (None, each.name)]
+        if not setups:
+            raise BadInput(f"The site {name!r} has no camera {self.camera_name!r}. Choose from {names}.")
+        if len(setups) == 1 or (self.source, self.ptz, self.camera) == (None, None, None):
+            return setups[0]
+        if found := [each for each in setups if each.source == self.source]:
+            return found[0]
+        raise BadInput(f"The site {name!r} has several cameras ({names}). Say which is meant by its own --source.")
 
     def _applied_to(self, setup: CameraSetup) -> CameraSetup:
         model = str(self.model.absolute()) if self.model else setup.site.model

@@ -107,11 +107,12 @@ def _receiver_masks(site: SavedSite) -> dict[str, str]:
     """Any part of an alert address may be its secret, so a number stands for all but its scheme."""
     free = (number for number in count(1) if not any(text.endswith(f"{HIDDEN}{number}") for text in site.alerts))
     masks = {text: text if HIDDEN in text else f"{scheme_of(text)}://{HIDDEN}{next(free)}" for text in site.alerts}
-    return masks | ({site.mqtt: mask(site.mqtt)} if site.mqtt else {})
+    return masks | {text: mask(text) for text in (site.mqtt, *site.cues) if text}
 
 
 def _with_receivers(site: SavedSite, changed: dict[str, str]) -> SavedSite:
-    return replace(site, alerts=tuple(changed[text] for text in site.alerts), mqtt=site.mqtt and changed[site.mqtt])
+    alerts, cues = (tuple(changed[text] for text in texts) for texts in (site.alerts, site.cues))
+    return replace(site, alerts=alerts, cues=cues, mqtt=site.mqtt and changed[site.mqtt])
 
 
 def _logins_path() -> Path:

@@ -1,17 +1,20 @@
 """A saved site with its cameras, and the set-up that runs one of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Self
 
 from msgspec import Meta, Struct, field
 from msgspec.structs import force_setattr, replace
 
-from workers.model.camera import MAX_DELAY_S
-from workers.model.geometry import Pose
+from workers.model import site as model
+from workers.model.geometry import Pose, Sector
 from workers.model.secret import guard_addresses
-from workers.model.site import CAMERA_NAME, Latitude, Longitude, Site, SiteOptions, check_watch
+from workers.model.site import CAMERA_NAME, Latitude, Longitude, Site, SiteOptions
 
-_PLACEMENT = ("latitude_deg", "longitude_deg", "height_m", "north_deg", "watch")  # a camera's own keys of a `Site`
+MOST_CAMERAS = 4
+_PLACEMENT = tuple(key for key in Site.__struct_fields__ if key not in SiteOptions.__struct_fields__)
+_OVERRIDES = ("patrol", "limits", "max_zoom", "ignored")  # the site's hold for each camera that has none of its own
+_SHARED = tuple(key for key in SiteOptions.__struct_fields__ if key not in _OVERRIDES)
 
 
 class _Addressed(Struct, frozen=True, forbid_unknown_fields=True):
@@ -44,14 +47,22 @@ class SavedCamera(_Addressed, frozen=True):
     calibration: str | None = None
     latitude_deg: Latitude | None = None
     longitude_deg: Longitude | None = None
-    height_m: float | None = None  # above sea level
+    height_m: model.Height | None = None
     north_deg: float | None = None
+    mount_pitch_deg: model.Lean = 0.0
+    mount_roll_deg: model.Lean = 0.0
+    aim_error_deg: model.Doubt = model.AIM_ERROR_DEG
+    place_error_m: model.Doubt = model.PLACE_ERROR_M
     watch: Pose | None = None
-    delay_s: Annotated[float, Meta(ge=0, le=MAX_DELAY_S)] | None = None
+    delay_s: model.Delay | None = None
+    patrol: Sector | None = None
+    limits: Sector | None = None
+    max_zoom: Annotated[float, Meta(ge=1)] | None = None
+    ignored: tuple[Sector, ...] = ()
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_watch(self.watch)
+        Site(**_pick(self, (*_PLACEMENT, *_OVERRIDES)))  # which checks them
 
 
 class AlertOptions(SiteOptions, frozen=True):
@@ -69,7 +80,8 @@ class AlertOptions(SiteOptions, frozen=True):
 
 
 class SavedSite(AlertOptions, frozen=True, kw_only=True):
-    cameras: Annotated[tuple[SavedCamera, ...], Meta(min_length=1)]
+    cues: tuple[str, ...] = ()  # addresses
+    cameras: Annotated[tuple[SavedCamera, ...], Meta(min_length=1, max_length=MOST_CAMERAS)]
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -78,22 +90,42 @@ class SavedSite(AlertOptions, frozen=True, kw_only=True):
 
     @property
     def setups(self) -> list[CameraSetup]:
-        options = _pick(self, SiteOptions.__struct_fields__)
         return [
-            CameraSetup(each.source, each.ptz, each.calibration, Site(**options, **_pick(each, _PLACEMENT)), each.name)
-            for each in self.cameras
+            CameraSetup(each.source, each.ptz, each.calibration, self._site(each), each.name) for each in self.cameras
         ]
+
+    def beside(self, setup: CameraSetup) -> list[CameraSetup]:
+        """All the cameras, with `setup` in the place of the one that has its name, and its shared options for all."""
+        return sharing(setup, self.setups) if any(each.name == setup.name for each in self.cameras) else [setup]
+
+    def _site(self, camera: SavedCamera) -> Site:
+        own = {key: getattr(camera, key) or getattr(self, key) for key in _OVERRIDES}
+        return Site(**_pick(self, _SHARED), **_pick(camera, _PLACEMENT), **own)
 
     @classmethod
     def of(cls, setup: CameraSetup, saved: SavedSite | None = None) -> SavedSite:
         """The site after a change to one camera. Whatever `setup` does not hold stays as it was saved."""
         saved = saved or cls(cameras=(SavedCamera(setup.source, name=setup.name),))
         own = _pick(setup, ("source", "ptz", "calibration")) | _pick(setup.site, _PLACEMENT)
+        if len(saved.cameras) == 1:
+            camera = replace(saved.cameras[0], **own, **_pick(Site(), _OVERRIDES))
+            return replace(saved, cameras=(camera,), **_pick(setup.site, SiteOptions.__struct_fields__))
+        # An angle from one mount means nothing to the others, so a key that changes becomes each camera's own.
+        sites = {each.name: each.site for each in saved.setups}
+        changed = tuple(key for key in _OVERRIDES if getattr(sites.get(setup.name), key, 0) != getattr(setup.site, key))
         cameras = tuple(
-            replace(camera, **own) if camera.name == setup.name or len(saved.cameras) == 1 else camera
+            replace(camera, **own, **_pick(setup.site, changed))
+            if camera.name == setup.name
+            else replace(camera, **_pick(sites[camera.name], changed))
             for camera in saved.cameras
         )
-        return replace(saved, cameras=cameras, **_pick(setup.site, SiteOptions.__struct_fields__))
+        return replace(saved, cameras=cameras, **_pick(Site(), changed), **_pick(setup.site, _SHARED))
+
+
+def sharing(setup: CameraSetup, setups: Iterable[CameraSetup]) -> list[CameraSetup]:
+    """A site's cameras after a change to one of them."""
+    shared = _pick(setup.site, _SHARED)
+    return [setup if each.name == setup.name else replace(each, site=replace(each.site, **shared)) for each in setups]
 
 
 def _pick(value: Struct, names: tuple[str, ...]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 
 from workers.model.messages.control import CalibrationStatus, ControlStatus, Mode
 from workers.model.messages.operator import Calibrate, Command, GoHome, GoWide, HandBack, Pick, Resume, Steer
-from workers.model.messages.tracking import TrackingReport
+from workers.model.messages.tracking import CueAim, TrackingReport
 from workers.model.stage import Message
 
 MISSED_S = 0.17
@@ -64,6 +64,15 @@ class Inspecting:
 
 
 @dataclass(frozen=True, slots=True)
+class Cued:
+    MODE: ClassVar = Mode.CUED
+
+    aim: CueAim
+    search: Searching | None = None
+    manual_zoom: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Manual:
     MODE: ClassVar = Mode.MANUAL
 
@@ -84,7 +93,8 @@ class Tick(NamedTuple):
 
 
 Pursuit = Following | Coasting | Searching
-State = Watching | Inspecting | Pursuit | Manual | Calibrating
+Detour = Inspecting | Cued  # from a watch or a search
+State = Watching | Detour | Pursuit | Manual | Calibrating
 Event = Tick | Message
 
 
@@ -104,13 +114,13 @@ def transition(state: State, event: Event, now_s: float) -> State:
 
 
 def target_of(state: State) -> Target | None:
-    if isinstance(state, Inspecting):
+    if isinstance(state, Detour):
         return state.search.target if state.search else None
     return state.target if isinstance(state, Pursuit | Manual) else None
 
 
 def zoom_is_manual(state: State) -> bool:
-    return isinstance(state, Pursuit | Inspecting) and state.manual_zoom
+    return isinstance(state, Pursuit | Detour) and state.manual_zoom
 
 
 def attended_track(state: State) -> int | None:
@@ -121,12 +131,13 @@ def attended_track(state: State) -> int | None:
 
 
 def allows_inspection(state: State) -> bool:
-    return isinstance(state, Inspecting) or (isinstance(state, Watching | Searching) and not zoom_is_manual(state))
+    free = isinstance(state, Watching | Cued | Searching) and not zoom_is_manual(state)
+    return free or isinstance(state, Inspecting)
 
 
 def _on_tick(state: State, cut_off: bool, now_s: float) -> State:
     """While it is cut off, a follow waits as a search that has not yet begun."""
-    if cut_off and isinstance(state, Inspecting):
+    if cut_off and isinstance(state, Detour):
         state = state.search or Watching(now_s, go_back=True)
     if isinstance(state, Pursuit) and cut_off:
         return Searching(state.target, now_s, state.manual_zoom)
@@ -151,11 +162,13 @@ def _on_report(state: State, report: TrackingReport, now_s: float) -> State:
     if target == known and isinstance(state, Following | Coasting):
         missed = report.time_s - state.target.seen_s > MISSED_S
         return Coasting(state.target, state.manual_zoom) if missed else state
-    search = state.search if isinstance(state, Inspecting) else state if isinstance(state, Searching) else None
+    search = state.search if isinstance(state, Detour) else state if isinstance(state, Searching) else None
     if target != known:
         search = Searching(target, now_s) if target else None
     if report.inspected is not None:
         return Inspecting(report.inspected, search, zoom_is_manual(state))
+    if report.cue:
+        return Cued(report.cue, search, zoom_is_manual(state))
     return search or (state if isinstance(state, Watching) else Watching(now_s, go_back=True))
 
 
@@ -166,7 +179,7 @@ def _on_command(state: State, command: Command, now_s: float) -> State:
     match command:
         case GoWide() if isinstance(state, Calibrating):
             return state.afterwards
-        case GoWide() | Steer() if isinstance(state, Pursuit | Inspecting):
+        case GoWide() | Steer() if isinstance(state, Pursuit | Detour):
             return replace(state, manual_zoom=True) if isinstance(command, GoWide) or command.zoom else state
         case HandBack(track) if target and track == target.track:
             if isinstance(state, Pursuit):
@@ -188,4 +201,4 @@ def _after_restart(last: ControlStatus, now_s: float) -> State:
         return Manual(target)
     if target:
         return Searching(target, now_s, last.manual_zoom)
-    return Watching(now_s, go_back=last.mode is Mode.LOOKING)
+    return Watching(now_s, go_back=last.mode in (Mode.LOOKING, Mode.CUED))

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from workers.control.estimation.estimator import Estimator
 from workers.control.estimation.target_state import TargetState
-from workers.control.modes import Inspecting, Pursuit, State, Watching
+from workers.control.modes import Cued, Inspecting, Pursuit, State, Watching
 from workers.control.patrol import DWELL_S, patrol_posts
 from workers.control.pointing.goal import Goal, PixelGoal, Progress
 from workers.control.pursuit import PursuitPlanner
@@ -17,6 +17,7 @@ from workers.model.geometry import Bearing, Pose, clamp
 from workers.model.messages.operator import Command, GoHome, GoTo, GoWide, HandBack, Steer, UseSite
 
 LONGEST_SLEW_S = 20.0
+CUE_DPS, CUE_STEADY_S = 100.0, 2.0
 SETTLED_S = 0.4
 SUN_CHECK_S = 0.5
 TIGHTEST_WATCH = 3.0  # times the widest view, unless the site's watch position says otherwise
@@ -95,6 +96,10 @@ class GoalPlanner:
             self._return_due |= self.slew is not None
             self.slew = None
             return None
+        if isinstance(state, Cued):
+            self.slew, aim = None, state.aim
+            path = TargetState(aim.time_s, (aim.bearing.pan_deg, aim.bearing.tilt_deg), aim.rates_dps)
+            return Goal(path, aim.fov_deg, CUE_DPS, CUE_STEADY_S)
         if isinstance(state, Pursuit | Inspecting):
             self.slew = None
             if isinstance(state, Pursuit) and self._limits.site.watch:  # a follow ends at the saved position

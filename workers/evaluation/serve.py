@@ -99,7 +99,7 @@ class Served:
             raise BadInput(f"Cannot listen on {self._host}: {problem}.") from None
 
     def _waiting(self, flier: Flier) -> Flier:
-        return dataclasses.replace(flier, path=lambda time_s: flier.path(max(0.0, time_s - self._first_viewed_s)))
+        return flier.timed_by(lambda time_s: max(0.0, time_s - self._first_viewed_s))
 
     def _film(self, done: threading.Event) -> None:
         due_s, jpeg = 0.0, b""
@@ -108,13 +108,16 @@ class Served:
             # Drawn ahead of its moment, so that drawing adds nothing to the delay.
             if self._video.viewers and not (self._frozen or self._stuck):
                 self._first_viewed_s = min(self._first_viewed_s, due_s)
-                picture = self.camera.frame(round(due_s * self.camera.fps), due_s).bgr()
-                jpeg = cv2.imencode(".jpg", picture, _JPEG)[1].tobytes()
+                jpeg = jpeg_of(self.camera, due_s)
             done.wait(due_s - self.now_s())
             if jpeg and not self._frozen:
                 self._video.show(jpeg)
             if due_s >= self._first_viewed_s:
                 self._scorer.add(self.camera.truth(due_s), self.camera.head.drive.moving)
+
+
+def jpeg_of(camera: SimulatedCamera, now_s: float) -> bytes:
+    return cv2.imencode(".jpg", camera.frame(round(now_s * camera.fps), now_s).bgr(), _JPEG)[1].tobytes()
 
 
 def serve(served: Served, seconds: float | None) -> PointingScore:

@@ -11,8 +11,13 @@ from workers.runtime.station_config import StationConfig
 STEERED_ELSEWHERE = "Another station on this computer is steering this camera"
 
 
-def claim_camera(plan: StationConfig) -> tuple[StationConfig, BaseFileLock | None]:
-    """The plan as it may be run, and the lock to release afterwards. The system frees that of a station that dies."""
+def claim_cameras(plan: StationConfig) -> tuple[StationConfig, list[BaseFileLock]]:
+    """The plan as it may be run, and the locks to release afterwards. The system frees those of a station that dies."""
+    (first, *others), locks = zip(*map(_claim, plan.cameras.values()), strict=True)
+    return replace(first, others=tuple(others)), [lock for lock in locks if lock]
+
+
+def _claim(plan: StationConfig) -> tuple[StationConfig, BaseFileLock | None]:
     if plan.ptz is None:
         return plan, None
     path = data_folder() / "locks" / file_key(camera_identity(plan.ptz))

@@ -9,6 +9,7 @@ from workers.control.camera_link import CONNECTING_S
 from workers.model.messages.control import ControlStatus
 from workers.model.messages.health import Notice
 from workers.model.messages.recording import RecordingStatus
+from workers.model.messages.situation import Situation
 from workers.model.messages.tracking import Track, TrackingReport
 from workers.model.messages.video import VideoStatus
 from workers.model.overlay import utc_text
@@ -16,20 +17,22 @@ from workers.model.stage import Message
 
 
 class Commentary:
-    """Says each change once."""
+    """Says each change once, and with `several` cameras says whose it is."""
 
-    def __init__(self) -> None:
-        self._printed = {"recording": ""}
+    def __init__(self, several: bool = False) -> None:
+        self._several = several
+        self._printed = {("", "recording"): ""}
         self._first_s: float | None = None
 
     def lines(self, messages: Iterable[Message]) -> Iterator[str]:
         for message in messages:
+            whose = f"{message.camera_name}: " if self._several and message.camera_name else ""
             if isinstance(message, Notice):
-                yield message.text
+                yield whose + message.text
             for topic, text in self._states(message):
-                if self._printed.get(topic) != text:
-                    self._printed[topic] = text
-                    yield text or "Recording."
+                if self._printed.get((whose, topic)) != text:
+                    self._printed[whose, topic] = text
+                    yield whose + (text or "Recording.")
 
     def _states(self, message: Message) -> Iterator[tuple[str, str]]:
         match message:
@@ -47,36 +50,41 @@ class Commentary:
 
 
 class Events:
-    """A `track` event for each frame that control acted on, a `notice` for each notice, and `video` on each change."""
+    """A `track` event for each frame that control acted on, a `notice` for each notice, and `video` on each change.
 
-    def __init__(self, camera_name: str) -> None:
-        self._camera_name = camera_name
-        self._reports: dict[int, TrackingReport] = {}
-        self._statuses: dict[int, ControlStatus] = {}
+    A drone whose place is known has a `position` five times a second.
+    """
+
+    def __init__(self) -> None:
+        self._reports: dict[tuple[str, int], TrackingReport] = {}
+        self._statuses: dict[tuple[str, int], ControlStatus] = {}
 
     def lines(self, messages: Iterable[Message]) -> Iterator[str]:
         for message in messages:
-            if event := self._event(message):
-                yield msgspec.json.encode(event).decode()
+            for event in _positions(message) if isinstance(message, Situation) else [self._event(message)]:
+                if event:
+                    yield msgspec.json.encode(event).decode()
 
     def _event(self, message: Message) -> dict[str, object] | None:
         match message:
             case Notice():
-                return _stamped("notice", message.time_s, tone=message.tone, text=message.text, track=message.track)
+                said = _stamped("notice", message.time_s, tone=message.tone, text=message.text, track=message.track)
+                return said | {"camera_name": message.camera_name or None}
             case VideoStatus():
-                return _stamped("video", message.time_s, connected=message.connected, text=message.text)
+                said = _stamped("video", message.time_s, connected=message.connected, text=message.text)
+                return said | {"camera_name": message.camera_name}
             case TrackingReport(frame=frame):
-                self._reports[frame] = message
+                self._reports[message.camera_name, frame] = message
             case ControlStatus(frame=int(frame)):
-                self._statuses[frame] = message
+                self._statuses[message.camera_name, frame] = message
             case _:
                 return None
         # The two come from different processes, in either order.
-        report, status = self._reports.get(frame), self._statuses.get(frame)
+        report, status = self._reports.get(key := (message.camera_name, frame)), self._statuses.get(key)
         for waiting in (self._reports, self._statuses):
-            if len(waiting) > 64:
-                del waiting[min(waiting)]
-        return _track_event(self._camera_name, report, status) if report and status else None
+            if len(waiting) > 256:
+                del waiting[next(iter(waiting))]
+        return _track_event(report, status) if report and status else None
 
 
 def _stamped(event: str, time_s: float, **fields: object) -> dict[str, object]:
@@ -84,11 +92,11 @@ def _stamped(event: str, time_s: float, **fields: object) -> dict[str, object]:
     return {"event": event, "utc": utc, **fields}
 
 
-def _track_event(camera_name: str, report: TrackingReport, status: ControlStatus) -> dict[str, object]:
+def _track_event(report: TrackingReport, status: ControlStatus) -> dict[str, object]:
     return _stamped(
         "track",
         report.time_s,
-        camera_name=camera_name,
+        camera_name=report.camera_name,
         frame=report.frame,
         mode=status.mode,
         followed=report.followed,
@@ -96,6 +104,14 @@ def _track_event(camera_name: str, report: TrackingReport, status: ControlStatus
         camera=status.pose,
         tracks=[_described(track) for track in report.tracks],
     )
+
+
+def _positions(situation: Situation) -> Iterator[dict[str, object]]:
+    for item in situation.objects:
+        if item.confirmed and item.position:
+            yield _stamped(
+                "position", situation.time_s, track=item.number, **item.position.fields, claim=item.claim or None
+            )
 
 
 def _described(track: Track) -> dict[str, object]:

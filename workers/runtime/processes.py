@@ -23,22 +23,32 @@ if TYPE_CHECKING:
 class WorkerSetup:
     """All that a worker is told when it starts."""
 
-    plan: StationConfig
-    ring_name: str
+    station: StationConfig
+    ring_names: dict[str, str]  # by camera
+    camera: str = ""  # empty for a worker of the whole site
     restarted: bool = False
 
-    @cached_property
+    @property
+    def plan(self) -> StationConfig:
+        """That of the worker's own camera, or else of the first."""
+        return self.station.cameras.get(self.camera, self.station)
+
+    @property
     def frames(self) -> FrameRing:
+        return self.rings[self.plan.camera_name]
+
+    @cached_property
+    def rings(self) -> dict[str, FrameRing]:
         import cv2
 
         from workers.ipc.ring import FrameRing
 
         cv2.setNumThreads(1)  # the processes already share out the cores
-        return FrameRing(self.ring_name)
+        return {camera: FrameRing(name) for camera, name in self.ring_names.items()}
 
     def close(self) -> None:
-        if "frames" in vars(self):
-            self.frames.close()
+        for ring in vars(self).get("rings", {}).values():
+            ring.close()
 
 
 def _capture(setup: WorkerSetup) -> Stage:
@@ -50,10 +60,12 @@ def _capture(setup: WorkerSetup) -> Stage:
 
 def _detection(setup: WorkerSetup) -> Stage:
     from workers.detection.network import load_networks
+    from workers.detection.shared import SharedDetection
     from workers.detection.stage import DetectionStage
 
     model = setup.plan.site.model
-    return DetectionStage(setup.frames, load_networks(Path(model) if model else None, 1))
+    networks = load_networks(Path(model) if model else None, 1)
+    return SharedDetection({camera: DetectionStage(frames, networks) for camera, frames in setup.rings.items()})
 
 
 def _tracking(setup: WorkerSetup) -> Stage:
@@ -63,9 +75,15 @@ def _tracking(setup: WorkerSetup) -> Stage:
 
 
 def _targeting(setup: WorkerSetup) -> Stage:
-    from workers.targeting.stage import TargetingStage
+    from workers.targeting.site.stage import SiteTargetingStage
 
-    return TargetingStage(setup.plan.site, steered=bool(setup.plan.ptz))
+    return SiteTargetingStage((name, each.site, bool(each.ptz)) for name, each in setup.station.cameras.items())
+
+
+def _cues(setup: WorkerSetup) -> Stage:
+    from workers.cues.stage import CueStage
+
+    return CueStage(setup.station.cues)
 
 
 def _control(setup: WorkerSetup) -> Stage:
@@ -86,18 +104,25 @@ def _guard(setup: WorkerSetup) -> Stage:
 
 def _recording(setup: WorkerSetup) -> Stage:
     from workers.archive.daily import DailyRecorder
+    from workers.recording.site import SiteRecorder
     from workers.recording.stage import RecordingStage
 
-    def open_recorder(folder: Path, resume: bool) -> Stage:
+    def open_camera(name: str, folder: Path, resume: bool) -> Stage:
+        own = plan.cameras[name]
         return RecordingStage(
             folder,
-            setup.frames,
-            plan.site,
-            source=redact(plan.source),
-            camera=plan.camera,
+            setup.rings[name],
+            own.site,
+            source=redact(own.source),
+            camera=own.camera,
             utc_offset_s=_utc_offset_s,
             resume=resume,
+            name=name,
+            others={other: frames for other, frames in setup.rings.items() if other != name},
         )
+
+    def open_recorder(folder: Path, resume: bool) -> Stage:
+        return SiteRecorder(list(plan.cameras), open_camera, folder, resume)
 
     plan, resume = setup.plan, setup.plan.resume or setup.restarted
     assert plan.session
@@ -118,8 +143,9 @@ def _alerts(setup: WorkerSetup) -> Stage:
     from workers.archive.sighting_log import origin_of
 
     plan = setup.plan
-    composer = Composer(plan.site, plan.camera_name, origin_of(plan.source), _utc_offset_s)
-    return AlertsStage(plan.alerts, composer, _monitor(plan), setup.frames, _own_path("outbox", plan), _utc_offset_s)
+    sites = {name: each.site for name, each in plan.cameras.items()}
+    composer = Composer(sites, origin_of(plan.source), _utc_offset_s)
+    return AlertsStage(plan.alerts, composer, _monitor(plan), setup.rings, _own_path("outbox", plan), _utc_offset_s)
 
 
 def _page(setup: WorkerSetup) -> Stage:
@@ -133,9 +159,9 @@ def _page(setup: WorkerSetup) -> Stage:
 
 def _monitor(plan: StationConfig) -> HealthMonitor:
     from workers.alerts.health import HealthMonitor
-    from workers.alerts.status import StationStatus
+    from workers.alerts.status import SiteStatus
 
-    return HealthMonitor(StationStatus(time.monotonic()), bool(plan.ptz), bool(plan.session))
+    return HealthMonitor(SiteStatus(plan.steerable, time.monotonic()), bool(plan.session))
 
 
 def _own_path(kind: str, plan: StationConfig) -> Path:
@@ -164,6 +190,7 @@ PROCESSES = {
     Role.DETECTION: Process(_detection, period_s=0.2, patience_s=5.0, closing_s=0.5, yields=True),
     Role.TRACKING: Process(_tracking, period_s=0.1, patience_s=3.0, closing_s=0.5),
     Role.TARGETING: Process(_targeting, period_s=0.2, patience_s=3.0, closing_s=0.5),
+    Role.CUES: Process(_cues, period_s=0.05, patience_s=10.0, closing_s=0.5),
     Role.MOUNT: Process(_mount, period_s=0.2, patience_s=30.0, closing_s=0.5, yields=True),
     Role.PAGE: Process(_page, period_s=0.2, patience_s=30.0, closing_s=0.5, yields=True),
     Role.ALERTS: Process(_alerts, period_s=0.2, patience_s=30.0, closing_s=2.0),
@@ -172,11 +199,17 @@ PROCESSES = {
 
 
 def workers_for(plan: StationConfig) -> list[WorkerId]:
+    pairs = ((role, camera) for role in PROCESSES for camera in plan.cameras.values())
+    return list(dict.fromkeys(WorkerId.of(each.camera_name, role) for role, each in pairs if _runs(role, plan, each)))
+
+
+def _runs(role: Role, plan: StationConfig, camera: StationConfig) -> bool:
     needless = {
-        Role.GUARD: not plan.ptz,
+        Role.GUARD: not camera.ptz,
+        Role.CUES: not plan.cues,
         Role.RECORDING: not plan.session,
-        Role.MOUNT: not (plan.site.unattended and plan.site.depends_on_mount),
+        Role.MOUNT: not (camera.site.unattended and camera.site.depends_on_mount),
         Role.PAGE: not plan.alerts.page_port,
         Role.ALERTS: not (plan.alerts.alerts or plan.alerts.mqtt),
     }
-    return [WorkerId.of(plan.camera_name, role) for role in PROCESSES if not needless.get(role)]
+    return not needless.get(role)

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from workers.model.messages.operator import Command, Resume, Stop
 from workers.model.stage import Message, Role
 
-SITE_ROLES = (Role.DETECTION, Role.TARGETING, Role.ALERTS, Role.PAGE, Role.WINDOW)  # one of each serves all the cameras
+# One of each serves all the cameras.
+SITE_ROLES = (Role.DETECTION, Role.CUES, Role.TARGETING, Role.RECORDING, Role.ALERTS, Role.PAGE, Role.WINDOW)
 
 
 class WorkerId(NamedTuple):

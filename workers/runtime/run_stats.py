@@ -10,16 +10,17 @@ from workers.model.stage import Message
 
 
 class RunStats:
-    """Memory stays flat however long the run."""
+    """Memory stays flat however long the run. Of several cameras, it counts the one that is named."""
 
-    def __init__(self) -> None:
+    def __init__(self, camera: str | None = None) -> None:
+        self._camera = camera
         self._frames = self._followed = 0
         self._first: TrackingReport | None = None
         self._last: TrackingReport | None = None
         self._latencies: Counter[float] = Counter()
 
     def add(self, messages: Iterable[Message]) -> None:
-        for message in messages:
+        for message in (each for each in messages if self._camera in (None, each.camera_name)):
             if isinstance(message, TrackingReport):
                 self._first, self._last = self._first or message, message
                 self._frames += 1

@@ -12,7 +12,7 @@ from workers.ipc.ring import FrameRing
 from workers.model.messages.health import Notice, Tone
 from workers.model.stage import Message, Role
 from workers.recording.format.folder import reserve
-from workers.runtime.camera_lock import STEERED_ELSEWHERE, claim_camera
+from workers.runtime.camera_lock import STEERED_ELSEWHERE, claim_cameras
 from workers.runtime.processes import WorkerSetup
 from workers.runtime.sources import resolve
 from workers.runtime.station_config import StationConfig
@@ -29,24 +29,32 @@ class Station:
         _check_model(self.plan)
         self._session_lock = _reserve_session(self.plan)
         wanted = self.plan
-        self.plan, self._camera_lock = claim_camera(wanted)
-        self.only_watches = self.plan.ptz != wanted.ptz  # because another station has the camera
+        self.plan, self._camera_locks = claim_cameras(wanted)
+        # The cameras that another station has.
+        self.only_watches = [name for name, each in self.plan.cameras.items() if each.ptz != wanted.cameras[name].ptz]
         self._unread: deque[Message] = deque(maxlen=UNREAD)
         self.commanded_s = time.monotonic()  # when the operator last asked for anything
         self._arrived = threading.Event()
-        self.frames = FrameRing()
-        self._supervisor = Supervisor(WorkerSetup(self.plan, self.frames.name), self._deliver)
+        self.rings = {camera: FrameRing() for camera in self.plan.cameras}
+        self.frames = self.rings[self.plan.camera_name]
+        setup = WorkerSetup(self.plan, {camera: ring.name for camera, ring in self.rings.items()})
+        self._supervisor = Supervisor(setup, self._deliver)
 
     @property
     def pids(self) -> dict[Role, int]:
-        return self._supervisor.pids
+        """Those of the first camera's workers and of the whole site's."""
+        return self.pids_of(self.plan.camera_name)
+
+    def pids_of(self, camera: str) -> dict[Role, int]:
+        return {worker.role: pid for worker, pid in self._supervisor.pids.items() if worker.camera in ("", camera)}
 
     def start(self) -> None:
         self._supervisor.start()
-        if self.only_watches:
-            self._deliver([Notice(time.monotonic(), Tone.FAULT, f"{STEERED_ELSEWHERE}, so this one only watches.")])
+        text = f"{STEERED_ELSEWHERE}, so this one only watches."
+        self._deliver([Notice(time.monotonic(), Tone.FAULT, text, camera_name=name) for name in self.only_watches])
 
     def send(self, message: Message) -> None:
+        """To the camera that it names, or else to all."""
         self.commanded_s = time.monotonic()
         self._supervisor.send(message)
 
@@ -60,12 +68,12 @@ class Station:
     def close(self) -> None:
         """Stop the camera, finish the recording and end every process."""
         self._supervisor.close()
-        self.frames.close()
+        for ring in self.rings.values():
+            ring.close()
         if self._session_lock:
             self._session_lock.release()
-        if lock := self._camera_lock:
-            self._camera_lock = None
-            lock.release()
+        while self._camera_locks:
+            self._camera_locks.pop().release()
 
     def _deliver(self, messages: list[Message]) -> None:
         if messages:

@@ -1,12 +1,13 @@
-"""What one run of the station is made of."""
+"""What one run of the station is made of: its first camera, and any others."""
 
 from dataclasses import dataclass, field
+from dataclasses import replace as copy_with
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from workers.config.calibrations import find_calibration, load_calibration
-from workers.config.sites import AlertOptions, CameraSetup
+from workers.config.sites import AlertOptions, CameraSetup, SavedSite
 from workers.model.camera import CameraCalibration
 from workers.model.errors import BadInput
 from workers.model.secret import HIDDEN, guard_addresses
@@ -24,9 +25,19 @@ class StationConfig:
     resume: bool = False  # carry on a session that is already there, instead of refusing it
     daily: bool = False  # `session` is only the first of a row, one a day, which `keep_days` thins out
     alerts: AlertOptions = field(default_factory=AlertOptions, kw_only=True)
+    others: tuple[StationConfig, ...] = field(default=(), kw_only=True)  # only what describes a camera is read of these
+    cues: tuple[str, ...] = field(default=(), kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
         guard_addresses(self, object.__setattr__)
+
+    @property
+    def cameras(self) -> dict[str, StationConfig]:
+        return {each.camera_name: each for each in (self, *self.others)}
+
+    @property
+    def steerable(self) -> dict[str, bool]:
+        return {name: bool(each.ptz) for name, each in self.cameras.items()}
 
 
 def config_for(
@@ -35,13 +46,21 @@ def config_for(
     resume: bool = False,
     daily: bool = False,
     alerts: AlertOptions | None = None,
+    saved: SavedSite | None = None,
 ) -> StationConfig:
+    """With the `saved` site, its other cameras and its cues run too."""
+    setups, cues = (saved.beside(setup), saved.cues) if saved else ([setup], ())
+    first, *others = map(_camera_config, setups)
+    recorded = copy_with(first, session=session, resume=resume, daily=daily)
+    return copy_with(recorded, alerts=alerts or AlertOptions(), others=tuple(others), cues=cues)
+
+
+def _camera_config(setup: CameraSetup) -> StationConfig:
     check_logins(setup)
     camera = load_calibration(find_calibration(setup.calibration)) if setup.calibration else None
     source = str(Path(setup.source).expanduser()) if setup.source.startswith("~/") else setup.source
     site = replace(setup.site, model=setup.site.model and str(Path(setup.site.model).expanduser()))
-    alerts = alerts or AlertOptions()
-    return StationConfig(source, setup.ptz, camera, site, session, resume, daily, camera_name=setup.name, alerts=alerts)
+    return StationConfig(source, setup.ptz, camera, site, camera_name=setup.name)
 
 
 def check_logins(setup: CameraSetup) -> None:

@@ -22,7 +22,7 @@ def make_control(
 ) -> Stage:
     """UTC, in seconds, is the stage's time plus what `utc_offset_s` gives."""
     if driver is None:
-        return FixedCameraStage(site, camera.delay_s if camera else None)
+        return FixedCameraStage(site, camera.delay_s if camera and site.delay_s is None else site.delay_s)
     if camera is None:
         raise ValueError("A camera cannot be steered without a calibration.")
     return ControlStage(driver, camera, site, frames, utc_offset_s, partial(Calibrator, frames))

@@ -71,7 +71,9 @@ class Supervisor:
 
     def __init__(self, setup: WorkerSetup, deliver: Callable[[list[Message]], None]) -> None:
         self._setup, self._deliver = setup, deliver
-        self._exclusive = bool(setup.plan.ptz and check_address(setup.plan.ptz).exclusive)
+        self._exclusive = {
+            name for name, each in setup.plan.cameras.items() if each.ptz and check_address(each.ptz).exclusive
+        }
         self._children: dict[WorkerId, _Child] = {}
         self._due_s = dict.fromkeys(workers_for(setup.plan), 0.0)  # workers waiting to be started
         self._started: set[WorkerId] = set()
@@ -84,9 +86,9 @@ class Supervisor:
         self._thread = threading.Thread(target=self._watch, name="supervisor", daemon=True)
 
     @property
-    def pids(self) -> dict[Role, int]:
+    def pids(self) -> dict[WorkerId, int]:
         with self._lock:
-            return {worker.role: child.process.pid for worker, child in self._children.items() if child.process.pid}
+            return {worker: child.process.pid for worker, child in self._children.items() if child.process.pid}
 
     def start(self) -> None:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers' matrices are tiny
@@ -113,6 +115,9 @@ class Supervisor:
         if self._thread.is_alive():
             self._thread.join(STUCK_S)
         listen = time.sleep if self._thread.is_alive() else self._listen  # a pipe takes only one reader
+        for worker, each in list(self._children.items()):
+            if worker.role is Role.CONTROL:  # no camera waits for another to stop
+                each.orders.put(None)
         for worker in workers_for(self._setup.plan):
             if child := self._children.get(worker):
                 child.orders.put(None)
@@ -186,16 +191,15 @@ class Supervisor:
             self._remove(worker)
             self._due_s[worker] = now_s + (RETRY_S if child.failure and not child.ready else 0.0)
             if not child.failure or self._told.get(worker) != what:  # one lasting fault is one alarm
-                self._deliver(
-                    [notice := Notice(now_s, Tone.FAULT, f"The {worker.role} worker {what} and is restarting.")]
-                )
+                text = f"The {worker.role} worker {what} and is restarting."
+                self._deliver([notice := Notice(now_s, Tone.FAULT, text, camera_name=worker.camera)])
                 self._told[worker] = what
                 if worker.role is Role.RECORDING:
                     self._launch_due()
                 self.send(notice)
 
     def _patience_s(self, worker: WorkerId) -> float:
-        if worker.role is Role.CONTROL and self._exclusive:
+        if worker.role is Role.CONTROL and worker.camera in self._exclusive:
             with self._lock:
                 retained = self._router.retained_for(worker)
             if any(isinstance(last, ControlStatus) and last.drive and last.drive.moving for last in retained):
@@ -219,12 +223,14 @@ class Supervisor:
         mine, theirs = _spawn.Pipe()
         connections = {WINDOW: theirs}
         for peer, child in self._children.items():
+            if "" != worker.camera != peer.camera != "":  # two cameras' own workers have nothing to tell each other
+                continue
             connections[peer], far_end = _spawn.Pipe()
             with far_end:
                 child.orders.put(NewLink(worker, bytes(ForkingPickler.dumps(far_end))))
         orders: Queue[Order] = _spawn.Queue()
         orders.cancel_join_thread()
-        setup = replace(self._setup, restarted=worker in self._started)
+        setup = replace(self._setup, camera=worker.camera, restarted=worker in self._started)
         with self._lock:
             arguments = (worker, setup, self._router.retained_for(worker), orders, connections)
             process = _spawn.Process(target=run_worker, args=arguments, name=f"evader {worker.role}", daemon=True)

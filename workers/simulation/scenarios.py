@@ -105,12 +105,14 @@ SCENARIOS: dict[str, Callable[[Rng, Backdrop, float], Scene]] = {
     "empty": _empty,
     "airborne": _airborne,
 }
-ROVER = "rover"
+ROVER, SITE = "rover", "site"
 
 
 def make_scene(name: str, seed: int = 0, size: Size = DEFAULT_SIZE) -> Scene:
+    if name == SITE:
+        raise BadInput("The site has several cameras. Start it with `evader simulate site --serve visca`.")
     if name not in SCENARIOS:
-        raise BadInput(f"There is no scenario {name!r}. Choose from {', '.join([*SCENARIOS, ROVER])}.")
+        raise BadInput(f"There is no scenario {name!r}. Choose from {', '.join([*SCENARIOS, ROVER, SITE])}.")
     if seed < 0:
         raise BadInput("The seed cannot be negative.")
     return SCENARIOS[name](np.random.default_rng([seed, 5]), backdrop(seed), Pose().focal_px(size[0]))

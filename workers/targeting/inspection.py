@@ -36,6 +36,9 @@ class Inspection:
         if track.worth_a_look or track.confidence > POSSIBLE or not track.observed:
             self._wanted_s = now_s
 
+    def renumber(self, old: int, new: int) -> None:
+        self.track = new if self.track == old else self.track
+
     def gives_way_to(self, dot: Track) -> bool:
         return self.birdlike and not dot.birdlike and dot.number != self.track
 
@@ -58,7 +61,8 @@ class InspectionScheduler:
     def found_nothing(self, track: int, now_s: float) -> None:
         self._inspected_s[track] = self._rested_s = now_s + REST_S
 
-    def choose(self, tracks: Iterable[Track], now_s: float) -> Track | None:
+    def choose(self, tracks: Iterable[Track], now_s: float, cued: frozenset[int] | None = None) -> Track | None:
+        """With `cued`, one of those, and at once."""
         tracks = [track for track in tracks if track.box.usable]
         if sum(track.birdlike for track in tracks) > 1:
             self._flock_s = now_s
@@ -67,7 +71,8 @@ class InspectionScheduler:
         self._inspected_s = {number: until_s for number, until_s in self._inspected_s.items() if until_s > now_s}
         for dot in dots:
             self._dots[dot.number] = self._dots.get(dot.number, (now_s, now_s))[0], now_s
-        ready = [dot for dot in dots if dot.number not in self._inspected_s and self._has_waited(dot, now_s)]
+        fresh = [dot for dot in dots if dot.number not in self._inspected_s]
+        ready = [dot for dot in fresh if (self._has_waited(dot, now_s) if cued is None else dot.number in cued)]
         return max(ready, key=lambda dot: (not dot.birdlike, dot.confidence), default=None)
 
     def _has_waited(self, dot: Track, now_s: float) -> bool:

@@ -13,6 +13,7 @@ from workers.targeting.inspection import Inspection, InspectionScheduler
 
 REPLACED_AFTER_S = 1.0  # unseen for this long, the followed track gives way to another drone
 PICK_WAIT_S = 0.3  # for tracking to say what a pick fell on
+_IDLE = Mode.WATCHING, Mode.CUED, Mode.SEARCHING, Mode.LOOKING
 
 
 class TargetSelector:
@@ -26,6 +27,7 @@ class TargetSelector:
         self._scheduler = InspectionScheduler()
         self._control = ControlStatus(-math.inf, Mode.WATCHING)
         self._pick_due_s = -math.inf
+        self._cued: frozenset[int] | None = None
 
     @property
     def priorities(self) -> Priorities:
@@ -37,6 +39,24 @@ class TargetSelector:
     def tracks(self) -> tuple[Track, ...]:
         """Those of the last update, as they stand with the choices made here."""
         return tuple(map(self._as_chosen, self._tracks.values()))
+
+    def note_cue(self, tracks: frozenset[int] | None) -> None:
+        """While the camera is cued, only the tracks that may be what it was sent for are inspected."""
+        if tracks is not None and self._cued is None:
+            self._inspection = None
+        self._cued = tracks
+
+    def renumber(self, old: int, new: int) -> None:
+        """The site has found that a track is, or is not, the object that another camera sees."""
+        self._followed = new if self._followed == old else self._followed
+        self._ignored = {new if number == old else number for number in self._ignored}
+        self._dismissed = {new if number == old else number for number in self._dismissed}
+        if self._inspection:
+            self._inspection.renumber(old, new)
+
+    def hand_over(self) -> None:
+        """Another camera has the target."""
+        self._follow(None)
 
     def on_message(self, message: Message, now_s: float) -> None:
         match message:
@@ -138,8 +158,8 @@ class TargetSelector:
 
     def _inspect(self, now_s: float) -> None:
         target = self._find(self._followed)
-        idle = self._control.mode in (Mode.WATCHING, Mode.SEARCHING, Mode.LOOKING) and not (target and target.observed)
-        dot = self._scheduler.choose(self.tracks, now_s) if idle else None
+        idle = self._control.mode in _IDLE and not (target and target.observed)
+        dot = self._scheduler.choose(self.tracks, now_s, self._cued) if idle else None
         if not (idle and self._control.may_inspect) or now_s < self._pick_due_s:
             self._inspection = None
             return

@@ -14,6 +14,7 @@ class Mode(StrEnum):
     """Who is steering."""
 
     WATCHING = auto()
+    CUED = auto()  # turning to where another camera or a broadcast says that something is
     LOOKING = auto()  # inspecting: zooming on a candidate to judge it
     FOLLOWING = auto()
     COASTING = auto()

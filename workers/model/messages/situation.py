@@ -31,6 +31,15 @@ class CuesHeard(Message, frozen=True):
     cues: tuple[Cue, ...]
 
 
+class NumbersGiven(Message, frozen=True):
+    """Targeting's note to its successor, so that a restart renumbers nothing."""
+
+    RETAINED = True
+
+    last: int
+    tracks: tuple[tuple[str, int, int], ...]  # the camera, its tracker's number, and the site's
+
+
 class Basis(StrEnum):
     CAMERAS = auto()
     CUE = auto()
@@ -47,6 +56,14 @@ class Position(Struct, frozen=True):
     range_error_m: float
     speed_mps: float | None = None
     speed_error_mps: float | None = None
+
+    @property
+    def fields(self) -> dict[str, float | str | None]:
+        """Under the names that events and exports give them."""
+        place, metres = self.place, {name: getattr(self, name) for name in self.__struct_fields__[2:]}
+        degrees = {"latitude_deg": round(place.latitude_deg, 7), "longitude_deg": round(place.longitude_deg, 7)}
+        rounded = {name: value and round(value, 1) for name, value in ({"height_m": place.height_m} | metres).items()}
+        return degrees | rounded | {"from": self.basis.value}
 
 
 class SightLine(Struct, frozen=True):

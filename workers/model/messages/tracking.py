@@ -72,6 +72,15 @@ class Priorities(Message, frozen=True):
     dismissed: frozenset[int] = frozenset()  # let go, and not chosen again unasked; tracking may treat them as any
 
 
+class CueAim(Struct, frozen=True):
+    """Where to look for something that this camera has yet to see."""
+
+    time_s: float  # when it was in that direction
+    bearing: Bearing
+    rates_dps: tuple[float, float]  # pan and tilt
+    fov_deg: float  # wide enough for the cue's age and error
+
+
 class TrackingReport(Message, frozen=True):
     """A TrackUpdate as targeting passes it on: with its choices, and the direction of each track."""
 
@@ -90,6 +99,7 @@ class TrackingReport(Message, frozen=True):
     renumbered: tuple[tuple[int, int], ...] = ()
     inspected: int | None = None
     exposed_s: float | None = None  # `time_s`, less the video's delay as far as that is known
+    cue: CueAim | None = None
 
     @property
     def target(self) -> Track | None:

@@ -1,0 +1,1 @@
+"""Trials of a whole site: cues, positions and pairing."""
