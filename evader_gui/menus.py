@@ -26,7 +26,7 @@ MENUS = {
     "| acknowledge mute",
     "&Player": "play slower faster frame_back frame_on skip_back skip_on mark_back mark_on | time_in time_out "
     "| span_start span_end export | live",
-    "&View": "graphs plan plan_in plan_out | night full_screen move_focus",
+    "&View": "next_camera graphs plan plan_in plan_out | night full_screen move_focus",
     "&Help": "keys about",
 }
 

@@ -135,6 +135,9 @@ class MainWindow(QMainWindow):
         self.console.question.answered.connect(lambda button: self._attempt(partial(self.state.answer, button)))
         self.console.question.keys_freed.connect(self.video.setFocus)
         self.console.side.card.chosen.connect(lambda name, card: self._attempt(partial(self._on_card, name, card)))
+        self.console.side.cameras.chosen.connect(
+            lambda name: self._attempt(partial(self.hands.bring_forward, name, time.monotonic()))
+        )
         self.console.side.monitor.pressed.connect(self.state.end_review)
         self.console.banner.pressed.connect(self.state.alarms.acknowledge)
         self.console.timeline.sought.connect(

@@ -32,6 +32,7 @@ from workers.model.errors import BadInput
 from workers.model.messages import operator
 from workers.model.messages.control import Mode
 from workers.model.messages.health import Tone
+from workers.model.messages.situation import Situation
 from workers.model.secret import mask
 from workers.model.site import Site
 from workers.recording.read.timeline import Span
@@ -167,7 +168,30 @@ class AppState:
             self.use_site(self.running().setup.site.after_moving())
             self.say("North, the watch position, limits and ignored areas are cleared. U undoes that.")
         if self.live and self.live.watch.mount_fault:
-            self.live.station.send(operator.TrustMount())
+            self.live.send(operator.TrustMount())
+
+    @property
+    def other_cameras(self) -> list[str]:
+        return self.replay.others if self.replay else self.live.others if self.live else []
+
+    @property
+    def situation(self) -> Situation | None:
+        return self.replay.situation if self.replay else self.live.watch.situation if self.live else None
+
+    @property
+    def sighting_numbers(self) -> dict[int, int]:
+        if self.replay:
+            return self.replay.session.timeline.sighting_numbers(self.replay.player.position_s)
+        return self.live.sighting_numbers if self.live else {}
+
+    def bring_forward(self, camera: str | None) -> None:
+        if not self.other_cameras:
+            raise BadInput("There is only one camera.")
+        if self.replay:
+            self.replay = self.replay.seen_by(camera or self.other_cameras[0])
+        else:
+            self.running().bring_forward(camera or self.other_cameras[0])
+            self.undo = UndoStack()  # or one camera's angles could be given to another
 
     def end_review(self) -> None:
         self.replay = self.file if self.live and self.live.watch.ended else None
@@ -198,7 +222,7 @@ class AppState:
         self.settings = stored
 
     def toggle_plan(self) -> None:
-        if self.running().watch.situation is None:
+        if self.situation is None:
             raise BadInput("The plan needs the camera's north, position and height. Give them in Set up (F3), North.")
         plan = not (self.settings.plan and self.settings.graphs)
         self.change_settings(partial(replace, plan=plan, graphs=True))

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from workers.model.geodesy import Place
@@ -55,6 +56,7 @@ class PlanModel:
         self.cues: list[PlanCue] = []
         self._fitted_m, self._fitted_s = USUAL_REACH_M, -math.inf
         self._chosen_m: int | None = None
+        self._sightings: Mapping[int, int] = {}
         self._trails: dict[int, deque[tuple[float, Point]]] = {}
 
     @property
@@ -66,7 +68,9 @@ class PlanModel:
         index = min(max(REACHES_M.index(self.reach_m) - steps, 0), len(REACHES_M) - 1)
         self._chosen_m = REACHES_M[index] if steps else None
 
-    def take(self, situation: Situation | None) -> None:
+    def take(self, situation: Situation | None, sightings: Mapping[int, int]) -> None:
+        """`sightings` has their numbers by track, which are the only ones that the operator sees."""
+        self._sightings = sightings
         if situation is None or not situation.cameras:
             self.cameras, self.lines, self.tracks, self.cues = [], [], [], []
             return
@@ -97,7 +101,7 @@ class PlanModel:
         while time_s - trail[0][0] > TRAIL_S:
             trail.popleft()
         up_m = position.place.height_m - self.origin.height_m
-        label = f"{_name(item)}\n{distance_text(position.range_m)} ± {position.range_error_m:.0f}, {up_m:.0f} m up"
+        label = f"{self._name(item)}\n{distance_text(position.range_m)} ± {position.range_error_m:.0f}, {up_m:.0f} m up"
         return PlanTrack(at_m, position.error_m, item.confirmed, label, [point for _, point in trail])
 
     def _lines(self, item: SiteObject, situation: Situation) -> list[PlanLine]:
@@ -106,7 +110,7 @@ class PlanModel:
             start_m, heading = self._flat(situation.camera(line.camera).place), math.radians(line.direction.pan_deg)
             length_m = math.dist(start_m, self._flat(item.position.place)) if item.position else 0.9 * self.reach_m
             end_m = start_m[0] + length_m * math.sin(heading), start_m[1] + length_m * math.cos(heading)
-            found.append(PlanLine(start_m, end_m, item.confirmed, "" if item.position or found else _name(item)))
+            found.append(PlanLine(start_m, end_m, item.confirmed, "" if item.position or found else self._name(item)))
         return found
 
     def _fit(self, time_s: float) -> None:
@@ -117,7 +121,6 @@ class PlanModel:
         if reach_m >= self._fitted_m or abs(time_s - self._fitted_s) > SHRINK_AFTER_S:
             self._fitted_m, self._fitted_s = reach_m, time_s
 
-
-def _name(item: SiteObject) -> str:
-    name = f"{item.number}{'' if item.confirmed else '?'}"
-    return f"{name} claims {item.claim}" if item.claim else name
+    def _name(self, item: SiteObject) -> str:
+        name = f"Drone {self._sightings.get(item.number, '')}".strip() if item.confirmed else "?"
+        return f"{name} claims {item.claim}" if item.claim else name

@@ -1,4 +1,4 @@
-"""The live camera in small, while a replay has the large picture."""
+"""A camera in small: the live one while a replay has the large picture, or another of the site's."""
 
 from PySide6.QtCore import QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent
@@ -9,22 +9,21 @@ from evader_gui.theme import draw_card, draw_text, px, theme
 from evader_gui.widgets.video import to_image
 from workers.model.frame import Frame
 
-WORD_PX = 28
-
 
 class LiveMonitor(QWidget):
     pressed = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, word_px: int = 28, text_px: int = 16) -> None:
         super().__init__()
+        self._word_px, self._text_px, self.title = word_px, text_px, ""
         self.headline = Headline("")
         self.image: QImage | None = None
         self.setAccessibleName("Live camera")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
-    def refresh(self, frame: Frame | None, headline: Headline) -> None:
-        self.setFixedHeight(px(WORD_PX) + self.width() * 9 // 16)
-        self.headline, self.image = headline, None
+    def refresh(self, frame: Frame | None, headline: Headline, title: str = "LIVE") -> None:
+        self.setFixedHeight(px(self._word_px) + self.width() * 9 // 16)
+        self.headline, self.image, self.title = headline, None, title
         if frame:
             size = QSizeF(*frame.size).scaled(self._picture.size(), Qt.AspectRatioMode.KeepAspectRatio)
             self.image = to_image(frame, (round(size.width()), round(size.height())))
@@ -33,7 +32,7 @@ class LiveMonitor(QWidget):
 
     @property
     def _picture(self) -> QRectF:
-        return QRectF(self.rect()).adjusted(0, px(WORD_PX), 0, 0)
+        return QRectF(self.rect()).adjusted(0, px(self._word_px), 0, 0)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.pressed.emit()
@@ -41,9 +40,11 @@ class LiveMonitor(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             draw_card(
-                painter, word := QRectF(0, 0, self.width(), px(WORD_PX)), theme.colours.of_headline(self.headline)
+                painter, word := QRectF(0, 0, self.width(), px(self._word_px)), theme.colours.of_headline(self.headline)
             )
-            draw_text(painter, word.adjusted(px(8), 0, -px(8), 0), f"LIVE: {self.headline.word}", 16, True)
+            draw_text(
+                painter, word.adjusted(px(8), 0, -px(8), 0), f"{self.title}: {self.headline.word}", self._text_px, True
+            )
             painter.fillRect(self._picture, QColor("black"))
             if self.image:
                 painter.setOpacity(0.4 if self.headline.fault else 1.0)

@@ -1,5 +1,6 @@
 """The plan view: cameras, bearings, tracks and cues from above, over range rings or the user's map. North is up."""
 
+from collections.abc import Mapping
 from functools import cache, lru_cache, partial
 from pathlib import Path
 
@@ -57,8 +58,8 @@ class PlanView(QWidget):
             self.footnote = str(problem)
         self.update()
 
-    def refresh(self, situation: Situation | None) -> None:
-        self.model.take(situation)
+    def refresh(self, situation: Situation | None, sightings: Mapping[int, int]) -> None:
+        self.model.take(situation, sightings)
         self.update()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -127,7 +128,7 @@ class PlanView(QWidget):
             painter.setPen(_pen(blue))
             painter.setBrush(QColor(theme.colours.card if view.heading_deg is None else blue))
             painter.drawEllipse(self.pixel(at_m), px(3), px(3))
-            self._label(painter, at_m, view.name, blue, lines_down=index + 0.5)
+            self._label(painter, at_m, view.name, blue, lines_down=1.5 * index + 0.5)
 
     def _draw_wedge(self, painter: QPainter, at_m: Point, left_deg: float, width_deg: float) -> None:
         angles = round((90 - left_deg) * _ARC_STEPS), -round(width_deg * _ARC_STEPS)

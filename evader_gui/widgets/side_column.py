@@ -10,6 +10,7 @@ from evader_gui.models.input.offers import Offer, shows_pad
 from evader_gui.models.station.condition import headline
 from evader_gui.theme import px
 from evader_gui.widgets.button_panel import PAD, ButtonPanel
+from evader_gui.widgets.camera_strip import CameraStrip
 from evader_gui.widgets.card import CardView
 from evader_gui.widgets.monitor import LiveMonitor
 from evader_gui.widgets.plan import PlanView
@@ -31,7 +32,7 @@ class SideColumn(QWidget):
         self.monitor, self.card, self.pad = LiveMonitor(), CardView(), ButtonPanel((1, 1, 1), rows=3)
         self.pad.show_offers([Offer(name) for name in PAD])
         self.graphs: Graphs | None = None
-        self.plan = PlanView()
+        self.plan, self.cameras = PlanView(), CameraStrip()
         self._graphed_s = 0.0
         self._charts = QWidget()
         self._charts.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
@@ -39,7 +40,7 @@ class SideColumn(QWidget):
         for layout in (self._chart_column, column):
             layout.setContentsMargins(0, 0, 0, 0)
             layout.setSpacing(px(3))
-        for widget in (self.monitor, self.card):
+        for widget in (self.monitor, self.cameras, self.card):
             column.addWidget(widget)
         column.addWidget(self._charts, 1)
         column.addWidget(self.plan, 1)
@@ -56,7 +57,7 @@ class SideColumn(QWidget):
     def refresh(self, roomy: bool, now_s: float) -> None:
         state, camera, card = self._state, self._state.camera, self._state.card
         unfolded = roomy and state.settings.graphs
-        situation = camera.watch.situation if camera and not state.replay else None
+        situation = state.situation
         plan = unfolded and situation is not None and (state.settings.plan or not self._has_pointing)
         charts = unfolded and self._has_pointing and not plan
         word = headline(state.readouts, camera.mode if camera else None)
@@ -66,6 +67,7 @@ class SideColumn(QWidget):
             self.pad: shows_pad(state),
             self._charts: charts,
             self.plan: plan,
+            self.cameras: bool(state.other_cameras),
         }
         self.setFixedWidth(px(WIDE_PX if charts or plan else NARROW_PX))
         for widget, visible in shown.items():
@@ -78,9 +80,10 @@ class SideColumn(QWidget):
         self.card.refresh(card, bool(card and state.alarms.waits(card.subject)), north_deg, idle, now_s)
         if charts:
             self._refresh_graphs(now_s)
-        if plan and camera:
-            self.plan.use_map(camera.setup.site.map)
-            self.plan.refresh(situation)
+        self.cameras.refresh(state, now_s)
+        if plan:
+            self.plan.use_map(camera.setup.site.map if camera else None)
+            self.plan.refresh(situation, state.sighting_numbers)
 
     @property
     def _has_pointing(self) -> bool:

@@ -54,7 +54,7 @@ def make_map(path, kind="png", tiles=True):
 def view(qtbot):
     qtbot.addWidget(view := PlanView())
     view.resize(300, 300)
-    view.refresh(situation())
+    view.refresh(situation(), {7: 2})
     return view
 
 
@@ -64,15 +64,15 @@ def colour_at(view, at_m):
 
 def test_a_drone_is_drawn_where_it_is_with_its_range_and_claim(view):
     assert colour_at(view, (100, 300)).name() == theme.colours.trace[1].lower()
-    assert view.model.tracks[0].label == "7 claims TEST0001\n322 m ± 8, 60 m up"
+    assert view.model.tracks[0].label == "Drone 2 claims TEST0001\n322 m ± 8, 60 m up"
     assert [cue.label for cue in view.model.cues] == ["", "SWR12"]
-    assert [line.label for line in view.model.lines] == ["", "", "8?"]
+    assert [line.label for line in view.model.lines] == ["", "", "?"]
 
 
 def test_the_plan_widens_at_once_for_a_far_drone_and_narrows_only_later():
     model, reaches_m = PlanModel(), []
     for time_s, north_m in ((0, 300), (1, 700), (2, 300), (20, 300)):
-        model.take(situation(time_s, north_m))
+        model.take(situation(time_s, north_m), {})
         reaches_m.append(model.reach_m)
 
     assert reaches_m == [400, 800, 800, 400]

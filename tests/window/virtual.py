@@ -42,6 +42,7 @@ class VirtualStation:
         self.cable = Cable(self.camera.head)
         self._run = SimulationRun(self.camera, plan.site, driver=self.cable)
         self.frames, self.send = self._run.frames, self._run.send
+        self.rings = {plan.camera_name: self.frames}
         self._recorder = RecordingStage(
             plan.session,
             self.frames,

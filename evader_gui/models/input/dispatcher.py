@@ -55,6 +55,8 @@ class InputDispatcher:
             return
         if name == "stop":
             self._stop(now_s)
+        elif name == "next_camera":
+            self.bring_forward(None, now_s)
         elif name == "undo":
             state.undo.undo(now_s)
         elif name == "reject":
@@ -73,6 +75,11 @@ class InputDispatcher:
             state.running().set_recording(True)
         else:
             _LIVE[name](state.running())
+
+    def bring_forward(self, camera: str | None, now_s: float) -> None:
+        """With None, the next one."""
+        self.let_go(now_s)
+        self._state.bring_forward(camera)
 
     def _stop(self, now_s: float) -> None:
         """With no camera to stop, it is a player's space bar."""
@@ -112,7 +119,7 @@ class InputDispatcher:
         if self._state.replay or not (live and live.steerable):
             self._steering.release_all()
         if (steer := self._steering.due(now_s)) and live:
-            live.station.send(steer)
+            live.send(steer)
         if now_s >= self._stop_recording_s and live:
             self._stop_recording_s = math.inf
             live.set_recording(False)

@@ -1,11 +1,16 @@
 """A session being reviewed. It holds no link to a station, so it cannot steer."""
 
+from collections.abc import Sequence
+
 from evader_gui.models.graph_history import SPAN_S, GraphHistory
 from evader_gui.models.playback.time_window import TimeWindow
+from evader_gui.models.station.condition import Headline
 from evader_gui.models.view_state import ViewState
 from workers.control.camera_link import UNBOUNDED
+from workers.model.frame import Frame
+from workers.model.messages.situation import Situation
 from workers.model.overlay import Overlay, span_text
-from workers.recording.read.player import Player
+from workers.recording.read.player import PIXELS_PER_ADVANCE, Player
 from workers.recording.read.timeline import Entry, Span, Timeline
 from workers.recording.reader import Session
 
@@ -26,7 +31,9 @@ def story(timeline: Timeline) -> list[Entry]:
 
 
 class Replay:
-    def __init__(self, session: Session, span: Span | None = None) -> None:
+    def __init__(self, session: Session, span: Span | None = None, parts: Sequence[Session] = ()) -> None:
+        """`parts` are those of all the site's cameras, if `session` is not the first of them."""
+        self._parts = {each.manifest.camera_name: each for each in parts or (session, *session.others()[0])}
         self.session, self.player, self.time_window = session, Player(session), TimeWindow()
         self.span = span  # chosen for export
         self.steered = False  # some frame that has been shown had a camera to steer
@@ -35,6 +42,31 @@ class Replay:
     @property
     def whole(self) -> Span:
         return self.session.whole
+
+    @property
+    def others(self) -> list[str]:
+        index = (names := list(self._parts)).index(self.session.manifest.camera_name)
+        return names[index + 1 :] + names[:index]
+
+    @property
+    def situation(self) -> Situation | None:
+        return self.session.history.situation(self.player.position_s)
+
+    def glance(self, camera: str) -> tuple[Frame | None, Headline]:
+        """Another camera at the same moment."""
+        part = self._parts[camera]
+        time_s = self.session.time_in(part, self.player.position_s)
+        if part.timeline.gap_at(time_s) or (moment := part.moment(time_s, PIXELS_PER_ADVANCE)) is None:
+            return None, Headline("NO VIDEO")
+        return moment.frame, Headline(moment.status.mode.upper() if moment.status else "")
+
+    def seen_by(self, camera: str) -> Replay:
+        part = self._parts[camera]
+        replay = Replay(part, parts=list(self._parts.values()))
+        if self.player.playing:
+            replay.player.play()
+        replay.player.seek(self.session.time_in(part, self.player.position_s))
+        return replay
 
     @property
     def unsearched(self) -> Span | None:
@@ -46,7 +78,8 @@ class Replay:
         return self.session.timeline.utc_s(time_s) - time_s
 
     def refresh(self) -> None:
-        self.session.refresh()
+        for part in self._parts.values():
+            part.refresh()
         self.story = story(self.session.timeline)
 
     @property
@@ -65,7 +98,9 @@ class Replay:
             overlay=overlay,
             selected=overlay.followed.number if overlay.followed else None,
             replay=True,
-            badges=("SIMULATED",) if self.session.manifest.simulated else (),
+            badges=tuple(
+                filter(None, (self.session.manifest.camera_name, "SIMULATED" * self.session.manifest.simulated))
+            ),
             prompt=self._happening(),
             notice=notice,
         )

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from workers.model.errors import BadInput
 from workers.model.geometry import Bearing, Box, Pose, Sector, Size, clamp, wrap_deg
 from workers.model.overlay import compass_deg
-from workers.model.site import Site
+from workers.model.site import AIM_ERROR_DEG, Site
 
 Edge = Literal["left", "right", "bottom", "top"]
 EDGES: tuple[Edge, ...] = get_args(Edge)
@@ -61,7 +61,7 @@ def typed_bearing(compass: str, elevation: str, site: Site, pose: Pose) -> Beari
 
 
 def with_north(site: Site, pose: Pose, landmark_deg: float) -> Site:
-    return replace(site, north_deg=round(landmark_deg - pose.pan_deg, 2) % 360)
+    return replace(site, north_deg=round(landmark_deg - pose.pan_deg, 2) % 360, aim_error_deg=AIM_ERROR_DEG)
 
 
 def with_limit(site: Site, edge: Edge, pose: Pose) -> Site:

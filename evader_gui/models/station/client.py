@@ -9,26 +9,29 @@ from msgspec.structs import replace
 from evader_gui.models.graph_history import GraphHistory
 from evader_gui.models.station.alarms import Alarms
 from evader_gui.models.station.cards import SightingCards
+from evader_gui.models.station.condition import Headline, headline
 from evader_gui.models.station.pace import LoadMonitor
+from evader_gui.models.station.seat import CameraSeat, for_cards
 from evader_gui.models.view_state import ViewState, next_selection, outline_near, prompt_for, selection
 from workers.alerts import health
-from workers.alerts.status import StationStatus
+from workers.alerts.status import SiteStatus, StationStatus
 from workers.capture.source import is_clip
-from workers.config.sites import AlertOptions, CameraSetup
+from workers.config.sites import CameraSetup, SavedSite, sharing
 from workers.control.camera_link import UNBOUNDED
-from workers.control.drivers.registry import check_address
 from workers.model.camera import CameraCalibration
+from workers.model.driver import Capabilities
 from workers.model.errors import BadInput
 from workers.model.frame import Frame
 from workers.model.geometry import Bearing, Box, Point, Pose, Size
 from workers.model.messages import operator
-from workers.model.messages.control import CalibrationStatus, ControlStatus, Mode
+from workers.model.messages.control import Mode
 from workers.model.messages.health import Notice, Tone
 from workers.model.messages.recording import RecordingStatus
 from workers.model.messages.tracking import TrackingReport, TrackStatus
 from workers.model.messages.video import FrameReady
 from workers.model.overlay import Overlay, span_text, utc_text
 from workers.model.secret import redact
+from workers.model.stage import Message
 from workers.runtime.sources import is_simulated
 from workers.runtime.station import Station
 from workers.runtime.station_config import config_for
@@ -45,25 +48,71 @@ class StationClient:
         session: Path,
         alarms: Alarms,
         resume: bool = False,
-        alerts: AlertOptions | None = None,
+        saved: SavedSite | None = None,
     ) -> None:
-        self.station = Station(config_for(setup, session, resume, daily=True, alerts=alerts))
-        self.setup, self.camera = setup, self.station.plan.camera
+        self.station = Station(config_for(setup, session, resume, daily=True, alerts=saved, saved=saved))
+        setups, plans = saved.beside(setup) if saved else [setup], self.station.plan.cameras
+        self._seats = {each.name: CameraSeat(each, plans[each.name]) for each in setups}
+        self._seat = self._seats[setup.name]  # the camera in front, which the keys act on
         self.session: Path | None = session
-        self.watch, self.pace = StationStatus(time.monotonic()), LoadMonitor(time.monotonic())
-        self.history = GraphHistory()
-        self.abilities = check_address(ptz).capabilities if (ptz := self.station.plan.ptz) else None
+        self.status, self.pace = (
+            SiteStatus(self.station.plan.steerable, time.monotonic()),
+            LoadMonitor(time.monotonic()),
+        )
         self.frame: Frame | None = None  # the one on the screen
         self.overlay = Overlay()
         self.recording_wanted = True
-        self.focus_locked = False
-        self._new_calibration: CameraCalibration | None = None  # from calibration, until it is saved
         self._alarms = alarms
         self._chosen: int | None = None
         self._given_up: int | None = None  # a lost track that the operator has turned away from
         self._first_frame_s = math.inf
         self.cards = SightingCards(alarms)
         self.is_file = is_clip(setup.source)
+
+    @property
+    def setup(self) -> CameraSetup:
+        return self._seat.setup
+
+    @property
+    def camera(self) -> CameraCalibration | None:
+        return self._seat.calibration
+
+    @property
+    def abilities(self) -> Capabilities | None:
+        return self._seat.abilities
+
+    @property
+    def history(self) -> GraphHistory:
+        return self._seat.history
+
+    @property
+    def focus_locked(self) -> bool:
+        return self._seat.focus_locked
+
+    @property
+    def watch(self) -> StationStatus:
+        return self.status.of(self.setup.name)
+
+    @property
+    def others(self) -> list[str]:
+        """The site's other cameras, in turn from the one in front."""
+        index = (names := list(self._seats)).index(self.setup.name)
+        return names[index + 1 :] + names[:index]
+
+    def bring_forward(self, camera: str) -> None:
+        if self.mode is Mode.CALIBRATING:
+            raise BadInput("Finish or stop the calibration first.")
+        self._seat, self.frame, self._chosen, self._given_up = self._seats[camera], None, None, None
+
+    def glance(self, camera: str, now_s: float) -> tuple[Frame | None, Headline]:
+        status = self.status.of(camera)
+        readouts = health.readouts(status, now_s, self.status.steerable[camera], self.recording_wanted)
+        frame = self.station.rings[camera].get(status.newest.frame) if status.newest else None
+        return frame, headline(readouts, status.control.mode if status.control else None)
+
+    def send(self, message: Message, camera: str = "") -> None:
+        """To that camera, or else to the one in front."""
+        self.station.send(replace(message, camera_name=camera or self.setup.name) if self.others else message)
 
     @property
     def simulated(self) -> bool:
@@ -79,8 +128,7 @@ class StationClient:
 
     @property
     def rough(self) -> bool:
-        """Without a calibration, angles may be far out."""
-        return not (self.camera and self.camera.calibrated)
+        return self._seat.rough
 
     @property
     def mode(self) -> Mode | None:
@@ -108,44 +156,40 @@ class StationClient:
         return status.followed if status and recent else None
 
     def start(self, still: bool) -> None:
-        self.watch = StationStatus(time.monotonic())
+        self.status = SiteStatus(self.station.plan.steerable, time.monotonic())
         self.station.start()
-        if still and self.steerable:
+        if still and any(self.status.steerable.values()):
             self.station.send(operator.Stop())
 
     def use(self, setup: CameraSetup) -> None:
         """For a change that needs no new station."""
-        if setup.site != self.setup.site:
-            self.station.send(operator.UseSite(setup.site))
-        self.setup = setup
+        for each in sharing(setup, [seat.setup for seat in self._seats.values()]):
+            if each.site != (seat := self._seats[each.name]).setup.site:
+                self.send(operator.UseSite(each.site), each.name)
+            seat.use(each)
 
     def take_new_calibration(self) -> CameraCalibration | None:
-        calibration, self._new_calibration = self._new_calibration, None
-        return calibration
+        return self._seat.take_new_calibration()
 
     def poll(self, now_s: float) -> bool:
         """Take in what the workers have said. True if there is a new frame to show."""
         messages = self.station.receive()
-        self.watch.take(messages)
+        self.status.take(messages)
         for message in messages:
+            (seat := self._seats.get(message.camera_name, self._seat)).take(message)
             match message:
-                case FrameReady():
+                case FrameReady() if seat is self._seat:
                     self.pace.count(arrived=1)
                     self._first_frame_s = min(self._first_frame_s, message.time_s)
                 case TrackingReport():
-                    self.cards.see(message, self._clock_text(message.time_s, now_s), self.rough)
-                case ControlStatus():
-                    self.history.add(message)
+                    self._see(message, seat, now_s)
                 case RecordingStatus(folder=folder):
                     self.session = Path(folder) if folder else None
-                case operator.UseSite(site):
-                    self.setup = replace(self.setup, site=site)
                 case Notice() if not (self.simulated and message.text == UNBOUNDED):  # which has no cable
-                    self.cards.announce(message, now_s)
-                case CalibrationStatus(calibration=CameraCalibration() as calibration):
-                    self.camera = self._new_calibration = calibration
+                    text = self.status.named(message.text, message.camera_name)
+                    self.cards.announce(replace(message, text=text), now_s)
         number = self.watch.frame_due(now_s)
-        if number is None or (frame := self.station.frames.get(number)) is None:
+        if number is None or (frame := self.station.rings[self.setup.name].get(number)) is None:
             return False
         self.frame = frame
         self.pace.count(shown=1)
@@ -153,6 +197,16 @@ class StationClient:
             for track in report.tracks:
                 self.cards.photograph(frame, track)
         return True
+
+    def _see(self, report: TrackingReport, seat: CameraSeat, now_s: float) -> None:
+        north_deg, front_deg = seat.setup.site.north_deg, self.setup.site.north_deg
+        turn_deg = None if north_deg is None or front_deg is None else north_deg - front_deg
+        report = for_cards(report, self.watch.report, self.status.reports, turn_deg)
+        self.cards.see(report, self._clock_text(report.time_s, now_s), seat.rough)
+        for track in report.tracks if seat is not self._seat else ():
+            unpictured = (card := self.cards.by_track.get(track.number)) and card.picture is None
+            if unpictured and (frame := self.station.rings[seat.setup.name].get(report.frame)):
+                self.cards.photograph(frame, track)
 
     def _clock_text(self, time_s: float, now_s: float) -> str:
         if self.is_file:
@@ -171,6 +225,7 @@ class StationClient:
         self.overlay = Overlay.of(report, status, site, utc_s, self.sighting_numbers, self.rough)
         left_s = self.manual_left_s(now_s)
         badges = {
+            self.setup.name: bool(self.others),
             "SIMULATED": self.simulated,
             f"Back to the watch in {span_text(math.ceil(left_s or 0))}": left_s is not None,
         }
@@ -194,7 +249,7 @@ class StationClient:
         return () if self.watch.flowing(now_s) else (f"No video for {math.ceil(age_s)} s", why)
 
     def readouts(self, now_s: float) -> dict[str, health.Readout]:
-        return health.readouts(self.watch, now_s, self.steerable, self.recording_wanted)
+        return health.site_readouts(self.status, self.setup.name, now_s, self.recording_wanted)
 
     def need_camera(self) -> None:
         if not self.steerable:
@@ -215,7 +270,7 @@ class StationClient:
         self._chosen = next_selection(self.overlay, self.selected)
 
     def follow(self) -> None:
-        self.station.send(operator.HandBack(self._lost if self.selected is None else self.selected))
+        self.send(operator.HandBack(self._lost if self.selected is None else self.selected))
         self._chosen = self._given_up = None
 
     def click(self, point: Point, reach_px: float) -> None:
@@ -225,40 +280,40 @@ class StationClient:
         self._chosen = None
         if outline := outline_near(self.overlay, point, reach_px):
             if outline.status is TrackStatus.IGNORED:
-                self.station.send(operator.Reject(outline.number, undo=True))
-            self.station.send(operator.HandBack(outline.number))
+                self.send(operator.Reject(outline.number, undo=True))
+            self.send(operator.HandBack(outline.number))
         elif self.overlay.mode is Mode.MANUAL and self.pose:
-            self.station.send(operator.GoTo(self.pose.bearing_of(point, self.frame.size)))
+            self.send(operator.GoTo(self.pose.bearing_of(point, self.frame.size)))
         else:
-            self.station.send(operator.Pick(self.frame.number, point=point))
+            self.send(operator.Pick(self.frame.number, point=point))
 
     def pick(self, box: Box) -> None:
         if self.frame:
             self._chosen = None
-            self.station.send(operator.Pick(self.frame.number, box=box))
+            self.send(operator.Pick(self.frame.number, box=box))
 
     def pick_centre(self) -> None:
         if self.frame:
             self._chosen = None
-            self.station.send(operator.Pick(self.frame.number, point=Box(0, 0, *self.frame.size).centre))
+            self.send(operator.Pick(self.frame.number, point=Box(0, 0, *self.frame.size).centre))
 
     def reject(self, track: int) -> None:
-        self.station.send(operator.Reject(track))
+        self.send(operator.Reject(track))
         self.cards.drop(track)
         self._say("Not a drone, so it is ignored. U undoes that.")
 
     def undo_reject(self, track: int) -> None:
         self._chosen = track
-        self.station.send(operator.Reject(track, undo=True))
+        self.send(operator.Reject(track, undo=True))
         self._say("It is no longer ignored.")
 
     def go_to(self, bearing: Bearing) -> None:
         self._given_up = self._lost or self._given_up
-        self.station.send(operator.GoTo(bearing))
+        self.send(operator.GoTo(bearing))
 
     def let_go(self) -> None:
         self._chosen = None
-        self.station.send(operator.LetGo())
+        self.send(operator.LetGo())
         self._say("Dropped. Enter or H follows it again, if it is still in view.")
 
     def go_home(self) -> None:
@@ -269,8 +324,9 @@ class StationClient:
 
     def manual_left_s(self, now_s: float) -> float | None:
         """How long MANUAL lasts if nothing is pressed. None if it has no timer."""
-        timeout_s, status = self.setup.site.manual_timeout_s, self.watch.control
-        if timeout_s is None or not self.setup.site.unattended or status is None or status.mode is not Mode.MANUAL:
+        timeout_s = self.setup.site.manual_timeout_s
+        manual = any(each.control and each.control.mode is Mode.MANUAL for each in self.status.cameras.values())
+        if timeout_s is None or not self.setup.site.unattended or not manual:
             return None
         return max(0.0, self.station.commanded_s + timeout_s - now_s)
 
@@ -280,24 +336,24 @@ class StationClient:
             self._say("Nobody was steering, so the watch goes on.")
 
     def go_wide(self) -> None:
-        self.station.send(operator.GoWide())
+        self.send(operator.GoWide())
 
     def toggle_focus(self) -> None:
         if not (self.abilities and self.abilities.focus):
             raise BadInput("Evader cannot lock this camera's focus. Set it in the camera's own menu.")
-        self.focus_locked = not self.focus_locked
-        self.station.send(operator.LockFocus(self.focus_locked))
+        self.send(operator.LockFocus(self._seat.toggle_focus()))
         self._say("Focus locked." if self.focus_locked else "Autofocus on.")
 
     def mark(self, note: str = "") -> None:
         if self.session is None:
             raise BadInput("Nothing is being recorded, so there is nowhere to keep a mark.")
-        self.station.send(operator.Mark(self.frame.number if self.frame else None, note))
+        self.send(operator.Mark(self.frame.number if self.frame else None, note))
         self._say("Marked.")
 
     def set_recording(self, on: bool) -> None:
         if on and not self.recording_wanted:
-            self.watch.note_recording_asked(time.monotonic())
+            for status in self.status.cameras.values():
+                status.note_recording_asked(time.monotonic())
         self.recording_wanted = on
         self.station.send(operator.SetRecording(on))
         self._say("Recording is on. Hold R for 2 s to stop it." if on else "Recording stopped. R starts it again.")

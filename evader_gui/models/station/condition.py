@@ -77,6 +77,8 @@ def health_line(readouts: Readouts) -> dict[str, tuple[str, Level]]:
     """Only what is wrong has a level that stands out."""
     line: dict[str, tuple[str, Level]] = {}
     for name, readout in readouts.items():
+        if " of " in name:  # another camera's, whose small picture says how it is
+            continue
         words = _WORDS.get(name, {})
         if readout.text != NOTHING and (text := words.get(readout.text, words.get("", "{}")).format(readout.text)):
             line[name] = text, Level.PLAIN if readout.level is Level.GOOD else readout.level

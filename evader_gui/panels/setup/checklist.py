@@ -63,7 +63,7 @@ class ChecklistPage(SetUpPage):
     def _calibrate(self) -> None:
         live = self.state.running()
         live.need_camera()
-        live.station.send(Calibrate())
+        live.send(Calibrate())
         self.state.say("The camera moves by itself while it is calibrated. Space stops it.")
 
     def _confirm_clock(self) -> None:

@@ -10,7 +10,7 @@ from evader_gui.models.setup import survey
 from evader_gui.panels.page import SetUpPage, entry, label, row
 from workers.model.geometry import Box, Pose
 from workers.model.overlay import bearing_text, elevation_text
-from workers.model.site import Site
+from workers.model.site import PLACE_ERROR_M, Site
 
 
 class DirectionsPage(SetUpPage):
@@ -131,6 +131,7 @@ class DirectionsPage(SetUpPage):
             latitude_deg=survey.read_coordinate(self.latitude.text(), "latitude"),
             longitude_deg=survey.read_coordinate(self.longitude.text(), "longitude"),
             height_m=survey.read_height(self.altitude.text()),
+            place_error_m=PLACE_ERROR_M,
         )
         for box in (self.latitude, self.longitude, self.altitude):
             box.setModified(False)
