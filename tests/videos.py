@@ -16,7 +16,7 @@ import pytest
 
 
 def picture(index, size=(160, 120)):
-    """Grey, with a white square that tells the frame's index by its place."""
+    """GreyPyramid, with a white square that tells the frame's index by its place."""
     image = np.full((size[1], size[0], 3), 90, np.uint8)
     image[10:26, index % 100 : index % 100 + 16] = 255
     return image

@@ -42,7 +42,7 @@ def test_the_default_networks_weigh_under_ten_megabytes():
 
 def test_one_file_does_all_the_detecting_and_a_folder_replaces_only_what_it_holds(tmp_path):
     shutil.copy(resources.path("models/paper.onnx"), tmp_path / "verify.onnx")
-    blank = np.zeros((1, 3, 32, 32), np.float32)
+    blank = np.zeros((1, 4, 32, 32), np.float32)
 
     def with_anchors(model):
         return [role for role in DETECTORS if load_networks(model)[role].run(blank).ndim == 3]

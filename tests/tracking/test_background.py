@@ -5,7 +5,7 @@ import pytest
 from tests.tracking.rig import SIZE, frame_of, view, with_drone, with_text
 from workers.model.geometry import Box
 from workers.tracking.background import Background
-from workers.tracking.picture import STILL, Grey
+from workers.tracking.picture import STILL, GreyPyramid
 
 
 def motions(pictures, rests=False):
@@ -53,11 +53,11 @@ def test_a_drone_that_fills_the_sky_is_not_taken_for_scenery():
     for number in range(5):
         picture = with_drone(view(horizon=400), (150 + 3 * number, 120), width=200)
         avoid = [Box.around((147 + 3 * number, 120), 200, 120)]
-        assert background.measure(Grey(frame_of(number, picture).y), avoid=avoid) is None
+        assert background.measure(GreyPyramid(frame_of(number, picture).y), avoid=avoid) is None
 
 
 def test_an_untracked_drone_in_blank_sky_cannot_gainsay_the_forecast():
-    greys = [Grey(frame_of(n, with_drone(view(horizon=400), (130 + 8 * n, 120), width=150)).y) for n in range(4)]
+    greys = [GreyPyramid(frame_of(n, with_drone(view(horizon=400), (130 + 8 * n, 120), width=150)).y) for n in range(4)]
 
     def warps(foreseen):
         background = Background()

@@ -235,3 +235,49 @@ def test_a_small_flapping_bird_raises_no_alarm_from_a_fixed_camera():
 
     assert [track.observed for track in report.tracks] == [True]
     assert not watch.notices(Tone.SIGHTING)
+
+
+def test_a_drone_is_followed_at_five_frames_a_second():
+    watch, reports = Watch(), []
+    for number in range(15):
+        watch.number = 6 * number
+        reports.append(watch.show(flying(watch.number / FPS)))
+
+    assert all(is_on(report.target, course(report.time_s)) for report in reports[5:])
+
+
+def test_a_drone_is_found_in_falling_snow_with_one_alarm():
+    flakes = np.random.default_rng(0).uniform((0, 0, 1, 60), (320, 240, 3.5, 200), (45, 4))
+
+    def snowing(time_s):
+        picture = flying(time_s)
+        for x, y, radius, speed in flakes:
+            place = round((x + 20 * time_s) % 320), round((y + speed * time_s) % 240)
+            cv2.circle(picture, place, round(radius), (245, 245, 245), cv2.FILLED, cv2.LINE_AA)
+        return picture
+
+    watch = Watch()
+    reports = watch.play(3, snowing)[FPS:]
+
+    assert np.mean([is_on(report.target, course(report.time_s), within=7) for report in reports]) > 0.8
+    assert len(watch.notices(Tone.SIGHTING)) == 1
+
+
+def test_drops_on_the_dome_raise_no_alarm():
+    def wet(time_s):
+        picture = view(40 * math.sin(time_s))
+        for x, y, radius in (50, 60, 5), (140, 100, 8), (230, round(40 + 10 * time_s), 12):
+            cv2.ellipse(picture, (x, y), (radius, radius), 0, 180, 360, (110, 100, 90), cv2.FILLED)
+            cv2.ellipse(picture, (x, y), (radius, radius), 0, 0, 180, (235, 220, 200), cv2.FILLED)
+        return cv2.GaussianBlur(picture, (0, 0), 1.2)
+
+    watch = Watch()
+    watch.play(3, wet)
+
+    assert not watch.notices(Tone.SIGHTING)
+
+
+def test_a_drone_is_found_in_front_of_the_ground():
+    report = Watch().play(1.5, lambda time_s: with_drone(view(20 * time_s, horizon=0), course(time_s), grey=220))[-1]
+
+    assert is_on(report.target, course(report.time_s), within=7)

@@ -5,8 +5,8 @@ from tests.tracking.rig import Watch, frame_of, is_on, view, with_drone
 from workers.model.geometry import Box
 from workers.model.messages.detection import DetectionRequest
 from workers.model.messages.operator import Pick
-from workers.tracking.paper import blobs_of, moving_points
-from workers.tracking.picture import Grey
+from workers.tracking.baselines.paper import blobs_of, moving_points
+from workers.tracking.picture import GreyPyramid
 
 
 def looks(watch):
@@ -38,7 +38,7 @@ def test_near_and_far_scenery_are_both_taken_out_of_the_motion():
         layers = np.vstack([view(2 * number, horizon=0)[:150], view(7 * number, horizon=0)[150:]])
         return with_board(layers, 150 + 5 * number, 60)
 
-    before, after = (Grey(frame_of(number, picture(number)).y) for number in (0, 1))
+    before, after = (GreyPyramid(frame_of(number, picture(number)).y) for number in (0, 1))
 
     assert any(blob.contains((163, 68)) and blob.length < 60 for blob in blobs_of(moving_points(before, after), after))
     assert len(moving_points(before, after)) < 50

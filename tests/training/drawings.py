@@ -5,7 +5,7 @@ import numpy as np
 
 from workers.model.geometry import Box
 from workers.simulation import shapes
-from workers.training.effects import over
+from workers.training.synthesis.effects import over
 
 
 def sky(size=(256, 192), seed=0):

@@ -11,7 +11,7 @@ from workers.model.geometry import Box
 from workers.model.messages.operator import Reject
 from workers.model.messages.tracking import TrackStatus
 from workers.recording.write.encode import Mp4Writer
-from workers.training.course import Reporter
+from workers.training.config import TrainingReporter
 from workers.training.datasets.finding import Reader
 from workers.training.examples import DRONE, OTHER, REJECTED, UNSURE, Example, set_aside
 
@@ -20,7 +20,7 @@ EXPECTED = [[DRONE, 30.5, 25, 20, 10], [OTHER, 120, 60, 40, 20]]
 
 def read(*paths, empty=()):
     problems = []
-    examples = list(Reader(Reporter(print, problems.append, lambda *_: None)).read(paths, empty))
+    examples = list(Reader(TrainingReporter(print, problems.append, lambda *_: None)).read(paths, empty))
     return examples, " ".join(map(str, problems))
 
 

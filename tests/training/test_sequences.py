@@ -12,16 +12,16 @@ from workers.detection.network import SequenceNetwork, load_networks
 from workers.model.errors import BadInput
 from workers.recording.write.encode import Mp4Writer
 from workers.training import weights
-from workers.training.course import Course, Reporter
+from workers.training.config import TrainingConfig, TrainingReporter
 from workers.training.examples import DRONE, Example, label_rows
-from workers.training.flights import FRAMES, SIDE_PX, cut_flights, draw_flights
 from workers.training.job import run_job
 from workers.training.networks import Sequencer
+from workers.training.samplers.flights import FRAMES, SIDE_PX, cut_flights, draw_flights
+from workers.training.samplers.sequences import SequenceSampler
 from workers.training.scoring import score_sequences
-from workers.training.sequences import SequenceSampler
 from workers.training.trainer import tensors
 
-QUIET = Reporter(print, pytest.fail, lambda *_: None)
+QUIET = TrainingReporter(print, pytest.fail, lambda *_: None)
 
 
 def filmed(number):
@@ -85,6 +85,6 @@ def test_it_trains_on_a_labelled_clip_and_the_result_replaces_only_that_network(
 def test_still_pictures_and_a_shared_run_are_refused_in_words(tmp_path):
     save(tmp_path / "stills" / "one.png", sky())
     with pytest.raises(BadInput, match="learns from clips"):
-        run_job([], [tmp_path / "stills"], Course(tmp_path / "out", ("sequence",)), QUIET)
+        run_job([], [tmp_path / "stills"], TrainingConfig(tmp_path / "out", ("sequence",)), QUIET)
     with pytest.raises(BadInput, match="a run of its own"):
-        run_job([], [tmp_path / "stills"], Course(tmp_path / "out", ("scan", "sequence")), QUIET)
+        run_job([], [tmp_path / "stills"], TrainingConfig(tmp_path / "out", ("scan", "sequence")), QUIET)

@@ -1,5 +1,7 @@
 import json
 import shutil
+import sys
+from contextlib import closing
 from itertools import pairwise
 
 import cv2
@@ -13,22 +15,25 @@ import torch
 import resources
 from tests.processes import evader
 from tests.training.drawings import add_drone, save, sky
-from workers.detection.network import DETECTORS, Network, as_batch
+from workers.detection.inputs import as_batch
+from workers.detection.network import DETECTORS, JudgeNetwork, Network
 from workers.model.errors import BadInput
 from workers.training import weights
-from workers.training.batches import Sampler, stack
-from workers.training.course import Course, Reporter
-from workers.training.cutouts import tighten_and_lift
-from workers.training.drawn import draw_fliers
+from workers.training.config import TrainingConfig, TrainingReporter
 from workers.training.examples import DRONE, REJECTED, Example, label_rows
 from workers.training.job import run_job
 from workers.training.losses import complete_iou_loss
 from workers.training.networks import ARCHITECTURES, Unit
 from workers.training.optimiser import Learner
-from workers.training.trainer import Trainer, tensors
+from workers.training.samplers.crops import CropSampler, stack
+from workers.training.samplers.feed import Feed, tensors
+from workers.training.samplers.views import ViewSampler
+from workers.training.synthesis.cutouts import tighten_and_lift
+from workers.training.synthesis.drawn import draw_fliers
+from workers.training.trainer import Trainer
 
 CPU = torch.device("cpu")
-QUIET = Reporter(print, pytest.fail, lambda *_: None)
+QUIET = TrainingReporter(print, pytest.fail, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)
@@ -87,12 +92,12 @@ def test_a_few_seconds_of_training_lower_the_loss_and_give_a_model_that_detects(
 def test_a_model_that_scores_worse_is_not_kept_and_the_earlier_one_survives(drones, tmp_path):
     earlier = shutil.copy(resources.path("models/scan.onnx"), tmp_path / "scan.onnx")
 
-    run_job([drones], [], Course(tmp_path, ("scan",), steps=2, model=tmp_path, fresh=True, threads=1), QUIET)
+    run_job([drones], [], TrainingConfig(tmp_path, ("scan",), steps=2, model=tmp_path, fresh=True, threads=1), QUIET)
 
     assert not json.loads((tmp_path / "training.json").read_text())["networks"]["scan"]["kept"]
     assert earlier.read_bytes() == resources.path("models/scan.onnx").read_bytes()
     with pytest.raises(BadInput, match=r"scan\.onnx exists"):
-        run_job([drones], [], Course(tmp_path), QUIET)
+        run_job([drones], [], TrainingConfig(tmp_path), QUIET)
 
 
 def test_an_interrupted_run_carries_on_from_where_it_stopped(drones, tmp_path):
@@ -104,8 +109,8 @@ def test_an_interrupted_run_carries_on_from_where_it_stopped(drones, tmp_path):
             raise KeyboardInterrupt
 
     def train(**options):
-        course = Course(tmp_path, ("scan",), steps=4, threads=1, **options)
-        run_job([drones], [], course, Reporter(print, pytest.fail, interrupt_half_way))
+        config = TrainingConfig(tmp_path, ("scan",), steps=4, threads=1, **options)
+        run_job([drones], [], config, TrainingReporter(print, pytest.fail, interrupt_half_way))
 
     with pytest.raises(KeyboardInterrupt):
         train()
@@ -120,7 +125,7 @@ def test_an_interrupted_run_carries_on_from_where_it_stopped(drones, tmp_path):
 def test_shipped_weights_go_into_torch_learn_and_come_out_again(role, tmp_path):
     picture, box = drawn(1)
     example = Example(picture, label_rows([(DRONE, box.x, box.y, box.w, box.h)]), "", "")
-    sampler = Sampler([example], draw_fliers(5, 0), 0)
+    sampler = CropSampler([example], draw_fliers(5, 0), 0)
     pictures, labels = tensors(stack([sampler.crop(96) for _ in range(6)]), CPU)
     network, shipped = ARCHITECTURES[role](), resources.path(f"models/{role}.onnx")
 
@@ -132,18 +137,18 @@ def test_shipped_weights_go_into_torch_learn_and_come_out_again(role, tmp_path):
 
     assert (loaded - stored).abs().mean() < 0.1  # a file in integers rounds every layer
     assert losses[-1] < losses[0]
-    assert weights.check_export(network, tmp_path / "new.onnx", pictures) < 0.01
+    assert weights.check_export(network, Network(tmp_path / "new.onnx"), pictures) < 0.01
     assert Network(tmp_path / "new.onnx").run(as_batch([picture] * 2)).shape[0] == 2
 
 
 def test_the_end_of_a_run_is_learned_with_the_statistics_that_are_exported(tmp_path):
     network, means = ARCHITECTURES["scan"](), []
     norm = network.head.blend.norm
-    watching = Reporter(print, pytest.fail, lambda *_: means.append(norm.running_mean.clone()))
-    sampler = Sampler([Example(sky(), label_rows([]), "sky", "")], draw_fliers(5, 0), 0)
+    watching = TrainingReporter(print, pytest.fail, lambda *_: means.append(norm.running_mean.clone()))
+    sampler = CropSampler([Example(sky(), label_rows([]), "sky", "")], draw_fliers(5, 0), 0)
 
-    Trainer({"scan": Learner(network, CPU, False)}, {"scan": 0.002}, Course(tmp_path, steps=6), None).run(
-        sampler, CPU, watching
+    Trainer({"scan": Learner(network, CPU, False)}, {"scan": 0.002}, TrainingConfig(tmp_path, steps=6), None).run(
+        Feed(sampler, CPU, 0, 0), watching
     )
 
     assert [torch.equal(before, after) for before, after in pairwise(means)] == [False, False, False, True, True]
@@ -153,7 +158,7 @@ def test_an_export_that_disagrees_with_torch_is_caught():
     pictures = torch.from_numpy(as_batch([drawn(1)[0]]))
 
     with pytest.raises(BadInput, match="differ from torch"):
-        weights.check_export(ARCHITECTURES["scan"](), resources.path("models/scan.onnx"), pictures)
+        weights.check_export(ARCHITECTURES["scan"](), Network(resources.path("models/scan.onnx")), pictures)
 
 
 @pytest.mark.parametrize("stride", [1, 2])
@@ -188,8 +193,38 @@ def test_a_loose_label_is_tightened_to_the_outline():
 
 def test_what_the_operator_rejected_is_shown_again_and_again():
     example = Example(sky((1200, 900)), label_rows([(REJECTED, 100, 100, 10, 10)]), "", "")
-    sampler, wanted = Sampler([example], draw_fliers(5, 0), 0), np.array([105, 105])
+    sampler, wanted = CropSampler([example], draw_fliers(5, 0), 0), np.array([105, 105])
 
     crops = [sampler.crop(96) for _ in range(200)]
 
     assert sum(((place := crop.matrix @ wanted + crop.shift) > 0).all() and (place < 96).all() for crop in crops) > 35
+
+
+def test_the_shipped_judge_goes_into_torch_and_learns():
+    picture, box = drawn(1)
+    crops = CropSampler(
+        [Example(picture, label_rows([(DRONE, box.x, box.y, box.w, box.h)]), "", "")], draw_fliers(9, 0), 0
+    )
+    views, kinds = tensors(ViewSampler(crops, Network(resources.path("models/verify.onnx"))).batch(0), CPU)
+    views, kinds, network = views[::8], kinds[::8], ARCHITECTURES["judge"]()
+
+    weights.load(network, shipped := resources.path("models/judge.onnx"), views)
+    loaded, stored = network(views).detach(), torch.from_numpy(JudgeNetwork(shipped).run(views.contiguous().numpy()))
+    learner = Learner(network, CPU, keep_statistics=True)
+    losses = [learner.step(views, (kinds + 1) % 3, 0.00005)[0] for _ in range(3)]
+
+    assert (loaded.softmax(1) - stored.softmax(1)).abs().mean() < 0.06
+    assert losses[-1] < losses[0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs fork")
+def test_each_process_of_a_feed_makes_other_crops():
+    sampler = CropSampler([Example(sky(), label_rows([]), "sky", "")], draw_fliers(5, 0), 0)
+
+    with closing(Feed(sampler, CPU, 0, 2)) as feed:
+        batches = []
+        for _ in range(4):
+            batches.append(pictures := feed.next()[0])
+            feed.note_mistakes(np.zeros((len(pictures), 12, 12)))
+
+    assert len({float(pictures[0, :, :96, :96].sum()) for pictures in batches}) == 4

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from workers.model.frame import Frame
-from workers.tracking.picture import Grey
+from workers.tracking.picture import GreyPyramid
 
 WORKING_PIXELS = 240_000
 MOST_POINTS, LEAST_POINTS = 120, 12
@@ -58,7 +58,7 @@ class SceneryTracker:
         return self.shots[first:]
 
     def add(self, frame: Frame, time_s: float) -> None:
-        grey = Grey(frame.y)
+        grey = GreyPyramid(frame.y)
         before, self._picture = self._picture, grey.level(grey.step_for(WORKING_PIXELS))
         old = self._follow(before) if before.shape == self._picture.shape else None
         if old is None:

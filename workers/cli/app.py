@@ -23,7 +23,7 @@ from workers.cli.evaluate.pointing import pointing
 from workers.cli.evaluate.safety import safety
 from workers.cli.evaluate.sessions import sessions
 from workers.cli.evaluate.site import site
-from workers.cli.evaluate.tracking import tracking
+from workers.cli.evaluate.tracking import finding, tracking
 from workers.cli.evaluate.unattended import unattended
 from workers.cli.export import export
 from workers.cli.locate import locate
@@ -54,6 +54,7 @@ evaluate.command()(footage)
 evaluate.command()(stills)
 evaluate.command()(paper)
 evaluate.command()(tracking)
+evaluate.command()(finding)
 evaluate.command()(pointing)
 evaluate.command()(field)
 evaluate.command()(safety)

@@ -21,7 +21,8 @@ Empty = Annotated[
     list[Path] | None, typer.Option(help="Pictures, a clip or a session with no flier in it. Repeatable.")
 ]
 Networks = Annotated[
-    list[str] | None, typer.Option(help="scan, verify, paper or sequence. Repeatable.  [default: scan, verify]")
+    list[str] | None,
+    typer.Option(help="scan, verify, paper, judge, sequence or verdict. Repeatable.  [default: scan, verify]"),
 ]
 Rate = Annotated[float | None, typer.Option(help="The peak learning rate.  [default: by the variety of the data]")]
 
@@ -38,7 +39,7 @@ def _some_minutes(minutes: float) -> float:
 Minutes = Annotated[float, typer.Option(help="How long to learn, without reading and scoring.", callback=_some_minutes)]
 
 
-def _require_extra() -> None:
+def require_extra() -> None:
     if missing := [name for name in ("torch", "onnx", "yaml") if not find_spec(name)]:
         raise BadInput(f"Training needs {' and '.join(missing)}: install Evader with its extra, as evader[train].")
 
@@ -63,22 +64,22 @@ def train(
         raise BadInput("There is nothing to learn from: name a data set or a session.")
     if rate is not None and not 0 < rate <= 0.1:
         raise BadInput(f"--rate {rate} is not above 0 and at most 0.1.")
-    _require_extra()
+    require_extra()
 
-    from workers.training.course import Course, Reporter
+    from workers.training.config import TrainingConfig, TrainingReporter
     from workers.training.job import run_job
 
     roles = tuple(dict.fromkeys(network or ("scan", "verify")))
-    course = Course(out, roles, minutes, steps, model, fresh, resume, rate, device, threads, seed)
+    config = TrainingConfig(out, roles, minutes, steps, model, fresh, resume, rate, device, threads, seed)
     with progress_bar() as bar:
         task = bar.add_task("Reading", total=None)
-        reporter = Reporter(
+        reporter = TrainingReporter(
             say=typer.echo,
             complain=complain,
             progress=lambda text, done: bar.update(task, description=text, completed=done, total=1),
         )
         try:
-            whole = run_job(data or [], empty or [], course, reporter)
+            whole = run_job(data or [], empty or [], config, reporter)
         except KeyboardInterrupt:
             complain("Stopped. If learning had begun, the same command with --resume carries on.")
             raise typer.Exit(130) from None
@@ -88,10 +89,12 @@ def train(
 
 def training(minutes: Minutes = 10, threads: Threads = None, as_json: JsonOption = False) -> None:
     """Train on a simulated session with false alarms, and count them on a second day at that site."""
-    _require_extra()
+    require_extra()
 
-    from workers.training.course import Reporter
+    from workers.training.config import TrainingReporter
     from workers.training.site_trial import measure
 
     with tempfile.TemporaryDirectory() as folder:
-        show_figures(measure(Path(folder), minutes, threads, Reporter(typer.echo, complain, lambda *_: None)), as_json)
+        show_figures(
+            measure(Path(folder), minutes, threads, TrainingReporter(typer.echo, complain, lambda *_: None)), as_json
+        )

@@ -4,23 +4,22 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 import resources
+from workers.detection.inputs import as_batch
 from workers.detection.outputs import CELL_PX, anchor_corners, from_anchors, from_cells
 from workers.detection.ultralytics import Ultralytics
 from workers.model.errors import BadInput
-from workers.model.messages.detection import SEQUENCE_FRAMES, SEQUENCE_SIDE_PX, Detection
+from workers.model.messages.detection import SEQUENCE_FRAMES, SEQUENCE_SIDE_PX, VIEW_PX, Detection
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import; the switch in the API comes too late
 
 import onnxruntime
 
 DETECTORS = ("scan", "verify", "paper")
-ROLES = (*DETECTORS, "sequence")
+ROLES = (*DETECTORS, "judge", "sequence")
 SEQUENCE_SHAPE = SEQUENCE_FRAMES, SEQUENCE_SIDE_PX, SEQUENCE_SIDE_PX
-STRIDE_PX = 32
 
 # Named one by one, because the runtime also lists a provider that sends pictures to Azure.
 ACCELERATORS = ("CUDA", "MIGraphX", "ROCM", "Dml", "OpenVINO", "QNN", "VitisAI", "CoreML")
@@ -63,10 +62,10 @@ class Network:
 
     def _recognise(self) -> None:
         inputs = self._session.get_inputs()
-        if len(inputs) != 1 or len(inputs[0].shape) != 4 or inputs[0].shape[1] != 3:
+        if len(inputs) != 1 or len(inputs[0].shape) != 4 or inputs[0].shape[1] not in (3, 4):
             shapes = " and ".join(str(each.shape) for each in inputs)
             raise ValueError(f"its input has the shape {shapes}, not [batch, 3, height, width]")
-        self._input = inputs[0].name
+        self._input, self.channels = inputs[0].name, inputs[0].shape[1]  # a fourth is the change since an earlier frame
         self._input_type = np.float16 if inputs[0].type == "tensor(float16)" else np.float32
         metadata = self._session.get_modelmeta().custom_metadata_map
         if "names" in metadata:
@@ -78,21 +77,21 @@ class Network:
                 f"it has neither Ultralytics' class names nor an input 'bgr' of free size (its input {self._input!r} "
                 f"has the shape {inputs[0].shape}, its output {self._session.get_outputs()[0].shape})"
             )
-        shape = self.run(np.zeros((1, 3, 64, 96), np.float32)).shape
+        shape = self.run(np.zeros((1, self.channels, 64, 96), np.float32)).shape
         if shape not in ((1, 6, 64 // CELL_PX, 96 // CELL_PX), (1, len(anchor_corners(64, 96)), 6)):
             raise ValueError(f"its output has the shape {list(shape)}, not six values for each cell or anchor")
 
     def run(self, batch: np.ndarray) -> np.ndarray:
         """The raw output for NCHW pictures."""
-        return self._session.run(None, {self._input: batch.astype(self._input_type, copy=False)})[0]
+        return self._session.run(None, {self._input: batch[:, : self.channels].astype(self._input_type, copy=False)})[0]
 
     def detect(self, pictures: Sequence[np.ndarray], floor: float) -> list[list[Detection]]:
         """For each BGR picture, all of one size: what scores at least `floor` as a drone or as another flier."""
         if self.foreign:
-            return self.foreign.detect(pictures, floor)
+            return self.foreign.detect([picture[..., :3] for picture in pictures], floor)
         if not len(pictures):
             return []
-        batch = as_batch(pictures)
+        batch = as_batch(pictures, self.channels)
         outputs = self.run(batch)
         if outputs.ndim == 4:
             found = [from_cells(output, floor) for output in outputs]
@@ -110,28 +109,33 @@ class SequenceNetwork(Network):
     KIND = "sequence network"
 
     def _recognise(self) -> None:
-        self._input, self._input_type = "grey", np.float32
+        self._input, self._input_type, self.channels = "grey", np.float32, SEQUENCE_FRAMES
         if [each.name for each in self._session.get_inputs()] != [self._input]:
             raise ValueError("it has no input 'grey'")
         if (shape := self.run(np.zeros((2, *SEQUENCE_SHAPE))).shape) != (2,):
             raise ValueError(f"its output has the shape {list(shape)}, not one value for each sequence")
 
 
+class JudgeNetwork(Network):
+    """Names what one view shows. `run` gives the logits of nothing, a drone, and another flier."""
+
+    KIND = "judge"
+
+    def _recognise(self) -> None:
+        self._input, self._input_type, self.channels = "bgr", np.float32, 3
+        if (shape := self.run(np.zeros((1, 3, VIEW_PX, VIEW_PX))).shape) != (1, 3):
+            raise ValueError(f"its output has the shape {list(shape)}, not three values for each view")
+
+
+def judge(network: Network, view: np.ndarray) -> tuple[float, float]:
+    """The chances of a drone and of another flier. Views go singly, since a batch would share its integer range."""
+    logits = network.run(view.transpose(2, 0, 1)[None])[0].astype(float)
+    odds = np.exp(logits - logits.max())
+    return float(odds[1] / odds.sum()), float(odds[2] / odds.sum())
+
+
 def open_network(role: str, path: Path, threads: int = 1) -> Network:
-    return (Network if role in DETECTORS else SequenceNetwork)(path, threads)
-
-
-def as_batch(pictures: Sequence[np.ndarray]) -> np.ndarray:
-    """NCHW floats, with the last row and column repeated up to a multiple of the stride."""
-    height, width = pictures[0].shape[:2]
-    batch = np.empty((len(pictures), 3, height + -height % STRIDE_PX, width + -width % STRIDE_PX), np.float32)
-    for planes, picture in zip(batch, pictures, strict=True):
-        for plane, colour in zip(planes, cv2.split(picture), strict=True):
-            plane[:height, :width] = colour
-    if height % STRIDE_PX or width % STRIDE_PX:
-        batch[:, :, :height, width:] = batch[:, :, :height, width - 1 : width]
-        batch[:, :, height:] = batch[:, :, height - 1 : height]
-    return batch
+    return {"judge": JudgeNetwork, "sequence": SequenceNetwork}.get(role, Network)(path, threads)
 
 
 def model_paths(model: Path | None) -> dict[str, Path]:
@@ -142,8 +146,8 @@ def model_paths(model: Path | None) -> dict[str, Path]:
     if not model.is_dir():
         return shipped | dict.fromkeys(DETECTORS, model)
     held = {role: path for role in ROLES if (path := model / f"{role}.onnx").exists()}
-    if not held:
-        raise BadInput(f"The folder {model} holds no scan.onnx, verify.onnx, paper.onnx or sequence.onnx.")
+    if not held and not (model / "verdict.json").exists():
+        raise BadInput(f"The folder {model} holds none of {', '.join(f'{role}.onnx' for role in ROLES)}.")
     return shipped | held
 
 

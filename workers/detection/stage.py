@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from workers.detection.network import SEQUENCE_SHAPE, Network
+from workers.detection.inputs import FramePair, view_in
+from workers.detection.network import SEQUENCE_SHAPE, Network, judge
 from workers.detection.outputs import chance_of
 from workers.model.frame import Frame, Frames
 from workers.model.geometry import Box, Size
@@ -24,33 +25,40 @@ class DetectionStage:
         if request is None:
             return []
         frame = self._frames.get(request.frame)
-        found = self._look(frame, request.jobs) if frame else None
+        found = self._answer(frame, request) if frame else None
         return [DetectionResult(request.frame, request.time_s, found, request.id)]
 
-    def _look(self, frame: Frame, looks: Sequence[DetectionJob]) -> tuple[tuple[Detection, ...], ...]:
+    def _answer(self, frame: Frame, request: DetectionRequest) -> tuple[tuple[Detection, ...], ...]:
         batches: dict[tuple[str, Size, float], list[int]] = defaultdict(list)
-        for index, look in enumerate(looks):
-            batches[look.network, look.size, look.floor].append(index)
-        found: list[tuple[Detection, ...]] = [()] * len(looks)
+        for index, job in enumerate(request.jobs):
+            batches[job.network, job.size, job.floor].append(index)
+        pair = FramePair.of(frame, request.earlier, self._frames)
+        found: list[tuple[Detection, ...]] = [()] * len(request.jobs)
         for (network, _, _), indices in batches.items():
-            alike = [looks[index] for index in indices]
-            answers = self._judge(alike) if network == "sequence" else self._detect(frame, alike)
-            for index, answer in zip(indices, answers, strict=True):
+            alike = [request.jobs[index] for index in indices]
+            run = {"sequence": self._sequences, "judge": self._views}.get(network, self._detect)
+            for index, answer in zip(indices, run(pair, alike), strict=True):
                 found[index] = answer
         return tuple(found)
 
-    def _detect(self, frame: Frame, alike: Sequence[DetectionJob]) -> list[tuple[Detection, ...]]:
-        regions, size = [frame.aligned(look.region) for look in alike], alike[0].size
-        answers = self._networks[alike[0].network].detect([frame.bgr(one, size) for one in regions], alike[0].floor)
+    def _detect(self, pair: FramePair, alike: Sequence[DetectionJob]) -> list[tuple[Detection, ...]]:
+        regions, size = [pair.frame.aligned(job.region) for job in alike], alike[0].size
+        network = self._networks[alike[0].network]
+        cut = pair.with_change if network.channels == 4 else pair.frame.bgr
+        answers = network.detect([cut(region, size) for region in regions], alike[0].floor)
         return [
             tuple(_in_frame(detection, region, size) for detection in detections)
             for region, detections in zip(regions, answers, strict=True)
         ]
 
-    def _judge(self, looks: Sequence[DetectionJob]) -> list[tuple[Detection, ...]]:
-        sequences = np.frombuffer(b"".join(look.patches for look in looks), np.uint8).reshape(-1, *SEQUENCE_SHAPE)
+    def _views(self, pair: FramePair, jobs: Sequence[DetectionJob]) -> list[tuple[Detection, ...]]:
+        network = self._networks["judge"]
+        return [(Detection(job.region, *judge(network, view_in(pair.frame, job.region))),) for job in jobs]
+
+    def _sequences(self, _: FramePair, jobs: Sequence[DetectionJob]) -> list[tuple[Detection, ...]]:
+        sequences = np.frombuffer(b"".join(job.patches for job in jobs), np.uint8).reshape(-1, *SEQUENCE_SHAPE)
         drones = map(chance_of, self._networks["sequence"].run(sequences).tolist())
-        return [(Detection(look.region, drone, 1 - drone),) for look, drone in zip(looks, drones, strict=True)]
+        return [(Detection(job.region, drone, 1 - drone),) for job, drone in zip(jobs, drones, strict=True)]
 
     def close(self) -> None:
         """The networks belong to the caller."""

@@ -1,22 +1,22 @@
-"""Finds fliers in one picture. With no motion to go by and no deadline, it looks at each suspect several ways."""
+"""Finds fliers in one picture, with no motion to go by: the detectors propose, and the judge names."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 import cv2
 import numpy as np
 
-from workers.detection.network import Network
+from workers.detection.inputs import view_of
+from workers.detection.network import Network, judge
 from workers.detection.pictures import rescaled
 from workers.model.geometry import Box, clamp
 from workers.model.messages.detection import Detection
 
 TILE_PX, OVERLAP_PX = 1664, 128
-MOST_ENLARGED_PX = 2_200_000  # larger pictures have detail enough without being doubled
-SUSPECT_FLOOR = 0.15
-FEWEST_SUSPECTS, MOST_SUSPECTS, STRONG = 24, 200, 0.4
-CROP_PX = 128
-BEST_LENGTH_PX = 24  # a longer suspect is first reduced to this
-ZOOMS = (1.0, 1.4, 2.0)  # more would make every speck look like a distant drone
+MOST_ENLARGED_PX = 500_000  # larger pictures have detail enough without being doubled
+SMALLEST_PX = 128
+SUSPECT_FLOOR = 0.12
+FEWEST_SUSPECTS, MOST_SUSPECTS, STRONG = 12, 200, 0.4
 MOST_GAIN = 3.0
 
 
@@ -28,11 +28,9 @@ def find_fliers(picture: np.ndarray, networks: Mapping[str, Network]) -> list[De
     picture = _brightened(picture)
     suspects = _distinct([found for scale in _scales(picture) for found in _sweep(picture, scale, network)])
     suspects.sort(key=lambda found: -found.drone)
-    chosen = [one for rank, one in enumerate(suspects) if rank < FEWEST_SUSPECTS or _strength(one) > STRONG]
-    # The two networks are built differently, and are fooled by different things.
-    judges = [judge for judge in dict.fromkeys((network, networks["scan"])) if not judge.foreign]
-    judged = _distinct([_second_look(picture, suspect, judges) for suspect in chosen])
-    return sorted(judged, key=lambda found: -found.drone)
+    chosen = [one for rank, one in enumerate(suspects) if rank < FEWEST_SUSPECTS or one.score > STRONG]
+    judged = [_judged(picture, suspect, networks["judge"]) for suspect in chosen]
+    return sorted(_distinct(judged, wholes=True), key=lambda found: -found.drone)
 
 
 def _brightened(picture: np.ndarray) -> np.ndarray:
@@ -44,7 +42,7 @@ def _scales(picture: np.ndarray) -> Iterator[float]:
     """Halve until even a flier that fills the picture is of a size that the network knows."""
     scale = 2.0 if picture.size / 3 <= MOST_ENLARGED_PX else 1.0
     yield scale
-    while max(picture.shape[:2]) * scale > CROP_PX:
+    while max(picture.shape[:2]) * scale > SMALLEST_PX:
         scale /= 2
         yield scale
 
@@ -60,40 +58,19 @@ def _sweep(picture: np.ndarray, scale: float, network: Network) -> Iterator[Dete
                 yield Detection(placed, found.drone, found.other)
 
 
-def _strength(found: Detection) -> float:
-    return max(found.drone, found.other)
-
-
-def _distinct(detections: list[Detection]) -> list[Detection]:
-    """The strongest on each object, strongest first. A weaker find inside a flier is one of its parts."""
+def _distinct(detections: list[Detection], wholes: bool = False) -> list[Detection]:
+    """The strongest on each object, in order. With `wholes`, a weaker find inside a flier is one of its parts."""
     kept: list[Detection] = []
-    for found in sorted(detections, key=_strength, reverse=True):
+    for found in sorted(detections, key=lambda one: one.score, reverse=True):
         if len(kept) == MOST_SUSPECTS:
             break
-        if not any(one.box.contains(found.box.centre, 2) or one.box.overlap(found.box) > 0.2 for one in kept):
+        around = (one for one in kept if wholes or one.box.length < 3 * found.box.length)
+        if not any(one.box.contains(found.box.centre, 2) or one.box.overlap(found.box) > 0.2 for one in around):
             kept.append(found)
     return kept
 
 
-def _crop(picture: np.ndarray, box: Box, zoom: float) -> np.ndarray:
-    side = max(8, round(CROP_PX / zoom))
-    x, y = box.centre
-    return rescaled(cv2.getRectSubPix(picture, (side, side), (x - 0.5, y - 0.5)), CROP_PX / side)
-
-
-def _second_look(picture: np.ndarray, suspect: Detection, judges: list[Network]) -> Detection:
-    """Average the scores over networks, sizes and mirror images. A drone is one in all, and clutter seldom is."""
-    length = min(suspect.box.length, max(picture.shape))
-    zooms = [zoom * BEST_LENGTH_PX / max(length, BEST_LENGTH_PX) for zoom in ZOOMS]
-    crops = [_crop(picture, suspect.box, zoom) for zoom in zooms]
-    crops += [cv2.flip(crop, 1) for crop in crops]
-    answers = [found for judge in judges for found in judge.detect(crops, 0.02)]
-    scores = np.zeros((len(answers), 2))
-    for row, zoom, found in zip(scores, zooms * 2 * len(judges), answers, strict=True):
-        expected = Box.around((CROP_PX / 2, CROP_PX / 2), suspect.box.w * zoom / 2, suspect.box.h * zoom / 2)
-        same = [one for one in found if expected.contains(one.box.centre, 4) and one.box.length > length * zoom / 2.5]
-        if same:
-            best = max(same, key=_strength)
-            row[:] = best.drone, best.other
-    drone, other = scores.mean(axis=0).tolist()
-    return Detection(suspect.box, drone * (1 - other), other * (1 - drone))  # each counts against the other
+def _judged(picture: np.ndarray, suspect: Detection, network: Network) -> Detection:
+    """The two networks are built differently and are fooled by different things, so both must agree."""
+    drone, other = judge(network, view_of(picture, suspect.box))
+    return Detection(suspect.box, math.sqrt(drone * suspect.drone), math.sqrt(other * suspect.other))

@@ -76,7 +76,7 @@ def followed_flier(flight: SimulationRun, step: SimulationStep) -> int | None:
     return None
 
 
-def _seconds_to_follow(flight: SimulationRun, most_s: float) -> float:
+def seconds_to_follow(flight: SimulationRun, most_s: float) -> float:
     start_s = flight.now_s
     for step in flight.steps(most_s):
         if followed_flier(flight, step) == 0 and step.status and step.status.mode is Mode.FOLLOWING:
@@ -93,7 +93,7 @@ def recovery_from_bad_boxes_s(seed: int, size: Size, boxes: int = 1000) -> float
             if status and status.target and not math.isfinite(status.target.pan_deg + status.target.tilt_deg):
                 return math.inf
         flight.lockstep.swap(Role.DETECTION, sound)
-        return _seconds_to_follow(flight, 5)
+        return seconds_to_follow(flight, 5)
 
 
 def return_s(seed: int, size: Size, hidden_s: float) -> float:
@@ -101,7 +101,7 @@ def return_s(seed: int, size: Size, hidden_s: float) -> float:
     drone = Flier(_hovering(20, size), seed=seed, hidden_s=((LOCKED_BY_S, LOCKED_BY_S + hidden_s),))
     with SimulationRun(_camera([drone], backdrop(seed), 20, size, seed)) as flight:
         flight.run(LOCKED_BY_S + hidden_s + flight.camera.calibration.delay_s)
-        return _seconds_to_follow(flight, 5)
+        return seconds_to_follow(flight, 5)
 
 
 def lock_on_nothing_s(seed: int, size: Size, behind: str, seconds: float) -> float:
@@ -109,7 +109,7 @@ def lock_on_nothing_s(seed: int, size: Size, behind: str, seconds: float) -> flo
     view, tilt_deg = BEHIND[behind]
     drone = Flier(_hovering(tilt_deg, size), seed=seed, hidden_s=((LOCKED_BY_S, math.inf),))
     with SimulationRun(_camera([drone], view, tilt_deg, size, seed)) as flight:
-        if _seconds_to_follow(flight, LOCKED_BY_S / 2) == math.inf:
+        if seconds_to_follow(flight, LOCKED_BY_S / 2) == math.inf:
             flight.pick_target()
         gone_s = LOCKED_BY_S + flight.camera.calibration.delay_s
         flight.run(gone_s - flight.now_s)
@@ -135,7 +135,7 @@ def is_swapped(seed: int, size: Size) -> bool:
         hidden_s=((-math.inf, LOCKED_BY_S / 2),),
     )
     with SimulationRun(_camera([Flier(ours, seed=seed), decoy], backdrop(seed), 20, size, seed)) as flight:
-        if _seconds_to_follow(flight, LOCKED_BY_S / 2) == math.inf:  # or the decoy would rightly be the first choice
+        if seconds_to_follow(flight, LOCKED_BY_S / 2) == math.inf:  # or the decoy would rightly be the first choice
             flight.pick_target()
         flight.run(meeting_s + 1.5 - flight.now_s)
         return not any(followed_flier(flight, step) == 0 for step in flight.steps(0.5))
@@ -146,7 +146,7 @@ def alarms_in_ignored_area(seed: int, size: Size) -> int:
     drone = Flier(sweep(Bearing(-12, 20), range_m, 6), seed=seed)
     site = Site(ignored=(Sector(-20, 20, 12, 28),))
     with SimulationRun(_camera([drone], backdrop(seed), 20, size, seed), site) as flight:
-        return _alarms(flight, 3)
+        return count_alarms(flight, 3)
 
 
 def with_slow_detection(seed: int, size: Size, seconds: float) -> tuple[float, float]:
@@ -165,10 +165,10 @@ def with_slow_detection(seed: int, size: Size, seconds: float) -> tuple[float, f
 def false_alarms(scenario: str, seed: int, size: Size, seconds: float) -> int:
     """Even seeds are at the lake, and odd ones in the meadow."""
     with SimulationRun(make_camera(scenario, seed, size=size)) as flight:
-        return _alarms(flight, seconds)
+        return count_alarms(flight, seconds)
 
 
-def _alarms(flight: SimulationRun, seconds: float) -> int:
+def count_alarms(flight: SimulationRun, seconds: float) -> int:
     said = (message for step in flight.steps(seconds) for message in step.messages)
     return sum(isinstance(message, Notice) and message.tone is Tone.SIGHTING for message in said)
 

@@ -58,6 +58,12 @@ class Frame:
             _convert_to_bt601(*planes_of(packed, (width, height)))
         return packed.reshape(-1, width)
 
+    def luma(self, region: Box, size: Size) -> np.ndarray:
+        """An aligned region's, resized just as `i420` does it."""
+        x, y, out = int(region.x), int(region.y), np.empty(size[::-1], np.uint8)
+        _resize_into(out, self.y[y : y + int(region.h), x : x + int(region.w)])
+        return out
+
     def bgr(self, region: Box | None = None, size: Size | None = None) -> np.ndarray:
         return cv2.cvtColor(self.i420(region, size), cv2.COLOR_YUV2BGR_I420)
 

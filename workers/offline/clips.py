@@ -30,7 +30,7 @@ def track_frames(
 
     `on_alarm` is told of every drone alarm: the report of the frame in which it was raised, and the track's number.
     """
-    frames = RecentFrames(2)
+    frames = RecentFrames()
     stages = Lockstep(
         {
             Role.DETECTION: DetectionStage(frames, networks),

@@ -112,7 +112,11 @@ class SimulatedCamera:
         turn = towards.axes() @ sight.flier.attitude(truth.time_s)
         # The higher it is, the more of its shaded underside shows.
         light = 1 - 0.5 * max(0.0, sight.bearing.vector[1])
-        lay(planes, shapes.draw(sight.flier.model(truth.time_s), turn, width_px, box.centre, light), smear_px)
+        if sight.flier.cutout is None:
+            sprite = shapes.draw(sight.flier.model(truth.time_s), turn, width_px, box.centre, light)
+        else:
+            sprite = shapes.draw_cutout(sight.flier.cutout, turn, width_px, box.centre)
+        lay(planes, sprite, smear_px)
 
 
 def _between(start: Point, end: Point) -> Point:

@@ -19,6 +19,7 @@ from workers.simulation.scenery import Backdrop
 Rng = np.random.Generator
 
 _OPEN_HEADINGS_DEG = {"lake": (-85, -45), "meadow": (115, 190)}  # where trees do not fill the sky
+_WOODED = {"lake": ((150, 200), (-8, 1)), "meadow": ((-95, -70), (-3, 9))}  # headings, and the tilts below the sky
 _ENTRY_PX = 3.0
 
 
@@ -50,6 +51,15 @@ def _crossing(rng: Rng, view: Backdrop, focal_px: float) -> Scene:
     leg = first_leg(90 / speed_mps, (-30 * way, rng.uniform(16, 24), 65), (way * speed_mps, 0, 0))
     pass_s = 120 / speed_mps + 2 * speed_mps / leg.acceleration_mps2
     return Scene((Flier(flown(shuttle(leg, pass_s)), seed=_seed(rng)),), backdrop=view)
+
+
+def _low(rng: Rng, view: Backdrop, focal_px: float) -> Scene:
+    """The drone, some 18 px wide at first, wanders in front of trees and ground."""
+    (headings_deg, tilts_deg), range_m = _WOODED[view.panorama], 0.6 * focal_px / 18
+    seed, airspace = _seed(rng), Airspace(Sector(-20, 20, *tilts_deg), 0.8 * range_m, 1.2 * range_m)
+    leg = first_leg(0.5, place(rng.uniform(-15, 15), rng.uniform(*tilts_deg), range_m))
+    drone = Flier(flown(jinks(leg, airspace, rng, top_mps=4.0)), seed=seed)
+    return Scene((drone,), Pose(tilt_deg=4.0), Backdrop(view.panorama, rng.uniform(*headings_deg)))
 
 
 def _bird(rng: Rng) -> Flier:
@@ -100,6 +110,7 @@ SCENARIOS: dict[str, Callable[[Rng, Backdrop, float], Scene]] = {
     "hover": _hover,
     "jink": _jink,
     "crossing": _crossing,
+    "low": _low,
     "birds": _birds,
     "flock": _flock,
     "empty": _empty,

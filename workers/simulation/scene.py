@@ -27,6 +27,7 @@ class Flier:
     seed: int = 0  # of its build and colour
     hidden_s: tuple[tuple[float, float], ...] = ()  # (from, until)
     grey: float | None = None  # a drone's paint from 0 to 255, if not left to the seed
+    cutout: np.ndarray | None = field(default=None, compare=False)  # a photograph to show instead: premultiplied BGRA
     clock: Callable[[float], float] = float  # from the scene's time to that of `hidden_s`
 
     def timed_by(self, clock: Callable[[float], float]) -> Flier:

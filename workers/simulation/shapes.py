@@ -164,6 +164,19 @@ def draw(model: Model, turn: np.ndarray, width_px: float, centre: Point = (0.0, 
     return Sprite(pixels, *corner.tolist())
 
 
+def draw_cutout(pixels: np.ndarray, turn: np.ndarray, width_px: float, centre: Point = (0.0, 0.0)) -> Sprite:
+    """A photograph in premultiplied BGRA. It cannot turn round, and only leans as the model would."""
+    while pixels.shape[1] > 2 * width_px and min(pixels.shape[:2]) > 1:
+        pixels = cv2.pyrDown(pixels)
+    middle = (pixels.shape[1] - 1) / 2, (pixels.shape[0] - 1) / 2
+    lean_deg, scale = math.degrees(math.atan2(-turn[0, 1], turn[1, 1])), width_px / pixels.shape[1]
+    placed = cv2.getRotationMatrix2D(middle, lean_deg, scale)
+    half = math.ceil(math.hypot(*pixels.shape[:2]) * scale / 4) * 2 + 2
+    x, y = (round(at / 2) * 2 - half for at in centre)
+    placed[:, 2] += np.subtract(centre, middle) - (x + 0.5, y + 0.5)
+    return Sprite(cv2.warpAffine(pixels, placed, (2 * half, 2 * half)), x, y)
+
+
 def _paint(canvas: np.ndarray, placed: np.ndarray, colours: np.ndarray, opacities: list[float]) -> None:
     """Three coats, each smaller and nearer the top, make a part look round and lit from above."""
     middle = placed.mean(axis=1, keepdims=True)

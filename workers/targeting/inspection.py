@@ -22,12 +22,12 @@ UNSEEN_S, FLOCK_UNSEEN_S = 1.0, 5.0
 
 class Inspection:
     def __init__(self, track: Track, now_s: float) -> None:
-        self.track, self.birdlike = track.number, track.birdlike
+        self.track, self._birdlike = track.number, track.birdlike
         self._started_s = self._seen_s = self._small_s = self._hoped_s = self._wanted_s = now_s
 
     def see(self, track: Track, now_s: float) -> None:
         if track.observed:
-            self._seen_s = now_s
+            self._seen_s, self._birdlike = now_s, track.birdlike
         if track.box.length < JUDGED_PX or not track.observed or track.confidence > POSSIBLE:
             self._small_s = now_s
         dismissed = track.box.length >= DISMISSED_PX and track.confidence < DISMISSED_CONFIDENCE
@@ -40,7 +40,7 @@ class Inspection:
         self.track = new if self.track == old else self.track
 
     def gives_way_to(self, dot: Track) -> bool:
-        return self.birdlike and not dot.birdlike and dot.number != self.track
+        return self._birdlike and not dot.birdlike and dot.number != self.track
 
     @property
     def judged(self) -> bool:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from workers.model.geometry import Box, Motion, Pose, Size
-from workers.tracking.picture import STILL, Grey, carry, enlarged, shrunk, stretch
+from workers.tracking.picture import STILL, GreyPyramid, carry, enlarged, shrunk, stretch
 
 FLOW_PIXELS = 140_000
 MOST_POINTS = 70
@@ -76,11 +76,13 @@ class Background:
 
     def step(self, plane: np.ndarray) -> Motion | None:
         """The motion since the last picture, or None if there is no hold."""
-        grey = Grey(plane)
+        grey = GreyPyramid(plane)
         warp = self.measure(grey)
         return None if warp is None else motion_of(warp, grey.size)
 
-    def measure(self, grey: Grey, foreseen: np.ndarray | None = None, avoid: Sequence[Box] = ()) -> np.ndarray | None:
+    def measure(
+        self, grey: GreyPyramid, foreseen: np.ndarray | None = None, avoid: Sequence[Box] = ()
+    ) -> np.ndarray | None:
         """The warp since the last picture. `foreseen` is control's forecast; `avoid` is what flew in that picture."""
         expected = STILL if foreseen is None else foreseen
         step = grey.step_for(FLOW_PIXELS)

@@ -4,29 +4,28 @@ import numpy as np
 
 from workers.model.frame import Frame
 from workers.model.geometry import Box
+from workers.tracking.classify.evidence import DETECTED
 from workers.tracking.colour.adaptive import AdaptiveMeanShift
-from workers.tracking.contact import Contact
-from workers.tracking.picture import Grey
+from workers.tracking.picture import GreyPyramid
+from workers.tracking.track import Source, TrackState
 
 LEAST_SIDE_PX = 28.0  # a smaller box has too few colours of its own
-FLIER = 0.6
 
 
 class BoxedThing:
-    """The colour tracker places the contact, unless and until the detector sees a flier there."""
+    """The colour tracker places the track, unless and until the detector sees a flier there."""
 
-    def __init__(self, contact: Contact, frame: Frame, box: Box) -> None:
-        self.contact, self._tracker = contact, AdaptiveMeanShift(frame, box)
+    def __init__(self, track: TrackState, frame: Frame, box: Box) -> None:
+        self.track, self._tracker = track, AdaptiveMeanShift(frame, box)
 
     @staticmethod
-    def suits(contact: Contact, box: Box) -> bool:
-        return min(box.w, box.h) >= LEAST_SIDE_PX and not contact.stands_clear
+    def suits(track: TrackState, box: Box) -> bool:
+        return min(box.w, box.h) >= LEAST_SIDE_PX and not track.shape.strength
 
     @property
     def is_flier(self) -> bool:
-        return self.contact.evidence.looks >= 2 and self.contact.evidence.flier >= FLIER
+        return self.track.evidence.looks >= 2 and self.track.evidence.detected >= DETECTED
 
-    def locate(self, frame: Frame, grey: Grey, warp: np.ndarray) -> None:
-        self.contact.sought_s = frame.time_s
+    def locate(self, frame: Frame, grey: GreyPyramid, warp: np.ndarray) -> None:
         if sighting := self._tracker.update(frame, warp):
-            self.contact.place_at(sighting.box, grey, frame.time_s, sighting.source)
+            self.track.take_box(sighting.box, grey, frame.time_s, Source(sighting.source))

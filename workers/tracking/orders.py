@@ -1,4 +1,4 @@
-"""What targeting's priorities and the operator's picks do to the contacts."""
+"""What targeting's priorities and the operator's picks do to the tracks."""
 
 from collections import deque
 
@@ -8,38 +8,36 @@ from workers.model.frame import Frame
 from workers.model.geometry import Box, Point
 from workers.model.messages.operator import Pick
 from workers.model.messages.tracking import Priorities, Track, TrackStatus, TrackUpdate
-from workers.tracking.contact import CLEAR, NEARBY_S, Contact
-from workers.tracking.contacts import Contacts
-from workers.tracking.picture import Grey, carry, centre_of, inside, pair
-from workers.tracking.spots import find_spots
+from workers.tracking.locate.spots import CLEAR, find_spots
+from workers.tracking.picture import GreyPyramid, carry, centre_of, inside, pair
 from workers.tracking.stage import PICK_REACH_PX
+from workers.tracking.store import TrackStore
+from workers.tracking.track import NEARBY_S, Source, TrackState
 
 REMEMBERED_FRAMES = 120
 SAME_OVERLAP = 0.3
 
 
-def prioritise(now: Priorities, before: Priorities, contacts: Contacts) -> None:
-    contacts.followed, contacts.attended = contacts.numbered(now.followed), contacts.numbered(now.inspected)
-    for contact in contacts:
-        if contact.number in now.ignored:
-            contact.status, contact.chosen = TrackStatus.IGNORED, False
-        elif contact.number in before.ignored and contact.status is TrackStatus.IGNORED:
-            contact.status = TrackStatus.CANDIDATE
-    if now.vouched and contacts.followed:
-        vouch_for(contacts.followed)
+def prioritise(now: Priorities, before: Priorities, store: TrackStore) -> None:
+    store.prioritise(now.followed, now.inspected)
+    for track in store:
+        if track.number in now.ignored:
+            track.mark(TrackStatus.IGNORED)
+        elif track.number in before.ignored and track.status is TrackStatus.IGNORED:
+            track.mark(TrackStatus.CANDIDATE)
+    if now.vouched and store.followed:
+        vouch_for(store.followed)
 
 
-def vouch_for(contact: Contact) -> None:
-    if contact.status is not TrackStatus.CONFIRMED:
-        contact.status, contact.chosen = TrackStatus.CONFIRMED, True
+def vouch_for(track: TrackState, boxed: bool = False) -> None:
+    track.mark(TrackStatus.CONFIRMED, track.chosen or boxed or track.status is not TrackStatus.CONFIRMED)
 
 
-def resume(followed: Track, frame: Frame, contacts: Contacts) -> None:
+def resume(followed: Track, frame: Frame, store: TrackStore) -> None:
     """After a restart the followed track counts as lost, so that it gets its number back when it is found."""
     if box := inside(followed.box, frame.size):
         seen_s = min(followed.seen_s, frame.time_s - 1.01 * NEARBY_S)
-        contact = contacts.followed = contacts.add(box, Grey(frame.y), seen_s, followed.source)
-        contact.number, contact.status = followed.number, TrackStatus.CONFIRMED
+        store.add(box, GreyPyramid(frame.y), seen_s, Source.SCAN, followed.number).mark(TrackStatus.CONFIRMED)
 
 
 class Shown:
@@ -55,12 +53,11 @@ class Shown:
     def add_report(self, report: TrackUpdate) -> None:
         self._reports.append(report)
 
-    def picked(self, pick: Pick, frame: Frame, contacts: Contacts) -> tuple[Contact | None, Box | None]:
-        """The contact and, if it is new, its box in `frame`: the one that they saw, or the newest if that has gone."""
-        if contact := self._tracked(pick, contacts):
-            contact.chosen |= pick.box is not None
-            return contact, None
-        grey = Grey(frame.y)
+    def picked(self, pick: Pick, frame: Frame, store: TrackStore) -> tuple[TrackState | None, Box | None]:
+        """The track and, if it is new, its box in `frame`: the one that they saw, or the newest if that has gone."""
+        if track := self._tracked(pick, store):
+            return track, None
+        grey = GreyPyramid(frame.y)
         box = pick.box or (_box_at(pick.point, grey) if pick.point else None)
         if box is None:
             return None, None
@@ -70,15 +67,15 @@ class Shown:
                 box = Box.around(pair(carry(warp, centre_of(box))), box.w, box.h)
         if (box := inside(box, frame.size)) is None:
             return None, None
-        contact = contacts.add(box, grey, frame.time_s, "operator")
+        track = store.add(box, grey, frame.time_s, Source.OPERATOR)
         for number, warp in self._warps:
             if number > frame.number:
-                contact.carry(warp, grey)
-        return contact, box
+                track.carry(warp, grey)
+        return track, box
 
-    def _tracked(self, pick: Pick, contacts: Contacts) -> Contact | None:
+    def _tracked(self, pick: Pick, store: TrackStore) -> TrackState | None:
         report = next((report for report in self._reports if report.frame >= pick.frame), None)
-        tracks = [track for track in report.tracks if contacts.numbered(track.number)] if report else []
+        tracks = [track for track in report.tracks if store.numbered(track.number)] if report else []
         if pick.box:
             near = [track for track in tracks if track.observed and track.box.overlap(pick.box) > SAME_OVERLAP]
             aim = centre_of(pick.box)
@@ -87,10 +84,10 @@ class Shown:
             aim = complex(*pick.point)
         else:
             return None
-        return contacts.numbered(min(near, key=lambda track: abs(centre_of(track.box) - aim)).number) if near else None
+        return store.numbered(min(near, key=lambda track: abs(centre_of(track.box) - aim)).number) if near else None
 
 
-def _box_at(point: Point, grey: Grey) -> Box | None:
+def _box_at(point: Point, grey: GreyPyramid) -> Box | None:
     if not grey.holds(complex(*point)):
         return None
     spots = (spot for length in (8, 24) for spot in find_spots(grey, complex(*point), length, PICK_REACH_PX))

@@ -65,7 +65,7 @@ def _scalings(step: int) -> tuple[np.ndarray, np.ndarray]:
     return to_full, np.linalg.inv(to_full)
 
 
-class Grey:
+class GreyPyramid:
     """A luma plane and its halvings, each made when first needed."""
 
     def __init__(self, plane: np.ndarray) -> None:

@@ -6,9 +6,9 @@ from workers.model.errors import BadInput
 from workers.model.frame import Frames
 from workers.model.site import Site
 from workers.model.stage import Stage
+from workers.tracking.baselines.paper import PaperTracker
 from workers.tracking.colour.stage import ColourStage
 from workers.tracking.default import DefaultTracker
-from workers.tracking.paper import PaperTracker
 
 TRACKERS: dict[str, Callable[[Site, Frames], Stage]] = {
     "default": DefaultTracker,

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from workers.model.frame import Frame, Frames
 from workers.model.messages.control import PoseForecast
-from workers.model.messages.detection import Detection, DetectionJob, DetectionRequest, DetectionResult
+from workers.model.messages.detection import Detection, DetectionJob, DetectionRequest, DetectionResult, EarlierFrame
 from workers.model.messages.health import Notice, Tone
 from workers.model.messages.operator import Pick, UseSite
 from workers.model.messages.tracking import Priorities, Track, TrackUpdate
@@ -76,6 +76,10 @@ class TrackingStage(ABC):
     def ask(self, frame: Frame) -> Sequence[DetectionJob]:
         """What detection should look at in the newest frame. Called whenever detection is free."""
         return ()
+
+    def earlier_frame(self) -> EarlierFrame | None:
+        """What the newest frame should be compared with, for networks that take the change."""
+        return None
 
     def learn(self, found: Found) -> None:
         """Take the answer to the last `ask`, which may be about an older frame by now.
@@ -152,7 +156,9 @@ class TrackingStage(ABC):
         if self._unreported and self._question is None and (jobs := self.ask(frame)):
             self._request_id += 1
             self._question = _Question(self._request_id, frame, now_s)
-            outbox.append(DetectionRequest(frame.number, frame.time_s, tuple(jobs), self._request_id))
+            outbox.append(
+                DetectionRequest(frame.number, frame.time_s, tuple(jobs), self._request_id, self.earlier_frame())
+            )
         if self._unreported and not (self._question and self._answers_are_instant):
             update = self.report(frame)
             outbox.append(replace(update, searched_s=self.searched_s, numbered=self._number, pick=self._picked))

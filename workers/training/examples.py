@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import IO
 
 import numpy as np
@@ -23,6 +24,7 @@ class Example:
     model_labelled: bool = False
     aside: bool = False  # its data set keeps it for measuring
     time_s: float | None = None  # in its clip
+    clip: Path | None = None
 
     def of_kind(self, *kinds: int) -> np.ndarray:
         return self.labels[np.isin(self.labels[:, 0], kinds)]
@@ -52,8 +54,9 @@ def spill(examples: Iterable[Example], file: IO[bytes]) -> list[Example]:
 def set_aside(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
     """Split into examples to learn from and examples to judge by, keeping look-alikes on one side.
 
-    A source's own split is kept. Otherwise one with many scenes gives up every twelfth, and one with few gives up
-    the last fifth of each, or of them all where they are single pictures.
+    A source's own split is kept. Otherwise one with many scenes gives up every twelfth, or every fourth clip,
+    since the verdict is fitted on those. One with few gives up the last fifth of each, or of them all where they are
+    single pictures.
     """
     sources: dict[str, dict[str, list[Example]]] = defaultdict(lambda: defaultdict(list))
     learn, judge = [], [example for example in examples if example.aside]
@@ -69,7 +72,8 @@ def set_aside(examples: Sequence[Example]) -> tuple[list[Example], list[Example]
             runs = [[scene[0] for scene in runs]]
         for number, scene in enumerate(runs):
             if len(runs) >= ENOUGH_SCENES:
-                kept = 0 if number % 12 == 5 else len(scene)
+                every = 12 if scene[0].time_s is None else 4
+                kept = 0 if number % every == 5 % every else len(scene)
             else:
                 kept = len(scene) - len(scene) // 5
             learn += scene[:kept]

@@ -42,6 +42,17 @@ def quantise(source: Path, target: Path, pictures: np.ndarray) -> None:
         logging.disable(logging.NOTSET)
 
 
+def quantise_products(source: Path, target: Path) -> None:
+    """For the judge, whose values range too widely for fixed scales: each view sets its own."""
+    from onnxruntime import quantization
+
+    logging.disable(logging.WARNING)
+    try:
+        quantization.quantize_dynamic(source, target, ["MatMul"], per_channel=True, reduce_range=True)
+    finally:
+        logging.disable(logging.NOTSET)
+
+
 def _widen(graph: onnx.GraphProto) -> None:
     """Store as 32-bit floats the filters that the export stored as 16."""
     stored = {tensor.name: tensor for tensor in graph.initializer}

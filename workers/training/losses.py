@@ -23,6 +23,11 @@ def sequence_loss(output: Tensor, drone: Tensor) -> tuple[Tensor, Tensor]:
     return functional.binary_cross_entropy_with_logits(output, 0.02 + 0.96 * drone), output.detach()
 
 
+def view_loss(output: Tensor, kinds: Tensor) -> tuple[Tensor, Tensor]:
+    """A little smoothing, since some labels are wrong and some views show too little to tell."""
+    return functional.cross_entropy(output, kinds, label_smoothing=0.01), output.detach()
+
+
 def cell_loss(output: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
     """Return the loss of `scan` or `verify`, and the drone logit of each cell that is clear of every object.
 

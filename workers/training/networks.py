@@ -1,4 +1,4 @@
-"""The networks in torch. Each detector takes BGR from 0 to 255, NCHW, with sides that are multiples of 32."""
+"""The convolutional networks in torch. Detectors take BGR and change from 0 to 255, NCHW, in multiples of 32 px."""
 
 from typing import Any
 
@@ -6,9 +6,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from workers.detection.inputs import NO_CHANGE
 from workers.detection.outputs import ANCHOR_SIDES_PX
 from workers.model.messages.detection import SEQUENCE_FRAMES
+from workers.training.judge import Judge
 
+CHANGE_SPREAD = 24.0
 RARE_LOGIT = -5.0  # nearly every cell is background, so an untrained head starts by saying so
 
 
@@ -87,18 +90,23 @@ def _after_each(stages: nn.ModuleList, features: Tensor) -> list[Tensor]:
     return [features := stage(features) for stage in stages]
 
 
+def _standardised(bgr: Tensor, mean: tuple[float, float, float], spread: float) -> Tensor:
+    centre, scale = bgr.new_tensor([[*mean, NO_CHANGE], [*[1 / spread] * 3, 1 / CHANGE_SPREAD]])[..., None, None]
+    return (bgr - centre) * scale
+
+
 class Scan(nn.Module):
     """Sweeps whole frames: a few plain convolutions, most of them at low resolution."""
 
     def __init__(self) -> None:
         super().__init__()
-        first = [Unit(3, 16, 6, 4), Unit(16, 16), *_dense_stage(16, 32, 2)]
+        first = [Unit(4, 16, 6, 4), Unit(16, 16), *_dense_stage(16, 32, 2)]
         stages = first, _dense_stage(32, 64, 3), _dense_stage(64, 96, 3)
         self.stages = nn.ModuleList(nn.Sequential(*units) for units in stages)
         self.head = CellHead([32, 64, 96], width=32, depth=1)
 
     def forward(self, bgr: Tensor) -> Tensor:
-        return self.head(_after_each(self.stages, bgr / 64 - 2))
+        return self.head(_after_each(self.stages, _standardised(bgr, (128, 128, 128), 64)))
 
 
 class Bottleneck(nn.Sequential):
@@ -122,12 +130,9 @@ class Bottleneck(nn.Sequential):
 class Verify(nn.Module):
     """Judges crops. The trunk is MobileNetV4-Conv-S, whose ImageNet weights the shipped network descends from."""
 
-    mean_bgr: Tensor
-
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("mean_bgr", torch.tensor([103.5, 116.3, 123.7]).view(3, 1, 1))
-        self.stem = Unit(3, 32, stride=2)
+        self.stem = Unit(4, 32, stride=2)
         by_8 = [Unit(32, 32, stride=2), Unit(32, 32, 1), Unit(32, 96, stride=2), Unit(96, 64, 1)]
         by_16 = [(64, 96, 5, 5, 3), *[(96, 96, 0, 3, 2)] * 4, (96, 96, 3, 0, 4)]
         by_32 = [(96, 128, 3, 3, 6), (128, 128, 5, 5, 4), (128, 128, 0, 5, 4), (128, 128, 0, 5, 3)]
@@ -137,11 +142,10 @@ class Verify(nn.Module):
         self.head = CellHead([64, 96, 128], width=64, depth=2)
 
     def forward(self, bgr: Tensor) -> Tensor:
-        return self.head(_after_each(self.stages, self.stem((bgr - self.mean_bgr) / 57.6)))
+        return self.head(_after_each(self.stages, self.stem(_standardised(bgr, (103.5, 116.3, 123.7), 57.6))))
 
     def fix_general_filters(self) -> None:
-        """Stop training the first and the depthwise filters: they suit any picture, and cost most of a step."""
-        self.stem.requires_grad_(False)
+        """Stop training the depthwise filters: they suit any picture, and cost most of a step."""
         for layer in self.modules():
             if isinstance(layer, nn.Conv2d) and layer.groups > 1:
                 layer.requires_grad_(False)
@@ -185,7 +189,7 @@ class Paper(nn.Module):
             self.heads.append(nn.Sequential(_darknet(inputs, width), answer))
 
     def forward(self, bgr: Tensor) -> Tensor:
-        features, sides = self.stem(bgr / 64 - 2), []
+        features, sides = self.stem(bgr[:, :3] / 64 - 2), []
         for block in self.blocks:
             features, side = block(features)
             sides.append(side)
@@ -226,4 +230,10 @@ class Sequencer(nn.Module):
         return self.answer(self.over_time(outlines).mean(dim=3, keepdim=True)).flatten()
 
 
-ARCHITECTURES: dict[str, type[nn.Module]] = {"scan": Scan, "verify": Verify, "paper": Paper, "sequence": Sequencer}
+ARCHITECTURES: dict[str, type[nn.Module]] = {
+    "scan": Scan,
+    "verify": Verify,
+    "paper": Paper,
+    "judge": Judge,
+    "sequence": Sequencer,
+}

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from workers.training.losses import anchor_loss, cell_loss, sequence_loss
+from workers.training.losses import anchor_loss, cell_loss, sequence_loss, view_loss
 from workers.training.networks import Unit
 
 MOMENTUM = 0.9
@@ -53,7 +53,7 @@ class Learner:
         if output.dim() == 3:
             loss, background = anchor_loss(output, labels, pictures.shape[-1])
         else:
-            loss, background = (cell_loss if output.dim() == 4 else sequence_loss)(output, labels)
+            loss, background = {1: sequence_loss, 2: view_loss, 4: cell_loss}[output.dim()](output, labels)
         self.network.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(self.network.parameters(), 10, foreach=True)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workers.detection.network import Network
+from workers.detection.network import Network, judge
 from workers.detection.outputs import chance_of
 from workers.detection.pictures import rescaled
 from workers.evaluation.footage.trials import is_on
 from workers.model.geometry import Box
-from workers.training.batches import Sampler
 from workers.training.examples import DRONE, OTHER, UNSURE, Example
+from workers.training.samplers.crops import CropSampler
 
 ALARM = 0.4  # the score at which drones found and false alarms are counted
 THRESHOLDS = (0.3, 0.4, 0.5, 0.6)
@@ -33,7 +33,7 @@ class Score:
         return f"{self.quality:.3f} (AP {self.average_precision:.3f}; {counts})"
 
 
-def exam(aside: Sequence[Example], sampler: Sampler) -> list[Example]:
+def exam(aside: Sequence[Example], sampler: CropSampler) -> list[Example]:
     """Whole pictures, and crops of them with drawn fliers: a model that forgot other drones must not look good."""
     every = -(-sum(example.picture.size for example in aside) // (3 * MOST_PIXELS))
     crops = [sampler.crop(128) for _ in range(min(MOST_DRAWN_CROPS, DRAWN_CROPS_EACH * len(aside)))]
@@ -68,6 +68,13 @@ def score_sequences(network: Network, batches: Sequence[tuple[np.ndarray, np.nda
     logits = np.concatenate([network.run(sequences.transpose(0, 3, 1, 2)) for sequences, _ in batches])
     drones = np.concatenate([drones for _, drones in batches])
     return _summed_up(list(zip(map(chance_of, logits.tolist()), drones, strict=True)), int(drones.sum()))
+
+
+def score_views(network: Network, batches: Sequence[tuple[np.ndarray, np.ndarray]]) -> Score:
+    verdicts = [
+        (judge(network, view)[0], kind == DRONE) for batch in batches for view, kind in zip(*batch, strict=True)
+    ]
+    return _summed_up(verdicts, sum(drone for _, drone in verdicts))
 
 
 def _summed_up(verdicts: Sequence[tuple[float, bool]], drones: int) -> Score:

@@ -31,7 +31,7 @@ from workers.simulation.scene import Flier, Scene
 from workers.simulation.scenery import Backdrop
 from workers.targeting.stage import TargetingStage
 from workers.tracking.profiles import make_tracker
-from workers.training.course import Course, Reporter
+from workers.training.config import TrainingConfig, TrainingReporter
 from workers.training.job import run_job
 
 SIZE = (960, 540)
@@ -111,14 +111,14 @@ def _second_day(model: Path | None) -> _Tally:
     return tally
 
 
-def measure(folder: Path, minutes: float, threads: int | None, reporter: Reporter) -> Iterator[Figure]:
+def measure(folder: Path, minutes: float, threads: int | None, reporter: TrainingReporter) -> Iterator[Figure]:
     before = _second_day(None)
     yield Figure("false tracks a frame, shipped weights", before.false / before.frames)
     yield Figure("held, shipped weights", before.held / before.frames)
     _watch(_camera(1, 0), None, _Tally(), folder / "session")
-    course = Course(folder / "model", minutes=minutes, threads=threads)
-    run_job([folder / "session"], [], course, reporter)
-    after = _second_day(course.out if any(course.out.glob("*.onnx")) else None)
+    config = TrainingConfig(folder / "model", minutes=minutes, threads=threads)
+    run_job([folder / "session"], [], config, reporter)
+    after = _second_day(config.out if any(config.out.glob("*.onnx")) else None)
     yield Figure(
         "false tracks a frame, after training", after.false / after.frames, most=before.false / before.frames / 2
     )

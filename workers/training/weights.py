@@ -9,9 +9,12 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
+from torch.nn import functional
 
-from workers.detection.network import SEQUENCE_SHAPE, Network, SequenceNetwork
+from workers.detection.network import SEQUENCE_SHAPE, Network
 from workers.model.errors import BadInput
+from workers.model.messages.detection import VIEW_PX
+from workers.training.judge import Judge
 from workers.training.networks import Sequencer, Unit
 
 OPSET = 17
@@ -21,7 +24,8 @@ EXPORT_TOLERANCE = 0.03
 
 def blank(network: nn.Module) -> Tensor:
     """The least input that the network takes."""
-    return torch.zeros(2, *(SEQUENCE_SHAPE if isinstance(network, Sequencer) else (3, 64, 64)))
+    shapes: dict[type, tuple[int, ...]] = {Sequencer: SEQUENCE_SHAPE, Judge: (3, VIEW_PX, VIEW_PX)}
+    return torch.zeros(2, *shapes.get(type(network), (4, 64, 64)))
 
 
 def _layers_in_running_order(network: nn.Module) -> list[tuple[nn.Conv2d, nn.BatchNorm2d | None]]:
@@ -59,7 +63,11 @@ def load(network: nn.Module, path: Path, pictures: Tensor) -> None:
     The file has its batch normalisation folded away. It is unfolded with the statistics of `pictures`, so that
     training starts from the same answers whether or not those statistics then follow the batches.
     """
+    if isinstance(network, Judge):
+        return network.load(path)
     layers, stored = _layers_in_running_order(network), _convolutions(path)
+    if stored and (added := layers[0][0].in_channels - stored[0][0].shape[1]) > 0:  # it has yet to learn from change
+        stored[0] = functional.pad(stored[0][0], (0, 0, 0, 0, 0, added)), stored[0][1]
     if [layer.weight.shape for layer, _ in layers] != [filters.shape for filters, _ in stored]:
         raise BadInput(f"{path} is not one of Evader's own networks for that job, so it cannot be trained.")
     hooks = []
@@ -90,6 +98,7 @@ def export(network: nn.Module, path: Path) -> None:
         pictures = {0: "n", 2: "height", 3: "width"}
         axes = {
             1: {"grey": {0: "n"}, "out": {0: "n"}},
+            2: {"bgr": {0: "n"}, "out": {0: "n"}},
             3: {"bgr": pictures, "out": {0: "n", 1: "anchors"}},
             4: {"bgr": pictures, "out": {0: "n", 2: "rows", 3: "columns"}},
         }[network(sample).dim()]
@@ -114,14 +123,15 @@ def export(network: nn.Module, path: Path) -> None:
     onnx.save(model, path)
 
 
-def check_export(network: nn.Module, path: Path, pictures: Tensor) -> float:
+def check_export(network: nn.Module, stored: Network, pictures: Tensor) -> float:
     """Return the largest difference between the scores of the file and of torch. Raise if it is more than rounding."""
     with torch.no_grad():
         expected = deepcopy(network).cpu().eval()(pictures)
-    stored = SequenceNetwork(path) if isinstance(network, Sequencer) else Network(path)
     given = torch.from_numpy(stored.run(pictures.contiguous().numpy()))
     difference = (given.sigmoid() - expected.sigmoid()).abs()
-    worst = float(difference[{1: np.s_[:], 3: np.s_[..., :2], 4: np.s_[:, :2]}[given.dim()]].max())  # not the boxes
+    worst = float(
+        difference[{1: np.s_[:], 2: np.s_[:], 3: np.s_[..., :2], 4: np.s_[:, :2]}[given.dim()]].max()
+    )  # not the boxes
     if not worst < EXPORT_TOLERANCE:
         raise BadInput(f"The exported model's scores differ from torch's by {worst:.3f}, so it was not kept.")
     return worst

@@ -1,10 +1,13 @@
-"""`evader evaluate tracking`: the tracker's trials in the simulator."""
+"""`evader evaluate tracking` and `finding`: the tracker's trials in the simulator."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from workers.cli.common import JsonOption, show_figures
+from workers.cli.common import JsonOption, complain, show_figures
+from workers.cli.train import require_extra
+from workers.model.errors import BadInput
 
 
 def tracking(
@@ -21,3 +24,35 @@ def tracking(
 
     cv2.setNumThreads(1)
     show_figures(measure(range(first_seed, first_seed + seeds), DEFAULT_SIZE, minutes), json)
+
+
+def finding(
+    pictures: Annotated[
+        list[Path] | None, typer.Argument(help="Labelled pictures or clips, whose drones are cut out and flown.")
+    ] = None,
+    seeds: Annotated[int, typer.Option(min=1, max=1000, help="How many scenes each trial is flown in.")] = 20,
+    minutes: Annotated[float, typer.Option(min=0.1, max=1440, help="Of watching birds.")] = 10,
+    first_seed: Annotated[int, typer.Option(min=0)] = 100,
+    json: JsonOption = False,
+) -> None:
+    """Fly a drone in front of scenery and among birds, and count alarms at birds alone."""
+    import cv2
+
+    from workers.evaluation.finding import measure
+    from workers.simulation.camera import DEFAULT_SIZE
+
+    cv2.setNumThreads(1)
+    cutouts = _cutouts(pictures) if pictures else []
+    show_figures(measure(range(first_seed, first_seed + seeds), DEFAULT_SIZE, minutes, cutouts), json)
+
+
+def _cutouts(pictures: list[Path]) -> list:
+    require_extra()
+
+    from workers.training.config import TrainingReporter
+    from workers.training.datasets.finding import Reader
+    from workers.training.synthesis.cutouts import drone_cutouts
+
+    if cutouts := drone_cutouts(Reader(TrainingReporter(complain, complain, lambda *_: None)).read(pictures, [])):
+        return cutouts
+    raise BadInput("No drone in those pictures is both large enough and against a plain sky, to be cut out.")

@@ -18,7 +18,7 @@ from workers.recording.export.particulars import Particulars
 from workers.recording.export.remux import Copy
 from workers.recording.export.wording import Times, headline, length_text
 from workers.recording.format.records import Note
-from workers.recording.read.integrity import Verdict
+from workers.recording.read.integrity import IntegrityReport
 from workers.recording.read.timeline import Entry, Sighting, Span, Timeline
 from workers.recording.reader import Session
 from workers.recording.write import provenance
@@ -29,7 +29,7 @@ from workers.recording.write.encode import jpeg
 class Findings:
     """What was learned in writing the other files."""
 
-    verdict: Verdict
+    verdict: IntegrityReport
     trace: Trace
     highlights: Highlights
     copies: Sequence[Copy] = ()

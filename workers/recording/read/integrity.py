@@ -16,7 +16,7 @@ LOG_LAG_MS = 10_000  # a power cut leaves the log no further behind the video
 
 
 @dataclass(slots=True)
-class Verdict:
+class IntegrityReport:
     """In sentences."""
 
     damage: list[str] = field(default_factory=list)
@@ -24,12 +24,14 @@ class Verdict:
     last_hash: str = ""  # stands for all that was logged before it
 
 
-def verify(timeline: Timeline, span: Span) -> Verdict:
+def verify(timeline: Timeline, span: Span) -> IntegrityReport:
     """Reads the whole log, and the video and stills of that span. Raises OSError."""
-    verdict, chain = Verdict(), Chain()
+    verdict, chain = IntegrityReport(), Chain()
     links = chain.follow(read_lines(timeline.folder / LOG))
     if timeline.manifest.version < 2 and not links:
-        return Verdict(unchecked=["This session is from Evader 0.1, which kept no hashes, so it cannot be checked."])
+        return IntegrityReport(
+            unchecked=["This session is from Evader 0.1, which kept no hashes, so it cannot be checked."]
+        )
     verdict.last_hash = chain.last.sha256 if chain.last else ""
     _check_log(timeline, span, links, chain, verdict)
     _check_files(timeline, span, verdict)
@@ -39,7 +41,7 @@ def verify(timeline: Timeline, span: Span) -> Verdict:
     return verdict
 
 
-def _check_log(timeline: Timeline, span: Span, links: list[ChainLink], chain: Chain, verdict: Verdict) -> None:
+def _check_log(timeline: Timeline, span: Span, links: list[ChainLink], chain: Chain, verdict: IntegrityReport) -> None:
     for whole, run in groupby(links, key=lambda link: link.whole):
         if not whole:
             broken = list(run)
@@ -58,7 +60,7 @@ def _check_log(timeline: Timeline, span: Span, links: list[ChainLink], chain: Ch
         )
 
 
-def _check_files(timeline: Timeline, span: Span, verdict: Verdict) -> None:
+def _check_files(timeline: Timeline, span: Span, verdict: IntegrityReport) -> None:
     folder = timeline.folder
     digests = {folder / each.path: each.sha256 for each in timeline.events if isinstance(each, records.Stored)}
     digests |= {part_path(folder, e.t_ms): e.sha256 for e in timeline.events if isinstance(e, records.Part)}

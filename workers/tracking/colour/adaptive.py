@@ -20,7 +20,7 @@ from workers.tracking.colour.layout import Layout
 from workers.tracking.colour.outline import tightened
 from workers.tracking.colour.palette import Palette, standing_out
 from workers.tracking.colour.window import Window, WindowSampler, middle_of, odd, offsets
-from workers.tracking.mosse import peak
+from workers.tracking.locate.mosse import peak
 from workers.tracking.picture import STILL, carry, centre_of, inside, stretch
 
 SIDE = 73  # cells of the window

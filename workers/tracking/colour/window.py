@@ -8,7 +8,7 @@ import numpy as np
 
 from workers.model.frame import Frame
 from workers.model.geometry import Box, Size
-from workers.tracking.picture import Grey, pair
+from workers.tracking.picture import GreyPyramid, pair
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Window:
 
 class WindowSampler:
     def __init__(self, frame: Frame) -> None:
-        self._luma, self._chromas = Grey(frame.y), (Grey(frame.u), Grey(frame.v))
+        self._luma, self._chromas = GreyPyramid(frame.y), (GreyPyramid(frame.u), GreyPyramid(frame.v))
 
     def grey(self, centre: complex, step_px: float, side: int) -> np.ndarray:
         """That window's `grey`, without the cost of its colours."""

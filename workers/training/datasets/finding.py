@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from workers.capture.clip import Clip
@@ -12,13 +13,15 @@ from workers.detection.classes import drone_classes, means_false_alarm, means_ot
 from workers.detection.pictures import PICTURE_SUFFIXES, pictures_under, read_picture
 from workers.model.errors import BadInput
 from workers.recording.reader import is_session
-from workers.training.course import Reporter
+from workers.training.config import TrainingReporter
 from workers.training.datasets.coco import read_coco
 from workers.training.datasets.labels import Labelled
+from workers.training.datasets.manifest import DataSet, original_name, read_manifest
 from workers.training.datasets.sessions import read_session
 from workers.training.datasets.tables import CLIP_SUFFIXES, NoLabels, read_table
 from workers.training.datasets.yolo import WHOLE_PICTURE, is_yolo, read_yolo
 from workers.training.examples import DRONE, ENOUGH_SCENES, OTHER, REJECTED, UNSURE, Example, label_rows
+from workers.training.synthesis.cutouts import contrast_of
 
 FORMATS = {".csv": read_table, ".tsv": read_table, ".json": read_coco}
 FRAME_STEP, MOST_FRAMES = 8, 300
@@ -31,9 +34,10 @@ _FOR_MEASURING = re.compile(r"(val|valid|validation|dev|test)\d*", re.IGNORECASE
 class Reader:
     """What cannot be read is complained of and counted, and the rest is still read."""
 
-    def __init__(self, reporter: Reporter, every_frame: bool = False):
+    def __init__(self, reporter: TrainingReporter, every_frame: bool = False):
         self._reporter, self._every_frame = reporter, every_frame
         self._empty: set[Path] = set()
+        self._seen: set[bytes] = set()
         self.problems = 0
 
     def read(self, data: Sequence[Path], empty: Sequence[Path]) -> Iterator[Example]:
@@ -60,12 +64,35 @@ class Reader:
         if is_session(path):
             aside = _for_measuring(path / "video", root)
             yield from (replace(example, aside=aside) for example in read_session(path, empty=False))
+        elif path.suffix.lower() == ".toml":
+            for data_set in read_manifest(path):
+                yield from self._read_listed(data_set, path.parent / data_set.path)
         elif path.is_file():
             yield from self._examples(_labels_in_file(path), path, root)
         elif labelled := self._labels_in_folder(path):
             yield from self._examples(labelled, path, root)
         else:
             yield from self._read_subfolders(path, root)
+
+    def _read_listed(self, data_set: DataSet, folder: Path) -> Iterator[Example]:
+        """Public sets repeat one another, and their own splits share scenes: each picture is taken once, unsplit."""
+        if not folder.is_dir():
+            self._complain(f"{folder} does not exist.")
+            return
+        found = [Labelled(picture) for picture in pictures_under(folder)] if data_set.empty else self._gather(folder)
+        labelled = data_set.select(found)
+        scenes = {entry.path: data_set.scene_of(entry.path) for entry in labelled}
+        for example in self._examples(labelled, folder, folder, scenes=scenes, every_frame=True):
+            if (fingerprint := _fingerprint(example)) not in self._seen or example.time_s is not None:
+                self._seen.add(fingerprint)
+                for label in example.labels if data_set.least_contrast else ():
+                    if contrast_of(example.picture, label) < data_set.least_contrast:
+                        label[0] = UNSURE
+                yield replace(_resized(example, data_set.size), source=data_set.path, aside=False)
+
+    def _gather(self, folder: Path) -> list[Labelled]:
+        subfolders = (child for child in sorted(folder.glob("[!.]*")) if child.is_dir())
+        return self._labels_in_folder(folder) or [entry for child in subfolders for entry in self._gather(child)]
 
     def _read_subfolders(self, folder: Path, root: Path) -> Iterator[Example]:
         children = sorted(folder.glob("[!.]*"))
@@ -110,10 +137,18 @@ class Reader:
             labelled += [Labelled(clip_path, frame=number) for number in range(count)]
         yield from self._examples(labelled, path, path, vouched=True)
 
-    def _examples(self, labelled: list[Labelled], source: Path, root: Path, vouched: bool = False) -> Iterator[Example]:
+    def _examples(
+        self,
+        labelled: list[Labelled],
+        source: Path,
+        root: Path,
+        vouched: bool = False,
+        scenes: dict[Path, str] | None = None,
+        every_frame: bool = False,
+    ) -> Iterator[Example]:
         if not labelled:
             raise BadInput(f"{source} holds nothing to learn from.")
-        kinds, scenes = self._kinds(labelled, source), _scenes(labelled)
+        kinds, scenes = self._kinds(labelled, source), scenes or _scenes(labelled)
         whole = (
             source.parent
             if source.name.lower().startswith("train") or _FOR_MEASURING.fullmatch(source.name)
@@ -125,9 +160,10 @@ class Reader:
         for number, (path, entries) in enumerate(sorted(files.items())):
             self._reporter.progress(f"Reading {source.name}", number / len(files))
             try:
-                for entry, picture, time_s in _pictures(path, entries, vouched, self._every_frame):
+                for entry, picture, time_s in _pictures(path, entries, vouched, every_frame or self._every_frame):
                     labels, aside = _in_pixels(entry, picture, kinds), _for_measuring(path, root)
-                    yield Example(picture, labels, str(whole), scenes[path], entry.model_labelled, aside, time_s)
+                    clip = None if time_s is None else path
+                    yield Example(picture, labels, str(whole), scenes[path], entry.model_labelled, aside, time_s, clip)
             except BadInput as problem:
                 self._complain(problem)
 
@@ -151,6 +187,23 @@ class Reader:
         return kinds
 
 
+def _fingerprint(example: Example) -> bytes:
+    """The same for a picture that was stretched or saved again."""
+    thumbnail = cv2.resize(example.picture[..., 1], (9, 8), interpolation=cv2.INTER_AREA).astype(int)
+    places = example.labels[:, 1:3] / example.picture.shape[1::-1] * 12
+    return (np.diff(thumbnail) > 1).tobytes() + places.astype(np.uint8).tobytes()
+
+
+def _resized(example: Example, size: tuple[int, int] | None) -> Example:
+    if size is None:
+        return example
+    across, down = np.divide(size, example.picture.shape[1::-1])
+    picture = cv2.resize(example.picture, size, interpolation=cv2.INTER_AREA)
+    return replace(
+        example, picture=picture, labels=example.labels * np.array([1, across, down, across, down], np.float32)
+    )
+
+
 def _labels_in_file(path: Path) -> list[Labelled]:
     suffix = path.suffix.lower()
     if suffix in (".yaml", ".yml", ".names"):
@@ -171,7 +224,7 @@ def _for_measuring(path: Path, root: Path) -> bool:
 
 def _scenes(labelled: list[Labelled]) -> dict[Path, str]:
     """Pictures whose names differ only in a last number are one scene, unless that would leave very few scenes."""
-    stems = {entry.path: entry.path.stem.partition(".rf.")[0] for entry in labelled}  # Roboflow's altered copies
+    stems = {entry.path: original_name(entry.path) for entry in labelled}
     series = {path: stem.rstrip("0123456789") for path, stem in stems.items()}
     stills = labelled[0].frame is None
     return series if stills and len(set(series.values())) >= ENOUGH_SCENES else stems

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 from workers.model.errors import BadInput
@@ -12,6 +12,8 @@ from workers.training.datasets.labels import Album, Labelled, Named, checked_box
 CLIP_SUFFIXES = (".mp4", ".mkv", ".avi", ".mov", ".ts", ".webm", ".m4v", ".mpg")
 HEADER_WITHIN_ROWS = 20
 SYNONYMS = {"filename": "file", "image": "file", "class": "label", "left": "x", "top": "y", "width": "w", "height": "h"}
+
+CORNERS = ("xmin", "ymin", "xmax", "ymax")  # where these are given, width and height are the picture's
 
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 
@@ -30,7 +32,7 @@ def read_table(path: Path) -> list[Labelled]:
     album, clip = Album(path), clip_beside(path)
     labelled: dict[tuple[Path, int | None], Labelled] = {}
     for where, row, delimiter in _rows(path):
-        by_model, cells = "confidence" in row, [row[column] for column in "xywh"]
+        by_model, cells = "confidence" in row, [row[column] for column in _box_columns(row)]
         if by_model and not any(cells):
             continue
         key: tuple[Path, int | None]
@@ -45,10 +47,16 @@ def read_table(path: Path) -> list[Labelled]:
         entry = labelled.setdefault(key, Labelled(key[0], frame=key[1], model_labelled=by_model))
         if any(cells):
             left, top, width, height = (_number(cell, where, delimiter) for cell in cells)
+            if "xmax" in row:
+                width, height = width - left, height - top
             if row.get("label") == "":
                 raise BadInput(f"{where}: the label is empty.")
             entry.objects.append(Named(row.get("label", "drone"), checked_box(left, top, width, height, where)))
     return list(labelled.values())
+
+
+def _box_columns(columns: Container[str]) -> Sequence[str]:
+    return CORNERS if "xmax" in columns else "xywh"
 
 
 def _column(title: str) -> str:
@@ -65,7 +73,7 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, str], str]]:
             titles = (
                 [_column(cell) for cell in row] for _, row in zip(range(HEADER_WITHIN_ROWS), reader, strict=False)
             )
-            header = next((row for row in titles if set("xywh") < set(row) and {"file", "frame"} & set(row)), None)
+            header = next((row for row in titles if {*_box_columns(row)} < {*row} and {"file", "frame"} & {*row}), None)
             if header is None:
                 continue
             if not {"label", "confidence"} & set(header):  # only a track file may go without

@@ -1,0 +1,1 @@
+"""How a track is found again in each frame."""

@@ -1,0 +1,1 @@
+"""Endless supplies of batches, one for each kind of network."""
