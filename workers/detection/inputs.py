@@ -7,15 +7,15 @@ import cv2
 import numpy as np
 
 from workers.model.frame import Frame, Frames
-from workers.model.geometry import Box, Size
+from workers.model.geometry import Box, Size, clamp
 from workers.model.messages.detection import VIEW_PX, EarlierFrame
 
 STRIDE_PX = 32
 NO_CHANGE = 128
 
 VIEWED_LENGTH_PX = 64  # a longer object has detail to spare
-_ACROSS = (np.arange(VIEW_PX, dtype=np.float32) + 0.5) / VIEW_PX * 2 - 1
-_OFFSETS = 0.75 * _ACROSS + 2 * _ACROSS**5  # of each of a view's rows and columns, in lengths of the object
+_ACROSS = [(index + 0.5) / VIEW_PX * 2 - 1 for index in range(VIEW_PX)]
+_OFFSETS = [0.75 * at + 2 * at**5 for at in _ACROSS]  # of a view's rows and columns, in lengths of the object
 VIEW_LENGTHS = 5.5
 
 
@@ -42,7 +42,8 @@ class FramePair:
         picture, luma = cv2.cvtColor(packed, cv2.COLOR_YUV2BGR_I420), packed[: size[1]]
         if self.earlier is None:
             return with_change(picture, luma, luma)
-        x, y = cv2.perspectiveTransform(np.array([[region.centre]], float), self.back).ravel().clip(-1e5, 1e5)
+        centre: np.ndarray = cv2.perspectiveTransform(np.array([[region.centre]], float), self.back)
+        x, y = (clamp(at, -1e5, 1e5) for at in centre[0, 0].tolist())
         was = self.earlier.aligned(Box.around((x, y), region.w, region.h))
         onto = np.linalg.inv(_to_frame(was, size)) @ self.back @ _to_frame(region, size)
         flags, before = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, self.earlier.luma(was, size)
@@ -86,7 +87,8 @@ def view_of(picture: np.ndarray, box: Box) -> np.ndarray:
         size = max(1, round(part.shape[1] * scale)), max(1, round(part.shape[0] * scale))
         picture = cv2.resize(part, size, interpolation=cv2.INTER_AREA)
         x, y, length = (x - left) * scale, (y - top) * scale, VIEWED_LENGTH_PX
-    columns, rows = np.meshgrid(*(np.float32(at - 0.5) + _OFFSETS * np.float32(length) for at in (x, y)))
+    across, down = (np.array([at - 0.5 + offset * length for offset in _OFFSETS], np.float32) for at in (x, y))
+    columns, rows = np.meshgrid(across, down)
     return cv2.remap(picture, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 

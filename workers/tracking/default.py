@@ -168,7 +168,7 @@ class DefaultTracker(TrackingStage):
         followed = self._store.followed
         if followed and followed.is_crossed(self._time_s) and followed.seen_s < self._time_s:
             if self._time_s - self._doubted_s > NEARBY_S:
-                text = f"Something crossed track {followed.number}: check that the right one is followed."
+                text = "Something crossed the drone: check that the right one is followed."
                 self.announce(self._time_s, Tone.INFO, text, followed.number)
             self._doubted_s = self._time_s
 

@@ -170,7 +170,7 @@ def _mistaken(records: Sequence[TrackRecord]) -> list[TrackRecord]:
         looks[_stratum(record), record.kind].append(record.samples[-1])
     changed = []
     for record in records:
-        others = looks[_stratum(record), {DRONE: OTHER, OTHER: DRONE}.get(record.kind)]
+        others = looks[_stratum(record), {DRONE: OTHER, OTHER: DRONE}.get(record.kind, UNSURE)]
         if record.filmed and _stratum(record)[1] < DOT_SIZES and others and random.random() < MISTAKEN_SHARE:
             other = random.choice(others)._asdict()
             borrowed = {name: other[name] for name in ("verify_drone", "verify_other", "judge_drone")}

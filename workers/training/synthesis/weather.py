@@ -23,9 +23,10 @@ def shine(picture: np.ndarray, x: float, y: float, radius_px: float, colour: Col
     reach = round(radius_px * 6 + 2)
     left, top = max(0, round(x) - reach), max(0, round(y) - reach)
     part = picture[top : max(0, round(y) + reach), left : max(0, round(x) + reach)]
-    rows, columns = np.indices(part.shape[:2], np.float32)
-    away = ((columns + left + 0.5 - x) ** 2 + (rows + top + 0.5 - y) ** 2) / radius_px**2
-    glow: np.ndarray = 2.2 * np.exp(-away) + halo * np.exp(-away / 9)
+    places: np.ndarray = np.indices(part.shape[:2], np.float32)
+    away = np.hypot(places[1] + (left + 0.5 - x), places[0] + (top + 0.5 - y)) / radius_px
+    core: np.ndarray = np.exp(-away * away)
+    glow = core * 2.2 + core ** (1 / 9) * halo
     part[:] = np.minimum(part + glow[..., None] * np.array(colour, np.float32), 255)
 
 
