@@ -96,12 +96,12 @@ def test_no_complaint_about_an_address_holds_its_secret(place):
 
 def test_settings_and_the_address_box_hide_all_but_a_plain_path_and_lose_nothing(place):
     found = [each for form, each in addresses(("rtsp", "srt", "onvif"), place) if "://" in form and form != PLAIN_PATH]
-    site = SavedSite(name="Gate", cameras=tuple(SavedCamera(each, name=str(n)) for n, each in enumerate(found)))
+    sites = tuple(SavedSite(name=f"Gate {n}", cameras=(SavedCamera(each),)) for n, each in enumerate(found))
 
-    save_settings(Settings(sites=(site,)))
+    save_settings(Settings(sites=sites))
 
     assert WORD not in settings_path().read_text(encoding="utf-8")
-    assert [camera.source for camera in load_settings().sites[0].cameras] == found
+    assert [site.cameras[0].source for site in load_settings().sites] == found
     assert not any(WORD in Login.split(each).address for each in found)
 
 

@@ -18,4 +18,6 @@ def limit_file_size():
 @pytest.fixture
 def undrawn_chart(monkeypatch):
     """The chart is two thirds of a small export's work. Tests that export by the dozen put its data in its place."""
-    monkeypatch.setattr(Trace, "png", lambda trace, timeline, _: repr((trace._values, timeline.steering)).encode())
+    monkeypatch.setattr(
+        Trace, "png", lambda trace, timeline, _: repr((dict(trace._values), timeline.steering)).encode()
+    )

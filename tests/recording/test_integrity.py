@@ -84,7 +84,7 @@ def test_after_any_one_change_an_export_is_identical_or_says_what_is_damaged(
             continue
         if files != true:
             text = Page(out / "report.html").text
-            assert done.damage, change
+            assert done.damage, (change, [name for name in files if files[name] != true.get(name)])
             assert text.index(done.damage[0]) < text.index("How sure this is")
             assert "index" not in change
 

@@ -16,10 +16,10 @@ from workers.training.config import TrainingConfig, TrainingReporter
 from workers.training.examples import DRONE, Example, label_rows
 from workers.training.job import run_job
 from workers.training.networks import Sequencer
+from workers.training.samplers.feed import tensors
 from workers.training.samplers.flights import FRAMES, SIDE_PX, cut_flights, draw_flights
 from workers.training.samplers.sequences import SequenceSampler
 from workers.training.scoring import score_sequences
-from workers.training.trainer import tensors
 
 QUIET = TrainingReporter(print, pytest.fail, lambda *_: None)
 
@@ -58,7 +58,7 @@ def test_the_shipped_network_tells_drawn_drones_from_birds_and_loads_into_torch(
     weights.load(network, path, sample)
 
     assert score_sequences(SequenceNetwork(path), batches).average_precision > 0.8
-    assert weights.check_export(network, path, sample) < 0.01
+    assert weights.check_export(network, SequenceNetwork(path), sample) < 0.01
 
 
 def test_it_trains_on_a_labelled_clip_and_the_result_replaces_only_that_network(tmp_path):

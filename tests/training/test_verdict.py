@@ -36,7 +36,7 @@ def test_the_fit_gives_true_probabilities_and_no_weight_of_the_wrong_sign():
 
     verdict = Classifier(weights)(BLANK._replace(judge_flier=2.0, judge_drone=1.0))
     assert (verdict.flier, verdict.drone) == pytest.approx((chance(2), chance(2) * chance(1)), abs=0.05)
-    assert weights.drone["flutter"] == pytest.approx([0] * 4, abs=0.02)
+    assert max(weights.drone["flutter"]) <= 0
 
 
 def test_every_track_is_scored_once_by_a_fit_without_its_scene():

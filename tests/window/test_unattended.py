@@ -45,6 +45,7 @@ def test_an_unattended_site_watches_after_a_crash_and_after_being_left_in_manual
         operator.press("Test the alerts")
         operator.until(lambda: "The test reached" in operator.window.drawer.answer.text())
         assert (hook.titles, "alerts" in operator.state.live.station.pids) == (["Test"], True)
+        operator.wait(2.0)  # for the other workers to take their ends of its pipes
         operator.window.close()
     [site] = load_settings().sites
     assert (site.keep_days, site.alerts, "hunter2" in settings_path().read_text()) == (7, (hook.address,), False)

@@ -55,7 +55,7 @@ def _crossing(rng: Rng, view: Backdrop, focal_px: float) -> Scene:
 
 def _low(rng: Rng, view: Backdrop, focal_px: float) -> Scene:
     """The drone, some 18 px wide at first, wanders in front of trees and ground."""
-    (headings_deg, tilts_deg), range_m = _WOODED[view.panorama], 0.6 * focal_px / 18
+    (headings_deg, tilts_deg), range_m = _WOODED[view.panorama], max(0.6 * focal_px / 18, 30.0)
     seed, airspace = _seed(rng), Airspace(Sector(-20, 20, *tilts_deg), 0.8 * range_m, 1.2 * range_m)
     leg = first_leg(0.5, place(rng.uniform(-15, 15), rng.uniform(*tilts_deg), range_m))
     drone = Flier(flown(jinks(leg, airspace, rng, top_mps=4.0)), seed=seed)

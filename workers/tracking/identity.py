@@ -27,9 +27,9 @@ def is_double(track: TrackState, other: TrackState, time_s: float) -> bool:
 
 
 def is_part_of(part: TrackState, whole: TrackState) -> bool:
-    """Of two doubles. A rotor or a leg may be tracked as if it were the drone."""
+    """Of two doubles: a rotor may be tracked as if it were the drone. In company, the larger may be another."""
     likelier = whole.verdict.flier > min(part.verdict.flier, LIKELY)
-    return whole.length > 1.5 * part.length and likelier and not part.chosen and whole not in part.beside
+    return whole.length > 1.5 * part.length and likelier and not part.chosen and not part.beside
 
 
 def hides(other: TrackState, track: TrackState, time_s: float) -> bool:

@@ -59,6 +59,7 @@ _LOOK_S = 0.005
 def _host(plan: StationConfig, by_hand: bool, pipe: Connection) -> None:
     if hasattr(os, "setpgrp"):
         os.setpgrp()  # a job of its own, as a shell makes it
+        signal.signal(signal.SIGQUIT, signal.SIG_DFL)  # a script that runs this in the background has it ignored
     with Station(plan) as station:
         mode = None
         while not pipe.poll():
