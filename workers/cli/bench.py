@@ -2,6 +2,7 @@
 
 import pkgutil
 import shlex
+import sys
 import tempfile
 from contextlib import nullcontext
 from itertools import chain
@@ -15,8 +16,13 @@ from workers.model.errors import BadInput, check_known
 
 PARTS = {
     "track": "offline:against_baselines",
+    "footage": "offline:footage",
+    "stages": "offline:stages",
+    "box": "offline:given_box",
     "scaling": "offline:scaling",
-    "live": "live:live",
+    "live": "live:one_camera",
+    "site": "live:four_cameras",
+    "detect": "commands:detect",
     "commands": "commands:commands",
     "window": "window:window",
     "sightings": "sightings:sightings",
@@ -27,23 +33,28 @@ PARTS = {
 def bench(
     parts: Annotated[list[str] | None, typer.Argument(help=f"Any of {', '.join(PARTS)}.  [default: all]")] = None,
     seconds: Annotated[float, typer.Option(min=1, max=3600, help="The length of the main clips and runs.")] = 60,
-    seed: Annotated[int, typer.Option(min=0, help="Chooses the scenery and the drone.")] = 100,
-    baseline: Annotated[str, typer.Option(help="A tracker to race, run as COMMAND OUT_DIR VIDEO.")] = "",
+    seed: Annotated[int, typer.Option(min=0, help="Chooses the drone.")] = 100,
+    baseline: Annotated[str, typer.Option(help="A command or Python file to race, given OUT_DIR VIDEO.")] = "",
+    footage: Annotated[Path | None, typer.Option(help="A folder of real clips, for the part of that name.")] = None,
     keep: Annotated[Path | None, typer.Option(help="A folder in which to keep the clips for next time.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Time each feature as users call it, on drawn footage. Run it on an otherwise idle machine."""
+    """Time each feature as users call it. Run it on an otherwise idle machine."""
     from workers.evaluation.bench.studio import Studio
 
     check_known("benchmark", PARTS, *parts or ())
     try:
-        command = tuple(shlex.split(baseline))
+        script = baseline.endswith(".py") and Path(baseline).is_file()
+        command = (sys.executable, baseline) if script else tuple(shlex.split(baseline))
     except ValueError as error:
         raise BadInput(f"--baseline is not a command: {error}.") from None
+    clips = tuple(sorted(footage.glob("*.mp4"))) if footage else ()
+    if not clips and (footage or "footage" in (parts or ())):
+        raise BadInput("--footage must name a folder of .mp4 clips.")
     if keep:
         make_folder(keep)
     with nullcontext(keep) if keep else tempfile.TemporaryDirectory() as folder:
-        studio = Studio(Path(folder), seconds, seed, command)
+        studio = Studio(Path(folder), seconds, seed, command, clips)
         chosen = (pkgutil.resolve_name(f"workers.evaluation.bench.{PARTS[part]}") for part in parts or PARTS)
         show_figures(chain.from_iterable(part(studio) for part in chosen), as_json)
 

@@ -83,13 +83,15 @@ def run(
     if site is None and setup.site.name:
         errors.print([f"This camera belongs to the site {setup.site.name!r}, whose settings apply."])
     with Station(config_for(setup, session, daily=daily, alerts=saved, saved=saved)) as station:
-        stats, commentary, stream = RunStats(setup.name), Commentary(bool(station.plan.others)), Events()
+        stats = {name: RunStats(name) for name in station.plan.cameras}
+        commentary, stream = Commentary(bool(station.plan.others)), Events()
         playing = set(station.plan.cameras)
         if site is not None:
             station.send(GoHome())
         while (left_s := end_s - time.monotonic()) > 0 and not out.broken:
             messages = station.receive(min(left_s, 0.1))
-            stats.add(messages)
+            for each in stats.values():
+                each.add(messages)
             errors.print(commentary.lines(messages))
             out.print(stream.lines(messages) if events else ())
             for message in messages:
@@ -99,9 +101,10 @@ def run(
                     end_s = end_s if playing else min(end_s, time.monotonic() + LAST_FRAMES_S)
                 elif isinstance(message, RecordingStatus) and message.text and not message.standby:
                     unrecorded = message.text
-    summary = stats.summary()
+    summaries = {name: each.summary() for name, each in stats.items()}
+    summary = summaries[setup.name]
     if as_json:
-        out.print([json.dumps(summary)])
+        out.print([json.dumps(summary | {"cameras": summaries} if len(summaries) > 1 else summary)])
     else:
         errors.print(["{frames} frames at {fps} a second, {dropped} dropped.".format_map(summary)])
     out.close(lambda: time.monotonic() > due_s, LAST_LINES_S)

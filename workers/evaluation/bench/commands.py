@@ -1,5 +1,6 @@
 """The other commands, each on a small and a large input."""
 
+import math
 import tempfile
 import time
 from collections.abc import Iterator
@@ -7,9 +8,10 @@ from pathlib import Path
 
 import cv2
 
-from workers.evaluation.bench.studio import FULL_HD, LOOP_S, Studio, Take
+from workers.evaluation.bench.studio import LOOP_S, Studio, Take
 from workers.evaluation.figure import Figure
 from workers.evaluation.station.launching import EVADER, measure
+from workers.model.geometry import Size
 from workers.recording.read.player import Player
 from workers.recording.reader import Session
 
@@ -18,10 +20,8 @@ PICTURES = 10
 
 def commands(studio: Studio) -> Iterator[Figure]:
     yield Figure("start-up: evader --help", measure([*EVADER, "--help"]).seconds, "s")
-    with tempfile.TemporaryDirectory(dir=studio.folder) as name:
-        for width, height in (320, 256), FULL_HD, (3840, 2160):
-            seconds = _detect_s(studio, Take(size=(width, height)), Path(name))
-            yield Figure(f"detect, {PICTURES} pictures of {width} x {height}", seconds, "s")
+    for size in (320, 256), (3840, 2160):
+        yield from _detect(studio, size)
     for size in "640x360", "1920x1080":
         cost = measure([*EVADER, "simulate", "jink", "--seed", studio.seed, "--seconds", LOOP_S, "--size", size])
         yield Figure(f"simulate, {size}", LOOP_S / cost.seconds, "times real time")
@@ -30,11 +30,19 @@ def commands(studio: Studio) -> Iterator[Figure]:
             yield from _session(studio, take, Path(name))
 
 
-def _detect_s(studio: Studio, take: Take, folder: Path) -> float:
-    camera, paths = studio.camera(take), [folder / f"{number}.jpg" for number in range(PICTURES)]
-    for number, path in enumerate(paths):
-        path.write_bytes(cv2.imencode(".jpg", camera.frame(number, number).bgr())[1].tobytes())
-    return measure([*EVADER, "detect", *paths, "--out", folder / "found.csv"]).seconds
+def detect(studio: Studio) -> Iterator[Figure]:
+    return _detect(studio, (1600, 900), most_s=0.33)
+
+
+def _detect(studio: Studio, size: Size, most_s: float = math.inf) -> Iterator[Figure]:
+    camera, name = studio.camera(Take(size=size)), "detect, {} x {}".format(*size)
+    with tempfile.TemporaryDirectory(dir=studio.folder) as folder:
+        paths = [Path(folder, f"{number}.jpg") for number in range(PICTURES)]
+        for number, path in enumerate(paths):
+            path.write_bytes(cv2.imencode(".jpg", camera.frame(number, number).bgr())[1].tobytes())
+        one, every = (measure([*EVADER, "detect", *some, f"--out={folder}/found.csv"]) for some in (paths[:1], paths))
+    yield Figure(f"{name}: one picture, with start-up", one.seconds, "s")
+    yield Figure(f"{name}: each further picture", every.seconds_beyond(one) / (PICTURES - 1), "s", most=most_s)
 
 
 def _session(studio: Studio, take: Take, folder: Path) -> Iterator[Figure]:

@@ -1,8 +1,9 @@
 """`evader track`, beside decoding, the paper's cascade and OpenCV's CSRT."""
 
+import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,6 @@ from workers.detection.network import load_networks
 from workers.detection.stage import DetectionStage
 from workers.evaluation.bench.studio import FULL_HD, LOOP_S, Studio, Take
 from workers.evaluation.figure import Figure
-from workers.evaluation.station.filming import LEAN_MBPS
 from workers.evaluation.station.launching import EVADER, Cost, measure
 from workers.model.frame import RecentFrames
 from workers.model.messages.video import FrameReady
@@ -25,29 +25,62 @@ from workers.targeting.stage import TargetingStage
 from workers.tracking.profiles import make_tracker
 
 SIZES = ((320, 256), (1280, 720), FULL_HD, (3840, 2160))
+RIVALS_SEARCH_S = 2.5  # a quarter of the loop has every speed of panning, and takes them over 10 s
 
 
 def against_baselines(studio: Studio) -> Iterator[Figure]:
+    """Evader's start-up counts, and its rivals' does not."""
     locked = Take(seconds=studio.seconds)
-    lean = f"locked at {LEAN_MBPS} Mbit/s", replace(locked, mbps=LEAN_MBPS), 3
-    for name, take, goal in (("locked", locked, 3), lean, ("searching", replace(locked, drones=0), 15)):
-        clip, ours = studio.clip(take), _track(studio, take)
-        yield Figure(f"{name}: decoding alone", _decoding_s(clip), "s")
-        yield Figure(f"{name}: evader track", ours.seconds, "s")
+    rivals: dict[str, Callable[[Take], Cost]] = {"paper profile": lambda take: _track(studio, take, "--profile=paper")}
+    if studio.baseline:
+        rivals["baseline"] = lambda take: measure([*studio.baseline, _table(studio, take).parent, studio.clip(take)])
+    starts = {rival: run(replace(locked, seconds=1 / locked.fps)) for rival, run in rivals.items()}
+    trials = ("locked", locked, LOOP_S, 3), ("searching", replace(locked, drones=0), RIVALS_SEARCH_S, 20)
+    for name, take, rivals_s, goal in trials:
+        frames, cost = take.seconds * take.fps, _track(studio, take)
+        yield Figure(f"{name}: evader track", ours := frames / cost.seconds, "fps")
+        yield Figure(f"{name}: its CPU", 1000 * cost.cpu_s / frames, "ms a frame")
         if take.drones:
-            yield Figure(f"{name}: held", studio.held(take, _table(studio, take)), "of frames")
-        theirs = _baseline(studio, take)
-        yield Figure(f"{name}: {'baseline' if studio.baseline else 'paper profile'}", theirs.seconds, "s")
-        if take.drones:
-            yield Figure(f"{name}: held by that", studio.held(take, _table(studio, take)), "of frames")
-        yield Figure(f"{name}: speed against that", theirs.seconds / ours.seconds, "times", least=goal)
-        for stage, ms in _milliseconds(clip).items():
-            yield Figure(f"{name}: {stage}", ms, "ms a frame, one thread")
+            yield Figure("held by evader track", studio.held(take, _table(studio, take)), "of frames")
+        short, rates = replace(take, seconds=rivals_s), {}
+        yield Figure(f"{name}: decoding alone", rivals_s * take.fps / _decoding_s(studio.clip(short)), "fps")
+        for rival, run in rivals.items():
+            rates[rival] = (rivals_s * take.fps - 1) / run(short).seconds_beyond(starts[rival])
+            yield Figure(f"{name}: {rival}", rates[rival], "fps")
+            if take.drones:
+                yield Figure(f"held by the {rival}", studio.held(short, _table(studio, short)), "of frames")
+        *_, (rival, theirs) = rates.items()
+        yield Figure(f"{name}: evader track against the {rival}", ours / theirs, "times", least=goal)
+        if studio.baseline:
+            yield Figure(f"{name}: paper profile against the baseline", rates["paper profile"] / theirs, "times")
     yield Figure("a new drone is confirmed after", _confirmed_after_s(studio), "s", most=1)
-    box = studio.true_box(locked, 0)
-    ours = _track(studio, locked, "--box", f"{box.x},{box.y},{box.w},{box.h}")
-    yield Figure("given the box: held", studio.held(locked, _table(studio, locked)), "of frames")
-    yield Figure("given the box: speed against CSRT", _csrt_s(studio, locked) / ours.seconds, "times", least=2)
+
+
+def footage(studio: Studio) -> Iterator[Figure]:
+    if not studio.footage:
+        return
+    started_s, frames = time.process_time(), sum(map(_decode, studio.footage))
+    decoding_s = time.process_time() - started_s
+    with tempfile.TemporaryDirectory(dir=studio.folder) as out:
+        cost = measure([*EVADER, "track", *studio.footage, "--out", out])
+    yield Figure(f"frames in {len(studio.footage)} clips", frames)
+    yield Figure("CPU of decoding alone", 1000 * decoding_s / frames, "ms a frame")
+    yield Figure("CPU of evader track", 1000 * cost.cpu_s / frames, "ms a frame")
+    yield Figure("evader track against decoding", cost.cpu_s / decoding_s, "times the CPU", most=6)
+
+
+def stages(studio: Studio) -> Iterator[Figure]:
+    for name, drones in ("locked", 1), ("searching", 0):
+        for stage, ms in _milliseconds(studio.clip(Take(drones, seconds=studio.seconds))).items():
+            yield Figure(f"{name}: {stage}", ms, "ms a frame, one thread")
+
+
+def given_box(studio: Studio) -> Iterator[Figure]:
+    take = Take(seconds=studio.seconds)
+    box = studio.true_box(take, 0)
+    ours = _track(studio, take, "--box", f"{box.x},{box.y},{box.w},{box.h}")
+    yield Figure("given the box: held", studio.held(take, _table(studio, take)), "of frames")
+    yield Figure("given the box: speed against CSRT", _csrt_s(studio, take) / ours.seconds, "times", least=2)
 
 
 def scaling(studio: Studio) -> Iterator[Figure]:
@@ -70,17 +103,14 @@ def _track(studio: Studio, take: Take, *options: str) -> Cost:
     return measure([*EVADER, "track", studio.clip(take), "--out", table.parent, *options])
 
 
-def _baseline(studio: Studio, take: Take) -> Cost:
-    if not studio.baseline:
-        return _track(studio, take, "--profile", "paper")
-    return measure([*studio.baseline, _table(studio, take).parent, studio.clip(take)])
+def _decode(path: Path) -> int:
+    with Clip(path) as clip:
+        return sum(1 for _ in clip)
 
 
 def _decoding_s(path: Path) -> float:
     started_s = time.perf_counter()
-    with Clip(path) as clip:
-        for _ in clip:
-            pass
+    _decode(path)
     return time.perf_counter() - started_s
 
 

@@ -1,6 +1,7 @@
 """Runs Evader as a user would, in a process of its own, and measures what that costs."""
 
 import math
+import os
 import subprocess
 import sys
 import tempfile
@@ -21,8 +22,13 @@ PATIENCE_S = 90.0
 @dataclass(frozen=True, slots=True)
 class Cost:
     seconds: float
+    cpu_s: float  # of the process and its children; 0 on Windows
     peak_mb: float  # resident, summed over the process and its children
     output: str
+
+    def seconds_beyond(self, start_up: Cost) -> float:
+        """NaN if the machine was too unsteady to tell."""
+        return self.seconds - start_up.seconds if self.seconds > start_up.seconds else math.nan
 
 
 def family(process: psutil.Process) -> list[psutil.Process]:
@@ -65,6 +71,15 @@ def resident_mb(processes: Iterable[psutil.Process]) -> float:
     return total / 1e6
 
 
+def proportional_mb(processes: Iterable[psutil.Process]) -> float:
+    """PSS: a page that processes share is divided among them. Only Linux tells it; elsewhere this is `resident_mb`."""
+    total = 0
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss
+    return total / 1e6
+
+
 def cpu_s(process: psutil.Process) -> float:
     times = process.cpu_times()
     return times.user + times.system
@@ -74,7 +89,7 @@ def measure(command: Sequence[object]) -> Cost:
     """From launch to exit."""
     words, peak_mb = list(map(str, command)), 0.0
     with tempfile.TemporaryFile("w+", errors="replace") as output, tempfile.TemporaryFile("w+") as errors:
-        started_s = time.perf_counter()
+        started_s, before_s = time.perf_counter(), sum(os.times()[2:4])
         try:
             process = subprocess.Popen(words, stdout=output, stderr=errors)
         except OSError as error:
@@ -89,4 +104,4 @@ def measure(command: Sequence[object]) -> Cost:
         errors.seek(0)
         if process.returncode:
             raise BadInput(f"{' '.join(words)} failed: {errors.read().strip()[-500:]}")
-        return Cost(seconds, peak_mb, output.read())
+        return Cost(seconds, sum(os.times()[2:4]) - before_s, peak_mb, output.read())

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from workers.evaluation.station.filming import film
+from workers.evaluation.station.filming import film, repeat
 from workers.evaluation.station.launching import EVADER, cpu_s, kill_together, require
 from workers.model.geometry import Size
 from workers.model.messages.recording import RecordingStatus
@@ -27,7 +27,8 @@ SILENT = "The station recorded nothing."
 
 
 def write_clip(path: Path, size: Size, seconds: float) -> Path:
-    return film(path, make_camera("hover", size=size), seconds, loop_s=4)
+    with tempfile.TemporaryDirectory() as folder:
+        return repeat(film(Path(folder, "loop.mp4"), make_camera("hover", size=size), min(4, seconds)), path, seconds)
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,6 +13,7 @@ import av
 
 from workers.capture.clip import Clip
 from workers.capture.feeds import paced
+from workers.evaluation.station.filming import looped
 from workers.evaluation.station.launching import require
 from workers.model.errors import BadInput
 
@@ -66,21 +67,9 @@ def await_listening(port: int, program: str) -> None:
 def _publish(path: Path, url: str, done: threading.Event) -> None:
     with Clip(path) as model, av.open(url, "w", format="rtsp", options={"rtsp_transport": "tcp"}) as out:
         stream = out.add_stream_from_template(model.video)
-        for packet in paced(_looped(path), model.fps):
+        for packet in paced(looped(path), model.fps):
             if done.is_set():
                 return
             if packet is not None:
                 packet.stream = stream
                 out.mux(packet)
-
-
-def _looped(path: Path) -> Iterator[av.Packet]:
-    offset = 0
-    while True:
-        end = offset
-        with Clip(path) as clip:
-            for packet in clip.packets():
-                packet.pts, packet.dts = (packet.pts or 0) + offset, (packet.dts or 0) + offset
-                end = max(end, packet.pts + (packet.duration or 1))
-                yield packet
-        offset = end

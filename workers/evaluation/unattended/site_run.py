@@ -16,12 +16,12 @@ from workers.evaluation.station.launching import EVADER, kill_together
 
 
 class SiteRun:
-    def __init__(self, home: Path, site: SavedSite) -> None:
+    def __init__(self, home: Path, site: SavedSite, *options: str) -> None:
         write_toml(home / "settings.toml", Settings(sites=(site,)))
         self._output = home / "events.jsonl"
         with self._output.open("wb") as output:
             self.process = psutil.Popen(
-                [*EVADER, "run", f"--site={site.name}", "--events"],
+                [*EVADER, "run", f"--site={site.name}", "--events", *options],
                 env=os.environ | {"EVADER_HOME": str(home)},
                 stdin=subprocess.DEVNULL,
                 stdout=output,
