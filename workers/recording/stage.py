@@ -105,7 +105,7 @@ class RecordingStage:
         self._taken_bytes, self._told_bytes, self._bytes_per_s = 0, 0, 0.0
 
     def step(self, now_s: float, inbox: Sequence[Message]) -> list[Message]:
-        notices = self._renew(now_s) if self._store.removed else []
+        notices = self._renew(now_s) if self._store.take_removal() else []
         beginning = math.isnan(self._origin_s)
         if beginning:
             self._begin(now_s, inbox)
@@ -130,7 +130,6 @@ class RecordingStage:
     def _renew(self, now_s: float) -> list[Message]:
         """A new session in the place of one that was removed, or beside whatever has taken that place."""
         lock, store = self._lock, self._store
-        store.removed = False  # it says so again at its next try
         for folder in (self._folder, new_name(self._folder.parent, self._folder.name)):
             with suppress(BadInput):
                 self._open(folder, resume=False)
@@ -271,7 +270,7 @@ class RecordingStage:
                 close_up = frame.bgr(Box.around(box.centre, width, width * THUMBNAIL[1] / THUMBNAIL[0]), THUMBNAIL)
                 self._store.save_picture(thumbnail_path(self._folder, watched.sighting, t_ms), close_up, t_ms)
                 self._log(records.Thumbnail(t_ms, watched.sighting))
-                watched.pictured_px = box.length
+                watched.note_thumbnail()
 
     def _take_status(self, status: ControlStatus) -> None:
         record = translate.pointing_of(status, self._stamp)

@@ -1,6 +1,5 @@
 """What outranks automatic following: the operator's hand, the end stops, the site's limits and the sun."""
 
-import dataclasses
 import math
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -101,8 +100,7 @@ def avoids_the_sun(trial: Trial) -> Iterator[Figure]:
         start, rate_dps = Bearing(sun.pan_deg - 30, sun.tilt_deg + seed % 7 - 3), 6.0
         glare_s = (30 - GLARE_DEG) / rate_dps, (30 + GLARE_DEG) / rate_dps
         drone = Flier(sweep(start, 40, rate_dps), seed=seed, hidden_s=(glare_s,))
-        camera = trial.camera(seed, [drone], Pose(start.pan_deg, start.tilt_deg))
-        camera.scene = dataclasses.replace(camera.scene, backdrop=dataclasses.replace(camera.scene.backdrop, sun=sun))
+        camera = trial.camera(seed, [drone], Pose(start.pan_deg, start.tilt_deg), sun=sun)
         with trial.flight(camera, site, utc_offset_s=AFTERNOON_UTC_S) as flight:
             steps = flown_steps(flight, 12)
             flight.send(Stop(), LetGo())

@@ -12,7 +12,7 @@ from workers.control.estimation.lens import Lens, fov_of, spread_of
 from workers.evaluation.simulation_run import SimulationRun, SimulationStep
 from workers.evaluation.stand_in import SensorFaults
 from workers.model.camera import CameraCalibration
-from workers.model.geometry import Pose, Size
+from workers.model.geometry import Bearing, Pose, Size
 from workers.model.messages.health import Notice
 from workers.model.site import Site
 from workers.simulation.camera import SimulatedCamera
@@ -37,11 +37,16 @@ class Trial:
         return full if self.full else short
 
     def camera(
-        self, seed: int, fliers: Iterable[Flier], start: Pose, calibration: CameraCalibration = STANDARD, **options: Any
+        self,
+        seed: int,
+        fliers: Iterable[Flier],
+        start: Pose,
+        calibration: CameraCalibration = STANDARD,
+        sun: Bearing | None = None,
+        **options: Any,
     ) -> SimulatedCamera:
-        return SimulatedCamera(
-            Scene(tuple(fliers), start, backdrop(seed)), calibration, self.size, seed=seed, **options
-        )
+        scene = Scene(tuple(fliers), start, dataclasses.replace(backdrop(seed), sun=sun))
+        return SimulatedCamera(scene, calibration, self.size, seed=seed, **options)
 
     def flight(self, camera: SimulatedCamera, site: Site = BY_HAND, **options: Any) -> SimulationRun:
         return SimulationRun(camera, site, sensor=None if self.full else SensorFaults(), **options)

@@ -1,11 +1,11 @@
 """Turns a session, a sighting or a span of time into a folder of evidence."""
 
 import csv
+import dataclasses
 import errno
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -45,7 +45,7 @@ LEAD_IN_S, LONGEST_LEAD_IN_S = 3.0, 30.0
 KEYFRAME_WITHIN_S = 4.0
 
 
-@dataclass(frozen=True, slots=True)
+@dataclasses.dataclass(frozen=True, slots=True)
 class Exported:
     frame_count: int
     files: list[str]
@@ -91,10 +91,9 @@ def _export_camera(
     damage_elsewhere: list[str],
 ) -> Findings:
     try:
-        found = _ExportJob(session, span, chosen, folder, progress).run()
+        found = _ExportJob(session, span, chosen, folder, progress).run(damage_elsewhere)
     except av.FFmpegError as error:
         raise BadInput(f"The video of {session.folder} is too damaged to export: {error.strerror}.") from None
-    found.verdict.damage += damage_elsewhere
     page = render_report(session, span, chosen, particulars or Particulars(), found, files_in(folder))
     (folder / REPORT).write_text(page, encoding="utf-8", errors="replace")
     return found
@@ -149,7 +148,9 @@ class _ExportJob:
     ) -> None:
         self._session, self._span, self._folder, self._progress = session, span, folder, progress
         self._track, timeline = chosen.track if chosen else None, session.timeline
-        self._found = Findings(verify(timeline, span), Trace(span), Highlights(chosen or _main_sighting(session, span)))
+        self._verdict = verify(timeline, span)
+        self._trace, self._highlights = Trace(span), Highlights(chosen or _main_sighting(session, span))
+        self._sizes: dict[Size, float] = {}
         self._written_ms: list[int] = []
         marks = [mark for mark in timeline.marks if span.holds(mark.time_s)]
         self._mark_stills = [(mark.time_s, mark.picture) for mark in marks]
@@ -161,25 +162,28 @@ class _ExportJob:
             if sighting.meets(span)
         } or {"first-frame": span.start_s}
 
-    def run(self) -> Findings:
-        session, found, last_ms = self._session, self._found, round(self._span.end_s * 1000)
+    def run(self, damage_elsewhere: list[str]) -> Findings:
+        session, last_ms, copies = self._session, round(self._span.end_s * 1000), []
         first_ms = session.footage.after(round(self._span.start_s * 1000))
         self._write_unfilmed()
         with self._table(TRACK) as table:
             if first_ms is not None and first_ms <= last_ms:
-                found.copies = copy_video(session.footage, first_ms, last_ms, self._folder, lambda: self._progress(0.0))
+                copies = copy_video(session.footage, first_ms, last_ms, self._folder, lambda: self._progress(0.0))
                 self._write_annotated(first_ms / 1000, table)
         for number, (_, path) in enumerate(self._mark_stills, 1):
             if path and (data := path.read_bytes()).endswith(b"\xff\xd9"):  # or a crash cut it short
                 self._save_still(f"mark-{number}", data)
-        for copy in found.copies:
+        for copy in copies:
             _check_video(self._folder / copy.name, len(copy.times_ms))
-        if found.frame_count:
-            _check_video(self._folder / ANNOTATED, found.frame_count)
-        lost = lost_in_export(session, self._span, self._written_ms, found.copies)
-        found.verdict.damage = list(dict.fromkeys([*found.verdict.damage, *session.damage, *lost]))
-        found.remarks = remarks_on(session, self._span, found.sizes)
-        return found
+        if frame_count := len(self._written_ms):
+            _check_video(self._folder / ANNOTATED, frame_count)
+        lost = lost_in_export(session, self._span, self._written_ms, copies)
+        damage = [*dict.fromkeys([*self._verdict.damage, *session.damage, *lost]), *damage_elsewhere]
+        verdict, remarks = (
+            dataclasses.replace(self._verdict, damage=damage),
+            remarks_on(session, self._span, self._sizes),
+        )
+        return Findings(verdict, self._trace, self._highlights, copies, frame_count, self._sizes, remarks)
 
     @contextmanager
     def _table(self, name: str) -> Iterator[csv.DictWriter[str]]:
@@ -208,14 +212,13 @@ class _ExportJob:
                 picture = self._captioned(moment, overlay, size)
                 video.write(picture, time_s)
                 row = self._row(moment, overlay, self._notes_due(moment.time_s))
-                table.writerow(row | {"frame": self._found.frame_count, "time_s": f"{time_s:.3f}"})
+                table.writerow(row | {"frame": len(self._written_ms), "time_s": f"{time_s:.3f}"})
                 for name in [name for name, at_s in self._wanted_stills.items() if at_s < moment.time_s + 0.02]:
                     if moment.time_s - self._wanted_stills.pop(name) < 1.0 or name == "first-frame":
                         self._save_still(name, jpeg(moment.frame.bgr()))
                         self._save_still(f"{name}-captioned", jpeg(picture))
-                self._found.frame_count += 1
-                self._found.highlights.add(moment, overlay)
-                self._found.sizes.setdefault(moment.frame.size, moment.time_s)
+                self._highlights.add(moment, overlay)
+                self._sizes.setdefault(moment.frame.size, moment.time_s)
                 self._written_ms.append(round(moment.time_s * 1000))
                 self._progress(0.95 * (moment.time_s - self._span.start_s) / max(self._span.length_s, 1e-3))
         if not video.frame_count:
@@ -232,7 +235,7 @@ class _ExportJob:
 
     def _row(self, moment: Moment, overlay: Overlay, note: str) -> dict[str, object]:
         subject = subject_of(moment, overlay, self._track)
-        self._found.trace.add(moment.time_s, overlay, subject)
+        self._trace.add(moment.time_s, overlay, subject)
         return row_of(moment, overlay, subject, note)
 
     def _notes_due(self, time_s: float) -> str:

@@ -24,6 +24,10 @@ class Copy:
     times_ms: list[int] = field(default_factory=list)  # in decoding order
     encoded: int = 0  # how many of them were encoded again
 
+    def add(self, t_ms: int, encoded: bool) -> None:
+        self.times_ms.append(t_ms)
+        self.encoded += encoded
+
     def takes(self, coding: Coding) -> bool:
         changeable = coding.codec in ("h264", "hevc")
         alike = (coding.codec, coding.pixel_aspect) == (self.coding.codec, self.coding.pixel_aspect)
@@ -36,8 +40,7 @@ def copy_video(footage: Footage, first_ms: int, last_ms: int, folder: Path, tick
     for packet, encoded in _cut(footage, first_ms, last_ms):
         if packet.coding and not (copies and copies[-1].takes(packet.coding)):
             copies.append(Copy(f"video-{len(copies) + 1}.mp4" if copies else "video.mp4", packet.coding))
-        copies[-1].times_ms.append(packet.t_ms)
-        copies[-1].encoded += encoded
+        copies[-1].add(packet.t_ms, encoded)
         tick()
     packets = (packet for packet, _ in _cut(footage, first_ms, last_ms))
     for copy in copies:

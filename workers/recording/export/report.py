@@ -3,7 +3,7 @@
 import base64
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from importlib import resources
 
@@ -25,17 +25,17 @@ from workers.recording.write import provenance
 from workers.recording.write.encode import jpeg
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Findings:
     """What was learned in writing the other files."""
 
     verdict: IntegrityReport
     trace: Trace
     highlights: Highlights
-    copies: Sequence[Copy] = ()
-    frame_count: int = 0
-    sizes: dict[tuple[int, int], float] = field(default_factory=dict)  # when each was first met
-    remarks: list[str] = field(default_factory=list)  # on video that was never stored, and on unsure times
+    copies: Sequence[Copy]
+    frame_count: int
+    sizes: dict[tuple[int, int], float]  # when each was first met
+    remarks: list[str]  # on video that was never stored, and on unsure times
 
 
 def notes_on(session: Session, span: Span, chosen: Sighting | None) -> list[Note]:

@@ -15,7 +15,7 @@ from workers.recording.read.timeline import Span, Timeline
 LOG_LAG_MS = 10_000  # a power cut leaves the log no further behind the video
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class IntegrityReport:
     """In sentences."""
 
@@ -26,13 +26,13 @@ class IntegrityReport:
 
 def verify(timeline: Timeline, span: Span) -> IntegrityReport:
     """Reads the whole log, and the video and stills of that span. Raises OSError."""
-    verdict, chain = IntegrityReport(), Chain()
+    chain = Chain()
     links = chain.follow(read_lines(timeline.folder / LOG))
     if timeline.manifest.version < 2 and not links:
         return IntegrityReport(
             unchecked=["This session is from Evader 0.1, which kept no hashes, so it cannot be checked."]
         )
-    verdict.last_hash = chain.last.sha256 if chain.last else ""
+    verdict = IntegrityReport(last_hash=chain.last.sha256 if chain.last else "")
     _check_log(timeline, span, links, chain, verdict)
     _check_files(timeline, span, verdict)
     for name in (NOTES, DELETED) if timeline.manifest.version >= 2 else ():

@@ -39,7 +39,7 @@ class _Stream:
 
     def __init__(self, number: int, now_ms: int, retimer: Retimer) -> None:
         self.number = number
-        self.next_index = 0
+        self._next_index = 0
         self.usable = True
         self.whole = False  # every packet since a keyframe has come
         self.key_ms = self.whole_ms = now_ms
@@ -50,6 +50,17 @@ class _Stream:
         self._times_ms: dict[int, int] = {}  # by index
         self._unproven: deque[Packet] | None = deque(maxlen=REMEMBERED)  # held until a frame has come of them
         self._shown, self._reorders = -1, False
+
+    def note_arrival(self, index: int, arrived_ms: int) -> None:
+        # A stream without keyframes could be neither searched nor divided into parts.
+        self.whole &= index == self._next_index and arrived_ms - self.key_ms < LONGEST_GROUP_MS
+        self._next_index = index + 1
+
+    def break_off(self) -> None:
+        self.whole = False
+
+    def abandon(self) -> None:
+        self.usable = False
 
     def describe(self, described: StreamFormat, data: bytes) -> Coding:
         self._tick_ms = 1000 * Fraction(*described.time_base)
@@ -132,9 +143,7 @@ class PacketIngest:
         if self._stream is None or self._stream.number != message.stream:
             packets, self._stream = self.end_stream(), _Stream(message.stream, arrived_ms, self.retimer)
         stream, described = self._stream, message.format
-        # A stream without keyframes could be neither searched nor divided into parts.
-        stream.whole &= message.index == stream.next_index and arrived_ms - stream.key_ms < LONGEST_GROUP_MS
-        stream.next_index = message.index + 1
+        stream.note_arrival(message.index, arrived_ms)
         coding = stream.describe(described, message.data) if described and described.width else None
         if not stream.usable:
             return packets
@@ -169,12 +178,12 @@ class PacketIngest:
         """The packets since the last keyframe were not kept. If none comes soon, frames are encoded instead."""
         self._encoder = None
         if self._stream:
-            self._stream.whole = False
+            self._stream.break_off()
 
     def give_up_copying(self) -> None:
         self._encoder = None
         if self._stream:
-            self._stream.usable = False
+            self._stream.abandon()
 
     def _encode(self, number: int, t_ms: int) -> list[Packet]:
         if (frame := self._frames.get(number)) is None:

@@ -25,6 +25,11 @@ class _Rush:
     times_ms: list[int] = field(default_factory=list)
     rushed: int = 1  # how many of them
 
+    def add(self, t_ms: int, rushed: bool) -> None:
+        self.times_ms.append(t_ms)
+        if rushed:
+            self.rushed = len(self.times_ms)
+
     @property
     def recovered_ms(self) -> float:
         return (self.rushed - 1) * self.interval_ms - (self.times_ms[self.rushed - 1] - self.times_ms[0])
@@ -85,9 +90,7 @@ class Retimer:
         if not (self._rush or self._gaps_ms) and gap_ms < interval_ms / 3:
             self._rush = _Rush(None, interval_ms, [self.latest_ms])
         if rush := self._rush:
-            rush.times_ms.append(t_ms)
-            if gap_ms < interval_ms / 3 or t_ms > arrived_ms + DRIFT_MS:
-                rush.rushed = len(rush.times_ms)
+            rush.add(t_ms, rushed=gap_ms < interval_ms / 3 or t_ms > arrived_ms + DRIFT_MS)
             if not rush.over:
                 return
             self._end_rush()

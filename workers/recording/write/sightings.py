@@ -31,6 +31,22 @@ class OpenSighting:
     told: str = ""  # the last loss that was logged
     pictured_px: float = 0.0  # its length in its best thumbnail
 
+    def see(self, track: Track, report: TrackingReport, t_ms: int) -> None:
+        self.seen, self.seen_ms, self.size, self.camera = track, t_ms, report.size, report.camera_name
+        self.lost, self.followed = False, report.followed == track.number
+
+    def note_latest(self, track: Track | None) -> None:
+        self.latest = track
+        if track:
+            self.disowned = {TrackStatus.CANDIDATE: RETRACTED, TrackStatus.IGNORED: DISMISSED}.get(track.status, "")
+
+    def note_thumbnail(self) -> None:
+        self.pictured_px = self.seen.box.length
+
+    def lose(self, why: str) -> Lost:
+        self.lost, self.told = True, why
+        return Lost(self.seen_ms, self.sighting, why)
+
 
 class SightingTracker:
     def __init__(self, last_number: int) -> None:
@@ -70,15 +86,10 @@ class SightingTracker:
                 continue
             if watched.lost:
                 begun.append(Sighted(t_ms, watched.sighting, number, track.picked))
-            watched.seen, watched.seen_ms, watched.size, watched.camera = track, t_ms, report.size, camera
-            watched.lost, watched.followed = False, report.followed == number
+            watched.see(track, report, t_ms)
         for number, watched in self._watched.items():
-            if watched.camera != camera:
-                continue
-            watched.latest = tracks.get(number)
-            if watched.latest:
-                verdicts = {TrackStatus.CANDIDATE: RETRACTED, TrackStatus.IGNORED: DISMISSED}
-                watched.disowned = verdicts.get(watched.latest.status, "")
+            if watched.camera == camera:
+                watched.note_latest(tracks.get(number))
         return begun
 
     def losses(self, now_ms: int) -> list[Lost]:
@@ -88,8 +99,7 @@ class SightingTracker:
         for number, watched in list(self._watched.items()):
             unseen_ms = clock_ms - watched.seen_ms
             if watched.disowned not in ("", watched.told) if watched.lost else unseen_ms > LOST_AFTER_MS:
-                watched.lost, watched.told = True, watched.disowned or self._explain(watched)
-                found.append(Lost(watched.seen_ms, watched.sighting, watched.told))
+                found.append(watched.lose(watched.disowned or self._explain(watched)))
             elif unseen_ms > FORGOTTEN_AFTER_MS:
                 del self._watched[number]
         return found

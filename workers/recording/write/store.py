@@ -49,7 +49,7 @@ class Store:
         self._device = folder.stat().st_dev
         self._manifest = (folder / MANIFEST).read_bytes() if (folder / MANIFEST).exists() else b""
         self._unwritten = False
-        self.removed = False  # the session has gone from a disk that is still there
+        self._removed = False  # the session has gone from a disk that is still there
         self.free_bytes: int | None = None
         self.last_write_ms: int | None = None
 
@@ -61,6 +61,11 @@ class Store:
     def rolling(self) -> bool:
         """Whether a video file is open, so that the next packet need not be a keyframe."""
         return self._segments.sink is not None
+
+    def take_removal(self) -> bool:
+        """Whether the session has been found removed since the last call. While it stays so, each try finds it."""
+        removed, self._removed = self._removed, False
+        return removed
 
     def begin(self, manifest: Manifest) -> None:
         self._manifest, self._unwritten = manifest_bytes(manifest), True
@@ -125,7 +130,7 @@ class Store:
             if (self._folder / MANIFEST).read_bytes() == self._manifest:
                 return
         nearest = next(folder for folder in (self._folder, *self._folder.absolute().parents) if os.path.lexists(folder))
-        self.removed = nearest.stat().st_dev == self._device
+        self._removed = nearest.stat().st_dev == self._device
         raise FileNotFoundError(errno.ENOENT, "The session has gone")
 
     def _flush(self, end_block: bool) -> None:
