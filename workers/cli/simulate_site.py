@@ -4,7 +4,6 @@ import math
 import os
 import shlex
 import tempfile
-import time
 from contextlib import suppress
 from pathlib import Path
 from statistics import median
@@ -48,8 +47,7 @@ def _serve(served: ServedSite, seconds: float) -> None:
             ptz = f" --ptz {reveal(camera.ptz)}" if camera.ptz else ""
             typer.echo(f"{camera.name}: --source {reveal(camera.source)}{ptz}")
         typer.echo(f"cues: {' '.join(site.cues)}")
-        while (left_s := seconds - served.now_s()) > 0:
-            time.sleep(min(left_s, 1.0))
+        served.wait_until(seconds)
 
 
 def _fly(world: World, seconds: float) -> dict[str, object]:

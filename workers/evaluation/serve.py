@@ -4,6 +4,7 @@ import dataclasses
 import math
 import threading
 import time
+from abc import ABC, abstractmethod
 from contextlib import ExitStack, closing, suppress
 from typing import Self
 
@@ -18,20 +19,55 @@ from workers.simulation.emulators.base import Faults
 from workers.simulation.emulators.heads import true_calibration
 from workers.simulation.emulators.mjpeg import MjpegServer
 from workers.simulation.emulators.registry import make_emulator, target_for
-from workers.simulation.emulators.running import running
+from workers.simulation.emulators.running import in_background, running
 from workers.simulation.hardware import STANDARD, random_calibration
 from workers.simulation.head import FAULTLESS, Quirks
 from workers.simulation.scenarios import ROVER, make_scene
-from workers.simulation.scene import Flier
 
 _JPEG = (cv2.IMWRITE_JPEG_QUALITY, 90)
 
 
-class Served:
-    """A context manager. The fliers wait for the first viewer, and the score counts from then on.
+class ServedDevices(ABC):
+    """A context manager, inside which simulated devices answer in real time. The fliers wait for the first viewer."""
 
-    `hidden` draws the motors, the lens and the delay from the seed.
-    """
+    def __init__(self, protocol: str, host: str) -> None:
+        self._protocol, self._host, self._first_viewed_s = protocol, host, math.inf
+
+    def __enter__(self) -> Self:
+        self._started_s = time.monotonic()
+        with ExitStack() as stack:
+            try:
+                self._open(stack)
+            except (OSError, TypeError) as problem:
+                raise BadInput(f"Cannot listen on {self._host}: {problem}.") from None
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def now_s(self) -> float:
+        """The heads' time."""
+        return time.monotonic() - self._started_s
+
+    def wait_until(self, time_s: float) -> None:
+        while (left_s := time_s - self.now_s()) > 0:
+            time.sleep(min(left_s, 1.0))
+
+    @abstractmethod
+    def _open(self, stack: ExitStack) -> None: ...
+
+    def _flown_s(self, time_s: float) -> float:
+        return max(0.0, time_s - self._first_viewed_s)
+
+    def _picture(self, camera: SimulatedCamera, due_s: float) -> bytes:
+        """For a viewer. It is drawn ahead of its moment, so that drawing adds nothing to the delay."""
+        self._first_viewed_s = min(self._first_viewed_s, due_s)
+        return cv2.imencode(".jpg", camera.frame(round(due_s * camera.fps), due_s).bgr(), _JPEG)[1].tobytes()
+
+
+class Served(ServedDevices):
+    """One camera, scored from its first viewer on. `hidden` draws the motors, the lens and the delay from the seed."""
 
     def __init__(
         self,
@@ -45,79 +81,47 @@ class Served:
         faults: Faults | None = None,
         quirks: Quirks = FAULTLESS,
     ) -> None:
+        super().__init__(protocol, host)
         if scenario == ROVER:
             raise BadInput("The rover has no pan-tilt camera to serve.")
         target, scene = target_for(protocol), make_scene(scenario, seed, size)
         model = random_calibration(seed) if hidden else STANDARD
         calibration = true_calibration(target, model if delay_s is None else replace(model, delay_s=delay_s))
-        scene = dataclasses.replace(scene, fliers=tuple(map(self._waiting, scene.fliers)))
+        scene = dataclasses.replace(scene, fliers=tuple(each.timed_by(self._flown_s) for each in scene.fliers))
         self.camera = SimulatedCamera(
             scene, calibration, size, seed=seed, capabilities=target.capabilities, quirks=quirks
         )
         self._frozen = self._stuck = False
-        self._protocol, self._host, self._faults = protocol, host, faults
-        self._first_viewed_s = math.inf
-        self._scorer = PointingScorer()
-
-    def __enter__(self) -> Self:
+        self._faults, self._scorer = faults, PointingScorer()
         self.camera.frame(0, 0.0)  # loads the scenery before the clock starts
-        self._started_s = time.monotonic()
-        with ExitStack() as stack:
-            self._video = stack.enter_context(closing(self._open_video()))
-            self.source = self._video.url
-            head = self.camera.head
-            self.emulator = make_emulator(self._protocol, head, self._host, faults=self._faults, stream=self.source)
-            self.ptz = self.emulator.address
-            stack.enter_context(running(self.emulator, self._started_s))
-            done = threading.Event()
-            filming = threading.Thread(target=self._film, args=(done,), name="video", daemon=True)
-            filming.start()
-            stack.callback(filming.join)
-            stack.callback(done.set)
-            self._stack = stack.pop_all()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stack.close()
 
     def spoil_video(self, frozen: bool = False, stuck: bool = False) -> None:
         """`frozen` sends no picture, though the connection stays open. `stuck` sends the last one again and again."""
         self._frozen, self._stuck = frozen, stuck
 
-    def now_s(self) -> float:
-        """The head's time."""
-        return time.monotonic() - self._started_s
-
     def score(self) -> PointingScore:
         """The camera cannot know whether it follows something, so `followed` counts the frames in which it moved."""
         return self._scorer.score()
 
-    def _open_video(self) -> MjpegServer:
-        try:
-            return MjpegServer(self._host)
-        except (OSError, TypeError) as problem:
-            raise BadInput(f"Cannot listen on {self._host}: {problem}.") from None
-
-    def _waiting(self, flier: Flier) -> Flier:
-        return flier.timed_by(lambda time_s: max(0.0, time_s - self._first_viewed_s))
+    def _open(self, stack: ExitStack) -> None:
+        self._video = stack.enter_context(closing(MjpegServer(self._host)))
+        self.source, head = self._video.url, self.camera.head
+        self.emulator = make_emulator(self._protocol, head, self._host, faults=self._faults, stream=self.source)
+        self.ptz = self.emulator.address
+        stack.enter_context(running(self.emulator, self._started_s))
+        stack.enter_context(in_background("video", self._film))
 
     def _film(self, done: threading.Event) -> None:
-        due_s, jpeg = 0.0, b""
+        due_s, picture = 0.0, b""
         while not done.is_set():
             due_s = max(due_s + 1 / self.camera.fps, self.now_s())
-            # Drawn ahead of its moment, so that drawing adds nothing to the delay.
             if self._video.viewers and not (self._frozen or self._stuck):
-                self._first_viewed_s = min(self._first_viewed_s, due_s)
-                jpeg = jpeg_of(self.camera, due_s)
+                picture = self._picture(self.camera, due_s)
             done.wait(due_s - self.now_s())
-            if jpeg and not self._frozen:
-                self._video.show(jpeg)
+            if picture and not self._frozen:
+                self._video.show(picture)
             if due_s >= self._first_viewed_s:
                 self._scorer.add(self.camera.truth(due_s), self.camera.head.drive.moving)
-
-
-def jpeg_of(camera: SimulatedCamera, now_s: float) -> bytes:
-    return cv2.imencode(".jpg", camera.frame(round(now_s * camera.fps), now_s).bgr(), _JPEG)[1].tobytes()
 
 
 def serve(served: Served, seconds: float | None) -> PointingScore:
@@ -125,6 +129,5 @@ def serve(served: Served, seconds: float | None) -> PointingScore:
     cv2.setNumThreads(1)
     with served, suppress(KeyboardInterrupt):
         print(f"--source {served.source} --ptz {served.ptz}", flush=True)
-        while (left_s := (seconds or math.inf) - served.now_s()) > 0:
-            time.sleep(min(left_s, 1.0))
+        served.wait_until(seconds or math.inf)
     return served.score()

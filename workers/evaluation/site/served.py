@@ -1,13 +1,12 @@
 """A whole simulated site as devices on the network: two cameras, and a receiver for each kind of cue."""
 
 import dataclasses
-import math
 import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
-from typing import Self
 
 from msgspec.structs import replace
 
@@ -15,13 +14,12 @@ from workers.config.calibrations import save_calibration
 from workers.config.settings import Settings
 from workers.config.sites import CameraSetup, SavedCamera, SavedSite
 from workers.config.store import write_toml
-from workers.evaluation.serve import jpeg_of
-from workers.model.errors import BadInput
+from workers.evaluation.serve import ServedDevices
 from workers.simulation.camera import SimulatedCamera
 from workers.simulation.emulators.heads import true_calibration
 from workers.simulation.emulators.mjpeg import MjpegServer
 from workers.simulation.emulators.registry import make_emulator, target_for
-from workers.simulation.emulators.running import running
+from workers.simulation.emulators.running import in_background, running
 from workers.simulation.site import transmitters
 from workers.simulation.site.receivers import StreamReceiver, file_receiver
 from workers.simulation.site.transmitters import Report
@@ -30,39 +28,16 @@ from workers.simulation.site.world import World, airliner
 NAME = "Simulated"
 
 
-class ServedSite:
-    """A context manager. The first drone sends Remote ID and the last telemetry. They wait for the first viewer."""
+class ServedSite(ServedDevices):
+    """The first drone sends Remote ID, and the last telemetry."""
 
     def __init__(self, world: World, protocol: str, host: str = "127.0.0.1", fps: float = 30.0) -> None:
-        self._protocol, self._host, self._fps, self._target = protocol, host, fps, target_for(protocol)
-        self._script, self._first_viewed_s = world.fliers, math.inf
+        super().__init__(protocol, host)
+        self._fps, self._target, self._script = fps, target_for(protocol), world.fliers
         self.world = dataclasses.replace(world, fliers=tuple(each.timed_by(self._flown_s) for each in world.fliers))
         self.cameras = {name: self._camera(name) for name in world.mounts}
         self.unplugged: set[str] = set()
         self._addresses: list[SavedCamera] = []
-
-    def __enter__(self) -> Self:
-        self._started_s = time.monotonic()
-        with ExitStack() as stack:
-            try:
-                videos = {name: self._open_camera(name, stack) for name in self.cameras}
-                self._cues = self._open_receivers(stack)
-            except (OSError, TypeError) as problem:
-                raise BadInput(f"Cannot listen on {self._host}: {problem}.") from None
-            done = threading.Event()
-            for name, video in videos.items():
-                filming = threading.Thread(target=self._film, args=(name, video, done), name="video", daemon=True)
-                filming.start()
-                stack.callback(filming.join)
-            stack.callback(done.set)
-            self._stack = stack.pop_all()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stack.close()
-
-    def now_s(self) -> float:
-        return time.monotonic() - self._started_s
 
     def write_settings(self, home: Path) -> SavedSite:
         """Make that folder an EVADER_HOME with this site in it."""
@@ -82,7 +57,12 @@ class ServedSite:
         calibration, capabilities = true_calibration(self._target, ideal.calibration), self._target.capabilities
         return SimulatedCamera(ideal.scene, calibration, ideal.size, seed=ideal.seed, capabilities=capabilities)
 
-    def _open_camera(self, name: str, stack: ExitStack) -> MjpegServer:
+    def _open(self, stack: ExitStack) -> None:
+        for name in self.cameras:
+            self._open_camera(name, stack)
+        self._cues = self._open_receivers(stack)
+
+    def _open_camera(self, name: str, stack: ExitStack) -> None:
         self.cameras[name].frame(0, 0.0)  # loads the scenery
         video, ptz = stack.enter_context(closing(MjpegServer(self._host))), None
         if self.world.mounts[name].steered:
@@ -90,7 +70,7 @@ class ServedSite:
             stack.enter_context(running(emulator, self._started_s))
             ptz = emulator.address
         self._addresses.append(SavedCamera(video.url, ptz, name))
-        return video
+        stack.enter_context(in_background("video", partial(self._film, name, video)))
 
     def _open_receivers(self, stack: ExitStack) -> tuple[str, ...]:
         def sender(index: int, encode: Callable[[Report], bytes], age_s: float) -> Callable[[], bytes]:
@@ -112,16 +92,12 @@ class ServedSite:
         mavlink, remoteid = (stream.place for stream in self.streams)
         return f"mavlink+tcp://{mavlink}", f"remoteid+tcp://{remoteid}", f"adsb+http://{listing.place}/aircraft.json"
 
-    def _flown_s(self, time_s: float) -> float:
-        return max(0.0, time_s - self._first_viewed_s)
-
     def _film(self, name: str, video: MjpegServer, done: threading.Event) -> None:
         due_s = 0.0
         while not done.is_set():
             due_s, jpeg = max(due_s + 1 / self._fps, self.now_s()), b""
             if video.viewers and name not in self.unplugged:
-                self._first_viewed_s = min(self._first_viewed_s, due_s)
-                jpeg = jpeg_of(self.cameras[name], due_s)
+                jpeg = self._picture(self.cameras[name], due_s)
             done.wait(due_s - self.now_s())
             if jpeg:
                 video.show(jpeg)

@@ -7,6 +7,7 @@ import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import av
@@ -16,6 +17,7 @@ from workers.capture.feeds import paced
 from workers.evaluation.station.filming import looped
 from workers.evaluation.station.launching import require
 from workers.model.errors import BadInput
+from workers.simulation.emulators.running import in_background
 
 CONFIGURATION = """\
 logLevel: error
@@ -41,7 +43,7 @@ def streamed(clip: Path, port: int | None = None) -> Iterator[str]:
     """Gives the address at which the clip plays round and round."""
     if (program := shutil.which("mediamtx")) is None:
         raise BadInput("This needs the mediamtx program on the PATH, to serve RTSP.")
-    port, done = port or free_port(), threading.Event()
+    port = port or free_port()
     url = f"rtsp://127.0.0.1:{port}/camera"
     with ExitStack() as stack:
         settings = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "mediamtx.yml"
@@ -49,10 +51,7 @@ def streamed(clip: Path, port: int | None = None) -> Iterator[str]:
         server = stack.enter_context(subprocess.Popen([program, settings], stdout=subprocess.DEVNULL))
         stack.callback(server.kill)
         await_listening(port, "mediamtx")
-        publisher = threading.Thread(target=_publish, args=(clip, url, done), daemon=True)
-        publisher.start()
-        stack.callback(publisher.join)
-        stack.callback(done.set)
+        stack.enter_context(in_background("publisher", partial(_publish, clip, url)))
         yield url
 
 

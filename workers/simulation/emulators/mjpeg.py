@@ -10,11 +10,11 @@ _PART = b"--picture\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n%b\
 class MjpegServer:
     """A slow viewer skips pictures, and holds nobody else up."""
 
-    def __init__(self, host: str, port: int = 0) -> None:
+    def __init__(self, host: str) -> None:
         self.viewers: set[Request] = set()
         self._part, self._number = b"", 0
         self._fresh = threading.Condition()
-        self._server = HttpServer(host, port, self._stream)
+        self._server = HttpServer(host, 0, self._stream)
         self.url = f"http://{self._server.place}/video.mjpg"
 
     def show(self, jpeg: bytes) -> None:

@@ -1,8 +1,8 @@
-"""Runs an emulator in real time."""
+"""Runs emulated devices in real time."""
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from workers.simulation.emulators.base import Emulator
@@ -11,19 +11,25 @@ POLL_S = 0.004
 
 
 @contextmanager
+def in_background(name: str, work: Callable[[threading.Event], object]) -> Iterator[None]:
+    """`work` runs on a thread, and must return once the event that it is given is set."""
+    done = threading.Event()
+    thread = threading.Thread(target=work, args=(done,), name=name, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join()
+
+
+@contextmanager
 def running(emulator: Emulator, started_s: float) -> Iterator[None]:
     """Poll it from a thread, and close it at the end. The head's time is 0 at `started_s` on the monotonic clock."""
-    done = threading.Event()
 
-    def obey() -> None:
+    def obey(done: threading.Event) -> None:
         while not done.wait(POLL_S):
             emulator.poll(time.monotonic() - started_s)
 
-    thread = threading.Thread(target=obey, name="emulator", daemon=True)
-    with closing(emulator):
-        thread.start()
-        try:
-            yield
-        finally:
-            done.set()
-            thread.join()
+    with closing(emulator), in_background("emulator", obey):
+        yield

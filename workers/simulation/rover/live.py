@@ -12,8 +12,8 @@ class RoverCamera:
 
     fps = FPS
 
-    def __init__(self, seed: int = 0, profile: str = "colour") -> None:
-        self._chase = Chase(profile, seed)
+    def __init__(self, seed: int = 0) -> None:
+        self._chase = Chase("colour", seed)
 
     def frame(self, number: int, now_s: float) -> Frame:
         """Each call moves the robots on by one frame."""
