@@ -34,10 +34,17 @@ ProfileOption = Annotated[str, typer.Option(help=f"One of {', '.join(PROFILES)}.
 SiteProfileOption = Annotated[str | None, typer.Option(help=f"One of {', '.join(PROFILES)}.", callback=known_profile)]
 ModelOption = Annotated[Path | None, typer.Option(help="A detector from `evader train`, in place of Evader's own.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="End with one line of JSON.")]
+SeedOption = Annotated[int, typer.Option(min=0, help="Chooses the scenes, and all else that is random.")]
+FirstSeedOption = Annotated[int, typer.Option(min=0, help="The first scene's seed. The others follow it.")]
+SeedsOption = Annotated[int, typer.Option(min=1, max=1000, help="How many scenes each random trial is flown in.")]
 
 
 def complain(problem: object) -> None:
     typer.echo(f"evader: {problem}", err=True)
+
+
+def echo_json(value: object) -> None:
+    typer.echo(msgspec.json.encode(value).decode())
 
 
 def show_figures(figures: Iterable[Figure], as_json: bool) -> None:
@@ -47,7 +54,14 @@ def show_figures(figures: Iterable[Figure], as_json: bool) -> None:
         typer.echo(figure)
         values[figure.name] = round(float(figure.value), 4)
     if as_json:
-        typer.echo(msgspec.json.encode(values).decode())
+        echo_json(values)
+
+
+def use_one_thread() -> None:
+    """For OpenCV, as in the station's own processes."""
+    import cv2
+
+    cv2.setNumThreads(1)
 
 
 def make_folder(folder: Path) -> None:

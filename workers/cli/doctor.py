@@ -4,10 +4,9 @@ from contextlib import closing
 from dataclasses import asdict
 from typing import Annotated
 
-import msgspec
 import typer
 
-from workers.cli.common import PTZ, SOURCE, CameraNameOption, JsonOption, SiteOption
+from workers.cli.common import PTZ, SOURCE, CameraNameOption, JsonOption, SiteOption, echo_json
 from workers.model.errors import BadInput
 
 
@@ -40,5 +39,5 @@ def doctor(
                 typer.echo(f"{'':16}{finding.advice}")
     healthy = all(finding.level != "fault" for finding in findings)
     if as_json:
-        typer.echo(msgspec.json.encode({"ok": healthy, "findings": list(map(asdict, findings))}).decode())
+        echo_json({"ok": healthy, "findings": list(map(asdict, findings))})
     raise typer.Exit(0 if healthy else 1)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
-from workers.cli.common import CameraNameOption, JsonOption
+from workers.cli.common import CameraNameOption, JsonOption, echo_json
 from workers.model.errors import BadInput
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def locate(
         save_settings(settings.with_site(SavedSite.of(msgspec.structs.replace(setup, site=found.site), saved)))
         typer.echo(f"{site} now uses it.")
     if as_json:
-        typer.echo(msgspec.json.encode(found.fields | {"misses_deg": found.misses_deg}).decode())
+        echo_json(found.fields | {"misses_deg": found.misses_deg})
 
 
 def _landmark(text: str, size: str | None, setup: CameraSetup) -> Landmark:

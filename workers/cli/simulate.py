@@ -3,10 +3,10 @@
 import re
 from typing import TYPE_CHECKING, Annotated
 
-import msgspec
 import typer
+from msgspec.structs import asdict
 
-from workers.cli.common import JsonOption, ModelOption, ProfileOption, progress_bar
+from workers.cli.common import JsonOption, ModelOption, ProfileOption, echo_json, progress_bar, use_one_thread
 from workers.cli.track import BOXED_PROFILES
 from workers.model.errors import BadInput, check_known
 
@@ -20,7 +20,9 @@ _LONGEST_S = 86_400
 
 
 def simulate(
-    scenario: Annotated[str, typer.Argument(help="hover, jink, crossing, birds, flock, empty, airborne, rover, site.")],
+    scenario: Annotated[
+        str, typer.Argument(help="hover, jink, crossing, low, birds, flock, empty, airborne, rover, site.")
+    ],
     profile: ProfileOption = "default",
     seed: Annotated[int, typer.Option(min=0, help="Chooses the scenery, the fliers and their paths.")] = 0,
     delay_ms: Annotated[int | None, typer.Option(min=0, max=2000, help="Video delay.  [default: 200]")] = None,
@@ -36,14 +38,12 @@ def simulate(
     json: JsonOption = False,
 ) -> None:
     """Follow a simulated drone, as fast as the machine allows, and score that from the truth."""
-    import cv2
-
     from workers.model.site import Site
     from workers.simulation.camera import DEFAULT_SIZE
     from workers.simulation.hardware import random_calibration
     from workers.simulation.scenarios import ROVER, SITE, make_camera
 
-    cv2.setNumThreads(1)
+    use_one_thread()
     if seconds is not None and not 0.1 <= seconds <= _LONGEST_S:
         raise BadInput(f"--seconds must be from 0.1 to {_LONGEST_S}.")
     pixels, delay_s = _parse_size(size), None if delay_ms is None else delay_ms / 1000
@@ -76,7 +76,7 @@ def simulate(
         score = serve_camera(Served(scenario, serve, seed, delay_s, pixels, hidden, bind), seconds)
     typer.echo(_how_seen(score))
     if json:
-        _echo_json(run, score)
+        echo_json(run | asdict(score))
 
 
 def _parse_size(text: str) -> tuple[int, int]:
@@ -114,11 +114,7 @@ def _chase(profile: str, seed: int, yard: str, seconds: float, json: bool) -> No
         f"Median error {score.median_error_deg:.2f} degrees; median range {score.median_range_m:.1f} m."
     )
     if json:
-        _echo_json({"scenario": "rover", "profile": profile, "seed": seed, "yard": yard}, score)
-
-
-def _echo_json(run: dict[str, object], score: msgspec.Struct) -> None:
-    typer.echo(msgspec.json.encode(run | msgspec.structs.asdict(score)).decode())
+        echo_json({"scenario": "rover", "profile": profile, "seed": seed, "yard": yard} | asdict(score))
 
 
 def _how_followed(score: PointingScore) -> str:

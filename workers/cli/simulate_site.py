@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
-import msgspec
 import typer
 
+from workers.cli.common import echo_json
 from workers.cues.remote_id import RemoteIdReader
 from workers.evaluation.site.run import UTC_OFFSET_S, SimulatedSite, each_second
 from workers.evaluation.site.served import NAME, ServedSite
@@ -34,7 +34,7 @@ def simulate_site(
         _serve(ServedSite(world, protocol, host), seconds or math.inf)
     score = {} if protocol else _fly(world, seconds or FLIGHT_S)
     if as_json:
-        typer.echo(msgspec.json.encode({"scenario": "site", "seed": seed} | score).decode())
+        echo_json({"scenario": "site", "seed": seed} | score)
 
 
 def _serve(served: ServedSite, seconds: float) -> None:

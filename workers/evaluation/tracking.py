@@ -104,6 +104,12 @@ def return_s(seed: int, size: Size, hidden_s: float) -> float:
         return seconds_to_follow(flight, 5)
 
 
+def returns(seeds: Sequence[int], size: Size, hidden_for_s: Sequence[float]) -> Iterator[Figure]:
+    for hidden_s in hidden_for_s:
+        worst_s = max(return_s(seed, size, hidden_s) for seed in seeds)
+        yield Figure(f"Following again after {hidden_s} s hidden, worst", worst_s, "s", most=2)
+
+
 def lock_on_nothing_s(seed: int, size: Size, behind: str, seconds: float) -> float:
     """For how long a drone that has gone is still reported as seen. The operator boxes it, if it was not found."""
     view, tilt_deg = BEHIND[behind]
@@ -177,9 +183,7 @@ def measure(seeds: Sequence[int], size: Size, minutes: float) -> Iterator[Figure
     """`minutes` is the length of the watch for false alarms; the other long trials are in proportion."""
     worst_s = max(recovery_from_bad_boxes_s(seed, size) for seed in seeds)
     yield Figure("Following after 1,000 bad boxes, worst", worst_s, "s", most=1)
-    for hidden_s in (1, 5, 60):
-        worst_s = max(return_s(seed, size, hidden_s) for seed in seeds[: math.ceil(len(seeds) / 2)])
-        yield Figure(f"Following again after {hidden_s} s hidden, worst", worst_s, "s", most=2)
+    yield from returns(seeds[: math.ceil(len(seeds) / 2)], size, (1, 5, 60))
     for behind in BEHIND:
         worst_s = max(lock_on_nothing_s(seed, size, behind, 3) for seed in seeds)
         yield Figure(f"Lock on nothing over {behind}, worst", worst_s, "s", most=0.5)

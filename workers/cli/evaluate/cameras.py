@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from workers.cli.common import JsonOption, show_figures
+from workers.cli.common import JsonOption, SeedOption, show_figures, use_one_thread
 from workers.model.errors import check_known
 
 
@@ -17,16 +17,14 @@ def cameras(
     readings: Annotated[
         Literal["true", "constant-zoom", "constant"], typer.Option(help="What the camera reports while it follows.")
     ] = "true",
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    seed: SeedOption = 0,
     as_json: JsonOption = False,
 ) -> None:
     """Run the station against each protocol's emulator. It takes about ten minutes, and needs a quiet machine."""
-    import cv2
-
     from workers.evaluation.station import cameras as trials
     from workers.simulation.emulators.registry import PROTOCOLS, scheme_for
 
-    cv2.setNumThreads(1)
+    use_one_thread()
     schemes, faults = [scheme_for(name) for name in protocol or PROTOCOLS], fault or list(trials.FAULTS)
     check_known("fault", trials.FAULTS, *faults)
     figures = trials.measure(

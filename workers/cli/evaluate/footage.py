@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 import typer
 
-from workers.cli.common import BAD_INPUT, JsonOption, ModelOption, complain, progress_bar, show_figures
+from workers.cli.common import BAD_INPUT, JsonOption, ModelOption, complain, echo_json, progress_bar, show_figures
 from workers.cli.track import BOXED_PROFILES, JobsOption
 from workers.detection.classes import means_drone
 from workers.evaluation.figure import Figure
@@ -59,7 +59,7 @@ def footage(
     rows = (scores if clips else []) + by_camera(scores)
     typer.echo(table(HEADINGS, map(msgspec.structs.astuple, rows), digits=3))
     if json:
-        typer.echo(msgspec.json.encode(rows).decode())
+        echo_json(rows)
     problems = dict.fromkeys(result for result in (*unread, *results) if isinstance(result, str))
     for problem in problems:
         complain(problem)

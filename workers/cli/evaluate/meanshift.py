@@ -3,10 +3,17 @@
 from pathlib import Path
 from typing import Annotated
 
-import msgspec
 import typer
 
-from workers.cli.common import JsonOption, make_folder, progress_bar, show_figures
+from workers.cli.common import (
+    FirstSeedOption,
+    JsonOption,
+    echo_json,
+    make_folder,
+    progress_bar,
+    show_figures,
+    use_one_thread,
+)
 from workers.cli.track import parse_box
 from workers.model.errors import BadInput
 from workers.model.files import SIGNATURE, replacing, signed
@@ -17,19 +24,17 @@ def meanshift(
     seeds: Annotated[int, typer.Option(min=1, max=1000, help="How many chases each follower makes.")] = 20,
     seconds: Annotated[int, typer.Option(min=1, max=3600, help="The length of a chase.")] = 300,
     crossings: Annotated[int, typer.Option(min=1, max=100, help="How many runs make one cell of a table.")] = 6,
-    first_seed: Annotated[int, typer.Option(min=0)] = 300,
+    first_seed: FirstSeedOption = 300,
     race: Annotated[Path | None, typer.Option(help="Instead, time `colour` beside CSRT on this video.")] = None,
     box: Annotated[str | None, typer.Option(help="For --race: X,Y,W,H of the object in the first frame.")] = None,
     json: JsonOption = False,
 ) -> None:
     """Repeat the mean-shift thesis's experiments with its own tracker and with `colour`."""
-    import cv2
-
     from workers.evaluation.meanshift.experiments import run_experiments
     from workers.evaluation.meanshift.race import time_updates
     from workers.evaluation.meanshift.report import plot, summary, tables
 
-    cv2.setNumThreads(1)
+    use_one_thread()
     if race is not None or box is not None:
         if race is None or box is None:
             raise BadInput("--race and --box go together.")
@@ -46,4 +51,4 @@ def meanshift(
     typer.echo()
     show_figures(summary(results), False)
     if json:
-        typer.echo(msgspec.json.encode(results).decode())
+        echo_json(results)

@@ -6,9 +6,8 @@ from typing import Annotated
 import msgspec
 import typer
 
-from workers.cli.common import JsonOption, make_folder, progress_bar
+from workers.cli.common import JsonOption, SeedOption, echo_json, make_folder, progress_bar, use_one_thread
 
-SIZE = (1280, 720)
 HEADINGS = (
     "Profile",
     "Detector",
@@ -29,24 +28,23 @@ NOTE = (
 def paper(
     out: Annotated[Path, typer.Option(help="The folder for paper.png.")] = Path(),
     frames: Annotated[int, typer.Option(min=2, max=100_000, help="The length of each flight.")] = 1675,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    seed: SeedOption = 0,
     json: JsonOption = False,
 ) -> None:
     """Fly the `airborne` scenario with `paper` and `default`, for the paper's Table I and Figures 7 to 9."""
-    import cv2
-
     from workers.evaluation.paper import PUBLISHED, fly, plot
     from workers.evaluation.tables import table
+    from workers.simulation.camera import DEFAULT_SIZE
 
-    cv2.setNumThreads(1)
+    use_one_thread()
     make_folder(out)
     rows, flights = [PUBLISHED], {}
     with progress_bar() as bar:
         task = bar.add_task("Flying", total=2 * frames)
         for profile in ("paper", "default"):
-            row, flights[profile] = fly(profile, seed, frames, SIZE, lambda: bar.advance(task))
+            row, flights[profile] = fly(profile, seed, frames, DEFAULT_SIZE, lambda: bar.advance(task))
             rows.append(row)
     typer.echo(f"{table(HEADINGS, map(msgspec.structs.astuple, rows))}\n\n{NOTE}")
     plot(flights, out / "paper.png")
     if json:
-        typer.echo(msgspec.json.encode(rows).decode())
+        echo_json(rows)

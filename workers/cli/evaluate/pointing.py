@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from workers.cli.common import JsonOption, make_folder, show_figures
+from workers.cli.common import FirstSeedOption, JsonOption, make_folder, show_figures, use_one_thread
 from workers.model.errors import check_known
 
 PARTS = ("jink", "airborne", "uncalibrated", "birds", "calibration", "sweeps", "gains", "live")
@@ -18,15 +18,13 @@ def pointing(
     seeds: Annotated[
         int, typer.Option(min=1, max=1000, help=f"How many scenes; {SWEEP_SEEDS} at most in a sweep.")
     ] = 20,
-    first_seed: Annotated[int, typer.Option(min=0)] = 2000,
+    first_seed: FirstSeedOption = 2000,
     seconds: Annotated[float, typer.Option(min=1, max=3600, help="The length of each flight.")] = 15,
     protocol: Annotated[str, typer.Option(help="For the live part, which runs in real time.")] = "visca",
     out: Annotated[Path, typer.Option(help="The folder for the sweeps' plot.")] = Path(),
     json: JsonOption = False,
 ) -> None:
     """Fly Evader's controller and the paper's over delay, speed and zoom, and draw the result."""
-    import cv2
-
     from workers.evaluation.figure import Figure
     from workers.evaluation.pointing import calibration, flights, live, sweeps
     from workers.simulation.camera import DEFAULT_SIZE
@@ -35,7 +33,7 @@ def pointing(
     check_known("part", PARTS, *part or ())
     target_for(protocol)
     make_folder(out)
-    cv2.setNumThreads(1)
+    use_one_thread()
     chosen, size = range(first_seed, first_seed + seeds), DEFAULT_SIZE
     runs: dict[str, Callable[[], Iterator[Figure]]] = {
         "jink": lambda: flights.jink(chosen, size, seconds),

@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from workers.cli.common import JsonOption, show_figures
+from workers.cli.common import FirstSeedOption, JsonOption, show_figures
 
 
 def safety(
     runs: Annotated[int, typer.Option(min=1, help="Each takes about a second.")] = 1000,
-    first_seed: Annotated[int, typer.Option(min=0)] = 0,
+    first_seed: FirstSeedOption = 0,
     json: JsonOption = False,
 ) -> None:
     """Mix operator actions, faults and restarts at random, and check the safety rules at every frame."""

@@ -5,20 +5,18 @@ from typing import Annotated
 
 import typer
 
-from workers.cli.common import JsonOption, show_figures
+from workers.cli.common import FirstSeedOption, JsonOption, SeedsOption, show_figures, use_one_thread
 from workers.model.errors import check_known
 
 
 def site(
     part: Annotated[list[str] | None, typer.Option(help="camera, broadcast, position or pair.  [default: all]")] = None,
-    seeds: Annotated[int, typer.Option(min=1, max=1000, help="How many scenes each part is flown in.")] = 20,
-    first_seed: Annotated[int, typer.Option(min=0)] = 7000,
+    seeds: SeedsOption = 20,
+    first_seed: FirstSeedOption = 7000,
     stand_in: Annotated[bool, typer.Option("--stand-in", help="Draw no pixels, and so skip the tracker.")] = False,
     as_json: JsonOption = False,
 ) -> None:
     """How soon a cued camera follows, and how far out two cameras' positions are."""
-    import cv2
-
     from workers.evaluation.site.trials import handover_figures, position_figures
     from workers.evaluation.stand_in import SensorFaults
 
@@ -29,6 +27,6 @@ def site(
         "pair": partial(position_figures, drones=2),
     }
     check_known("part", parts, *part or ())
-    cv2.setNumThreads(1)
+    use_one_thread()
     scenes, sensor = range(first_seed, first_seed + seeds), SensorFaults() if stand_in else None
     show_figures((figure for name in part or parts for figure in parts[name](scenes, sensor=sensor)), as_json)

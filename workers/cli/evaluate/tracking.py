@@ -5,24 +5,22 @@ from typing import Annotated
 
 import typer
 
-from workers.cli.common import JsonOption, complain, show_figures
+from workers.cli.common import FirstSeedOption, JsonOption, SeedsOption, complain, show_figures, use_one_thread
 from workers.cli.train import require_extra
 from workers.model.errors import BadInput
 
 
 def tracking(
-    seeds: Annotated[int, typer.Option(min=1, max=1000, help="How many scenes each trial is flown in.")] = 20,
+    seeds: SeedsOption = 20,
     minutes: Annotated[float, typer.Option(min=0.1, max=1440, help="Of watching for false alarms.")] = 60,
-    first_seed: Annotated[int, typer.Option(min=0)] = 100,
+    first_seed: FirstSeedOption = 100,
     json: JsonOption = False,
 ) -> None:
     """Hide the drone, cross it with decoys, break and slow the detector, and count false alarms."""
-    import cv2
-
     from workers.evaluation.tracking import measure
     from workers.simulation.camera import DEFAULT_SIZE
 
-    cv2.setNumThreads(1)
+    use_one_thread()
     show_figures(measure(range(first_seed, first_seed + seeds), DEFAULT_SIZE, minutes), json)
 
 
@@ -30,18 +28,16 @@ def finding(
     pictures: Annotated[
         list[Path] | None, typer.Argument(help="Labelled pictures or clips, whose drones are cut out and flown.")
     ] = None,
-    seeds: Annotated[int, typer.Option(min=1, max=1000, help="How many scenes each trial is flown in.")] = 20,
+    seeds: SeedsOption = 20,
     minutes: Annotated[float, typer.Option(min=0.1, max=1440, help="Of watching birds.")] = 10,
-    first_seed: Annotated[int, typer.Option(min=0)] = 100,
+    first_seed: FirstSeedOption = 100,
     json: JsonOption = False,
 ) -> None:
     """Fly a drone in front of scenery and among birds, and count alarms at birds alone."""
-    import cv2
-
     from workers.evaluation.finding import measure
     from workers.simulation.camera import DEFAULT_SIZE
 
-    cv2.setNumThreads(1)
+    use_one_thread()
     cutouts = _cutouts(pictures) if pictures else []
     show_figures(measure(range(first_seed, first_seed + seeds), DEFAULT_SIZE, minutes, cutouts), json)
 

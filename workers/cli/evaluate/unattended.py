@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from workers.cli.common import JsonOption, show_figures
+from workers.cli.common import JsonOption, SeedOption, show_figures
 from workers.evaluation.figure import Figure
 
 
@@ -15,7 +15,7 @@ def unattended(
     cuts: Annotated[int, typer.Option(min=0, max=50, help="How many times to kill the real station.")] = 20,
     outage: Annotated[float, typer.Option(min=0, max=120, help="Seconds for which the receivers are down.")] = 60,
     days: Annotated[int, typer.Option(min=0, max=60, help="On the virtual clock, with 20 cuts a week.")] = 7,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    seed: SeedOption = 0,
     as_json: JsonOption = False,
 ) -> None:
     """Send sightings to real ntfy and mosquitto servers, and record days on a small disk. 0 skips a part."""

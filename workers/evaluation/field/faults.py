@@ -76,10 +76,7 @@ def _size(trial: Trial) -> tuple[int, int]:
 
 
 def finds_it_again(trial: Trial) -> Iterator[Figure]:
-    seeds = trial.seeds[:10]
-    for hidden_s in trial.either((1, 5), (1, 5, 60)):
-        worst_s = max(tracking.return_s(seed, _size(trial), hidden_s) for seed in seeds)
-        yield Figure(f"Following again after {hidden_s} s hidden, worst", worst_s, "s", most=2)
+    return tracking.returns(trial.seeds[:10], _size(trial), trial.either((1, 5), (1, 5, 60)))
 
 
 def admits_a_loss(trial: Trial) -> Iterator[Figure]:
