@@ -1,9 +1,11 @@
 import base64
 import json
 import threading
+from contextlib import closing
 from itertools import groupby
 
 import cv2
+import msgspec
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -13,6 +15,7 @@ from tests.alerts.rig import SCRIPT, Alerts, Hook, drone, until
 from workers.alerts import outbox
 from workers.alerts.alert import Alert
 from workers.alerts.mqtt import topic_name
+from workers.alerts.notifications import AppriseReceiver
 from workers.alerts.receivers import check_addresses
 from workers.cli.app import app
 from workers.config.folders import settings_path
@@ -86,6 +89,24 @@ def test_a_sighting_outlasts_an_outage_and_a_restart_and_holds_up_no_other_recei
         until(lambda: hook.posts)
     assert (hook.titles, len(hook.posts[0]["attachments"])) == (["Drone sighted"], 1)
     assert not list(tmp_path.glob(f"{station.stage._outboxes[1].receiver.key}/*"))
+
+
+def test_stray_files_in_an_outbox_neither_flood_its_receiver_nor_stop_it(tmp_path, hook):
+    waiting, later = (Alert("fault", utc_s, title, "text") for utc_s, title in ((1.0, "Waiting"), (2.0, "Later")))
+    stored = msgspec.msgpack.encode(waiting)
+    for name, data in (
+        (waiting.id, stored),
+        (f"{waiting.id} (copy)", stored),
+        ("cut", stored[:20]),
+        ("garbled", stored.replace(b"Waiting", b"Wait\xff\xff\xff")),
+    ):
+        (tmp_path / name).write_bytes(data)
+
+    with closing(outbox.Outbox(AppriseReceiver(hook.address, 1), tmp_path)) as box:
+        box.add(later)
+        until(lambda: len(hook.posts) >= 2)
+
+    assert hook.titles == ["Waiting", "Later"]
 
 
 def test_a_receiver_that_refuses_pictures_and_a_disk_that_takes_nothing_still_get_the_words_out(tmp_path, hook):

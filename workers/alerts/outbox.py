@@ -80,9 +80,12 @@ class Outbox:
         for path in self._folder.glob("*"):
             with suppress(OSError):
                 try:
-                    found[path.name] = msgspec.msgpack.decode(path.read_bytes(), type=Alert)
-                except msgspec.DecodeError:  # the power went while it was written
+                    alert = msgspec.msgpack.decode(path.read_bytes(), type=Alert)
+                except msgspec.DecodeError, UnicodeError:  # the power went while it was written
                     path.unlink()
+                else:
+                    if alert.id == path.name:  # a copy under another name would never be struck off
+                        found[alert.id] = alert
         return found
 
     def _forget(self, alerts: Sequence[Alert]) -> None:
