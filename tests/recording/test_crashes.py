@@ -16,8 +16,8 @@ from workers.model.messages.operator import Mark, SetRecording, Steer
 from workers.model.site import Site
 from workers.recording.export.evidence import export
 from workers.recording.format import segments
+from workers.recording.format.folder import check_folder
 from workers.recording.reader import Session, can_carry_on
-from workers.recording.stage import check_folder
 
 
 def killed(rig, name):

@@ -18,9 +18,9 @@ from workers.model.messages.control import Mode
 from workers.model.messages.tracking import TrackStatus
 from workers.recording.export.evidence import export
 from workers.recording.format import records
+from workers.recording.format.folder import check_folder
 from workers.recording.read.player import Player
 from workers.recording.reader import Session
-from workers.recording.stage import check_folder
 
 # Written by the first release. Never make it again: a later format gets a sample of its own.
 VERSION_1 = Path(__file__).parent / "version-1"

@@ -3,7 +3,6 @@
 import re
 import threading
 from contextlib import suppress
-from datetime import UTC, datetime
 from typing import Any, get_args
 
 import msgspec
@@ -15,6 +14,7 @@ from workers.alerts.alert import Alert, Kind
 from workers.config.folders import file_key
 from workers.model.address import Address
 from workers.model.errors import BadInput
+from workers.model.overlay import iso_text
 from workers.model.secret import HIDDEN
 
 PORTS = {"mqtt": 1883, "mqtts": 8883}
@@ -84,7 +84,7 @@ class MqttReceiver:
     def send(self, alert: Alert) -> bool:
         if not self._connected.wait(ANSWER_S):
             return False
-        utc = datetime.fromtimestamp(alert.utc_s, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        utc = iso_text(alert.utc_s)
         event = {"event_type": alert.kind, "id": alert.id, "utc": utc, "title": alert.title, "text": alert.text}
         if alert.picture:
             self._client.publish(f"{self._base}/picture", alert.picture, 1)

@@ -106,12 +106,8 @@ class DailyRecorder:
             except (BadInput, OSError) as problem:
                 self._refusal, self._retry_s = str(problem), now_s + RETRY_S
             else:
-                self._folder, self._opened_s, self._day, self._due_s = (
-                    folder,
-                    now_s,
-                    date.fromtimestamp(utc_s),
-                    math.inf,
-                )
+                self._folder, self._opened_s = folder, now_s
+                self._day, self._due_s = date.fromtimestamp(utc_s), math.inf
                 return recorder
         return None
 

@@ -19,7 +19,7 @@ from workers.simulation.emulators.base import Faults
 from workers.simulation.emulators.heads import true_calibration
 from workers.simulation.emulators.mjpeg import MjpegServer
 from workers.simulation.emulators.registry import make_emulator, target_for
-from workers.simulation.emulators.running import in_background, running
+from workers.simulation.emulators.running import on_thread, running
 from workers.simulation.hardware import STANDARD, random_calibration
 from workers.simulation.head import FAULTLESS, Quirks
 from workers.simulation.scenarios import ROVER, make_scene
@@ -109,7 +109,7 @@ class Served(ServedDevices):
         self.emulator = make_emulator(self._protocol, head, self._host, faults=self._faults, stream=self.source)
         self.ptz = self.emulator.address
         stack.enter_context(running(self.emulator, self._started_s))
-        stack.enter_context(in_background("video", self._film))
+        stack.enter_context(on_thread("video", self._film))
 
     def _film(self, done: threading.Event) -> None:
         due_s, picture = 0.0, b""

@@ -182,6 +182,11 @@ def utc_text(utc_s: float | None, precision: str = "milliseconds") -> str:
     return datetime.fromtimestamp(utc_s, UTC).replace(tzinfo=None).isoformat(" ", precision) + " UTC"
 
 
+def iso_text(utc_s: float) -> str:
+    """For other programs: 2027-01-15T08:00:00.000Z."""
+    return datetime.fromtimestamp(utc_s, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
 def local_text(utc_s: float) -> str:
     return datetime.fromtimestamp(utc_s).astimezone().strftime("%a %Y-%m-%d %H:%M:%S %Z")
 

@@ -27,7 +27,7 @@ from workers.model.secret import redact
 from workers.model.site import Site
 from workers.model.stage import Message
 from workers.recording.format import records, translate
-from workers.recording.format.folder import check_folder, claim, is_session, read_manifest, still_path, thumbnail_path
+from workers.recording.format.folder import claim, is_session, read_manifest, still_path, thumbnail_path
 from workers.recording.format.journal import Journal
 from workers.recording.format.packets import Packet
 from workers.recording.format.situations import record_of
@@ -39,8 +39,6 @@ from workers.recording.write.idle import IdleSamples
 from workers.recording.write.packet_ingest import PacketIngest
 from workers.recording.write.sightings import SightingTracker
 from workers.recording.write.store import Store, free_bytes
-
-__all__ = ["RecordingStage", "check_folder"]
 
 TEND_MS, STATUS_MS = 90, 250
 MARGIN_MS = 30_000  # kept before and after a sighting or mark, where only those are kept

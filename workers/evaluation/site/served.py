@@ -19,7 +19,7 @@ from workers.simulation.camera import SimulatedCamera
 from workers.simulation.emulators.heads import true_calibration
 from workers.simulation.emulators.mjpeg import MjpegServer
 from workers.simulation.emulators.registry import make_emulator, target_for
-from workers.simulation.emulators.running import in_background, running
+from workers.simulation.emulators.running import on_thread, running
 from workers.simulation.site import transmitters
 from workers.simulation.site.receivers import StreamReceiver, file_receiver
 from workers.simulation.site.transmitters import Report
@@ -70,7 +70,7 @@ class ServedSite(ServedDevices):
             stack.enter_context(running(emulator, self._started_s))
             ptz = emulator.address
         self._addresses.append(SavedCamera(video.url, ptz, name))
-        stack.enter_context(in_background("video", partial(self._film, name, video)))
+        stack.enter_context(on_thread("video", partial(self._film, name, video)))
 
     def _open_receivers(self, stack: ExitStack) -> tuple[str, ...]:
         def sender(index: int, encode: Callable[[Report], bytes], age_s: float) -> Callable[[], bytes]:

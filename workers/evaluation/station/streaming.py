@@ -17,7 +17,7 @@ from workers.capture.feeds import paced
 from workers.evaluation.station.filming import looped
 from workers.evaluation.station.launching import require
 from workers.model.errors import BadInput
-from workers.simulation.emulators.running import in_background
+from workers.simulation.emulators.running import on_thread
 
 CONFIGURATION = """\
 logLevel: error
@@ -51,7 +51,7 @@ def streamed(clip: Path, port: int | None = None) -> Iterator[str]:
         server = stack.enter_context(subprocess.Popen([program, settings], stdout=subprocess.DEVNULL))
         stack.callback(server.kill)
         await_listening(port, "mediamtx")
-        stack.enter_context(in_background("publisher", partial(_publish, clip, url)))
+        stack.enter_context(on_thread("publisher", partial(_publish, clip, url)))
         yield url
 
 

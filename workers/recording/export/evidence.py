@@ -33,13 +33,11 @@ from workers.recording.read.timeline import Sighting, Span
 from workers.recording.reader import Moment, Session
 from workers.recording.write.encode import Mp4Writer, jpeg, letterbox
 
-ANNOTATED, TRACK, UNFILMED, REPORT, STILLS = (
-    "annotated.mp4",
-    "track.csv",
-    "track-without-video.csv",
-    "report.html",
-    "stills",
-)
+ANNOTATED = "annotated.mp4"
+TRACK = "track.csv"
+UNFILMED = "track-without-video.csv"
+REPORT = "report.html"
+STILLS = "stills"
 NARROWEST_PX, WIDEST_PX = 640, 1920  # of the captioned copy: its text must be legible, and its encoding quick
 LEAD_IN_S, LONGEST_LEAD_IN_S = 3.0, 30.0
 KEYFRAME_WITHIN_S = 4.0
@@ -153,7 +151,7 @@ class _ExportJob:
         self._sizes: dict[Size, float] = {}
         self._written_ms: list[int] = []
         marks = [mark for mark in timeline.marks if span.holds(mark.time_s)]
-        self._mark_stills = [(mark.time_s, mark.picture) for mark in marks]
+        self._mark_stills = [mark.picture for mark in marks]
         self._notes = [(mark.time_s, mark.text or "mark") for mark in marks]
         self._notes += [(n.t_ms / 1000, n.text) for n in notes_on(session, span, chosen) if n.t_ms is not None]
         self._wanted_stills = {
@@ -170,7 +168,7 @@ class _ExportJob:
             if first_ms is not None and first_ms <= last_ms:
                 copies = copy_video(session.footage, first_ms, last_ms, self._folder, lambda: self._progress(0.0))
                 self._write_annotated(first_ms / 1000, table)
-        for number, (_, path) in enumerate(self._mark_stills, 1):
+        for number, path in enumerate(self._mark_stills, 1):
             if path and (data := path.read_bytes()).endswith(b"\xff\xd9"):  # or a crash cut it short
                 self._save_still(f"mark-{number}", data)
         for copy in copies:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -12,6 +11,7 @@ import numpy as np
 
 from workers.model.geodesy import Place, geoid_m
 from workers.model.messages.situation import Position
+from workers.model.overlay import iso_text
 from workers.recording.read.timeline import Span
 from workers.recording.reader import Session
 
@@ -50,7 +50,7 @@ def _features(session: Session, span: Span, track: int | None) -> Iterator[Featu
             facts = {
                 "track": item.number,
                 "sighting": number,
-                "utc": _utc(session, time_s),
+                "utc": iso_text(session.timeline.utc_s(time_s)),
                 "claim": item.claim or None,
             }
             if item.position:
@@ -62,7 +62,8 @@ def _features(session: Session, span: Span, track: int | None) -> Iterator[Featu
                 yield Feature(f"{name}, bearing only", [start, end], {"kind": "bearing", **facts, **angles})
     for number, legs in paths.items():
         for leg in (each for each in legs if len(each) > 1):
-            facts = {"kind": "path", "track": number, "utc": _utc(session, leg[0][0]), "from": leg[0][1].basis.value}
+            utc = iso_text(session.timeline.utc_s(leg[0][0]))
+            facts = {"kind": "path", "track": number, "utc": utc, "from": leg[0][1].basis.value}
             yield Feature(f"Path of track {number}", [position.place for _, position in leg], dict(facts))
     for name, place in cameras.items():
         yield Feature(name, [place], {"kind": "camera", "camera_name": name, "height_m": place.height_m})
@@ -73,11 +74,6 @@ def _extend(legs: list[list[tuple[float, Position]]], time_s: float, position: P
     if not legs or time_s - legs[-1][-1][0] > BROKEN_S or legs[-1][-1][1].basis is not position.basis:
         legs.append([])
     legs[-1].append((time_s, position))
-
-
-def _utc(session: Session, time_s: float) -> str:
-    moment = datetime.fromtimestamp(session.timeline.utc_s(time_s), UTC)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def _geojson(features: list[Feature]) -> bytes:

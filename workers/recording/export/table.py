@@ -1,13 +1,12 @@
 """track.csv: a row for each frame."""
 
 import re
-from datetime import UTC, datetime
 
 from msgspec import Struct
 
 from workers.model.geometry import Bearing
 from workers.model.messages.tracking import TrackStatus
-from workers.model.overlay import USUAL_DOUBT_S, Overlay, OverlayBox, compass_deg
+from workers.model.overlay import USUAL_DOUBT_S, Overlay, OverlayBox, compass_deg, iso_text
 from workers.recording.reader import Moment
 
 COLUMNS = (
@@ -52,7 +51,6 @@ def as_text(text: str) -> str:
 
 def row_of(moment: Moment, overlay: Overlay, subject: Subject | None, note: str) -> dict[str, object]:
     """All but `frame` and `time_s`. What is unknown is left empty."""
-    utc = datetime.fromtimestamp(round(moment.utc_s, 3), UTC).isoformat(timespec="milliseconds")
     row: dict[str, object] = {
         "state": overlay.mode,
         "session_s": f"{moment.time_s:.3f}",
@@ -63,7 +61,7 @@ def row_of(moment: Moment, overlay: Overlay, subject: Subject | None, note: str)
         "note": as_text(note),
     }
     if moment.file_s is None:
-        row |= {"utc": utc.replace("+00:00", "Z"), "utc_error_s": f"{USUAL_DOUBT_S + moment.doubt_s:.1f}"}
+        row |= {"utc": iso_text(round(moment.utc_s, 3)), "utc_error_s": f"{USUAL_DOUBT_S + moment.doubt_s:.1f}"}
         row["clock"] = "checked" if moment.site.clock_checked else "not checked"
     else:
         row |= {"file_s": f"{moment.file_s:.3f}", "clock": "time in file"}

@@ -11,14 +11,12 @@ from workers.config.folders import file_key
 from workers.model.errors import BadInput
 from workers.recording.format.records import FORMAT, VERSION, Manifest
 
-MANIFEST, LOG, INDEX, NOTES, VIDEO, STILLS = (
-    "session.json",
-    "log.jsonl",
-    "index.jsonl",
-    "notes.jsonl",
-    "video",
-    "stills",
-)
+MANIFEST = "session.json"
+LOG = "log.jsonl"
+INDEX = "index.jsonl"
+NOTES = "notes.jsonl"
+VIDEO = "video"
+STILLS = "stills"
 CAMERAS = "cameras"
 LOCKS = _RECORDER_LOCK, _STATION_LOCK = ".lock", ".station"
 _MANIFEST_BYTES = 1 << 16

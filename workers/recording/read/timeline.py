@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
@@ -85,33 +85,20 @@ class Sighting(Span):
         return self.ending in (DISMISSED, RETRACTED)
 
 
-@dataclass(slots=True)
 class Timeline:
-    folder: Path
-    manifest: records.Manifest
-    events: Sequence[records.AnyEvent]
-    parts: Sequence[records.Part]
-    logged_ms: Sequence[int]  # the last time in each block of the log, in order
-
-    duration_s: float = field(init=False)
-    closed: bool = field(init=False)  # False after a crash, and while it is being written
-    runs: list[records.Started] = field(init=False)
-    video: list[Span] = field(init=False)
-    gaps: list[Gap] = field(init=False)
-    steering: list[Steered] = field(init=False)
-    sightings: list[Sighting] = field(init=False)
-    marks: list[Entry] = field(init=False)
-    notices: list[Entry] = field(init=False)  # with clock jumps and changed settings, in order
-    delays: list[records.Delayed] = field(init=False)
-    _rejected: list[records.Rejected] = field(init=False)
-    _calibrations: list[records.Calibrated] = field(init=False)
-    _clocks: list[records.Clock] = field(init=False)
-    _settings: list[records.SiteRecord] = field(init=False)
-
-    def __post_init__(self) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        manifest: records.Manifest,
+        events: Sequence[records.AnyEvent],
+        parts: Sequence[records.Part],
+        logged_ms: Sequence[int],  # the last time in each block of the log, in order
+    ) -> None:
+        self.folder, self.manifest, self.events, self.parts, self.logged_ms = folder, manifest, events, parts, logged_ms
         ends_ms = [last_ms for part in self.parts for _, last_ms in part.stretches]
         self.duration_s = max([0, *ends_ms, *self.logged_ms]) / 1000
         self.runs, closings = self._all(records.Started), self._all(records.Closed)
+        # False after a crash, and while it is being written.
         self.closed = bool(closings and self.runs) and closings[-1].t_ms >= self.runs[-1].t_ms
         self._clocks = self._all(records.Clock) or [records.Clock(0, self.manifest.started_utc_s)]
         self._settings = self._all(records.SiteRecord) or [records.SiteRecord(0)]

@@ -11,7 +11,7 @@ POLL_S = 0.004
 
 
 @contextmanager
-def in_background(name: str, work: Callable[[threading.Event], object]) -> Iterator[None]:
+def on_thread(name: str, work: Callable[[threading.Event], object]) -> Iterator[None]:
     """`work` runs on a thread, and must return once the event that it is given is set."""
     done = threading.Event()
     thread = threading.Thread(target=work, args=(done,), name=name, daemon=True)
@@ -31,5 +31,5 @@ def running(emulator: Emulator, started_s: float) -> Iterator[None]:
         while not done.wait(POLL_S):
             emulator.poll(time.monotonic() - started_s)
 
-    with closing(emulator), in_background("emulator", obey):
+    with closing(emulator), on_thread("emulator", obey):
         yield
