@@ -11,11 +11,12 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from PySide6.QtWidgets import QListView
 
 from evader_gui.models.app_state import LEAD_IN_S, AppState
-from evader_gui.panels.page import Choice, List, Page, drop_down, entry, in_background, label, row
+from evader_gui.panels.page import Choice, List, Page, drop_down, entry, label, row
 from evader_gui.panels.sightings import untinted
 from evader_gui.theme import px
 from workers.archive.days import read_day
 from workers.archive.sighting_log import LABEL_NAMES, NO_LABEL, LoggedSighting, Query, SightingLog, weekly_totals
+from workers.model.background import in_background
 from workers.model.errors import BadInput
 from workers.model.overlay import local_text, plain_text, span_text
 from workers.recording.read.timeline import Sighting

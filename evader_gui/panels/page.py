@@ -1,8 +1,6 @@
 """What every page is made of."""
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future
-from threading import Thread
 from typing import Any
 
 from msgspec.structs import replace
@@ -72,20 +70,6 @@ def row(*widgets: QWidget) -> QWidget:
     for widget in widgets:
         line.addWidget(widget, 1)
     return made
-
-
-def in_background[T](work: Callable[[], T]) -> Future[T]:
-    """On a thread that never delays the program's end."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except Exception as problem:  # it is raised again where the result is taken
-            future.set_exception(problem)
-
-    Thread(target=run, daemon=True).start()
-    return future
 
 
 class Choice(QWidget):

@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QListWidgetItem
 
 from evader_gui.models.app_state import LEAD_IN_S, AppState
 from evader_gui.models.playback.handover import Handover, read_handover, recent_sessions
-from evader_gui.panels.page import List, Page, drop_down, entry, in_background, label, row, show_level
+from evader_gui.panels.page import List, Page, drop_down, entry, label, row, show_level
 from evader_gui.theme import px
 from workers.alerts.health import Level
+from workers.model.background import in_background
 from workers.model.errors import BadInput
 from workers.recording.read.timeline import Sighting
 from workers.recording.reader import Session

@@ -1,9 +1,8 @@
 """A live source: connecting for ever, saying why there is no video, and never falling behind."""
 
-import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 
 import av
 from av.container import InputContainer
@@ -13,6 +12,7 @@ from workers.capture.faults import LoginRefused, VideoFault, explain, no_answer,
 from workers.capture.feeds import RETRY_S, Batch, Feed, StreamReader, paced
 from workers.capture.rtp import nothing_arrives
 from workers.capture.source import TIMEOUTS, Timeouts, connector, is_sdp
+from workers.model.background import in_background
 from workers.model.errors import login_retry_s
 from workers.model.messages.video import VideoStatus
 from workers.model.secret import redact
@@ -87,16 +87,7 @@ def _connect(
     connect: Callable[[], InputContainer], silence: VideoFault, remark_s: float
 ) -> Generator[_Progress, None, InputContainer]:
     """On a thread, since a slow camera takes longer than a worker may be silent."""
-    attempt: Future[InputContainer] = Future()
-
-    def run() -> None:
-        try:
-            attempt.set_result(connect())
-        except Exception as error:
-            attempt.set_exception(error)
-
-    threading.Thread(target=run, name="video connection", daemon=True).start()
-    started_s = time.monotonic()
+    attempt, started_s = in_background(connect), time.monotonic()
     try:
         while not wait([attempt], 0.1).done:
             yield silence if time.monotonic() - started_s > remark_s else []

@@ -12,7 +12,7 @@ from workers.model.messages.recording import RecordingStatus
 from workers.model.messages.situation import Situation
 from workers.model.messages.tracking import Track, TrackingReport
 from workers.model.messages.video import VideoStatus
-from workers.model.overlay import utc_text
+from workers.model.overlay import iso_text
 from workers.model.stage import Message
 
 
@@ -88,8 +88,7 @@ class Events:
 
 
 def _stamped(event: str, time_s: float, **fields: object) -> dict[str, object]:
-    utc = utc_text(time_s + time.time() - time.monotonic()).replace(" UTC", "Z").replace(" ", "T")
-    return {"event": event, "utc": utc, **fields}
+    return {"event": event, "utc": iso_text(time_s + time.time() - time.monotonic()), **fields}
 
 
 def _track_event(report: TrackingReport, status: ControlStatus) -> dict[str, object]:

@@ -15,13 +15,14 @@ from evader_gui.models.setup.addresses import CameraChoice, search
 from evader_gui.models.setup.examination import Examination, examine
 from evader_gui.models.station.checklist import control_verdict, video_verdict
 from evader_gui.panels.browser import Request
-from evader_gui.panels.page import List, SetUpPage, drop_down, entry, in_background, label, row
+from evader_gui.panels.page import List, SetUpPage, drop_down, entry, label, row
 from evader_gui.panels.setup.address_box import ControlBox, VideoBox
 from evader_gui.theme import px
 from workers.alerts.health import Level
 from workers.capture.tls import with_trust
 from workers.config.folders import calibrations_folder
 from workers.config.sites import CameraSetup
+from workers.model.background import in_background
 from workers.model.errors import BadInput
 from workers.model.site import CAMERA_NAME, PROFILES, Site
 from workers.runtime.sources import resolve

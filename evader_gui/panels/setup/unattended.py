@@ -9,11 +9,12 @@ from PySide6.QtWidgets import QLineEdit
 from evader_gui.models.app_state import AppState
 from evader_gui.models.question import Question
 from evader_gui.models.setup.survey import read_number
-from evader_gui.panels.page import Choice, SetUpPage, entry, in_background, label, row
+from evader_gui.panels.page import Choice, SetUpPage, entry, label, row
 from workers.alerts.health import Level
 from workers.config.page_access import page_address
 from workers.config.sites import AlertOptions
 from workers.model.address import scheme_of
+from workers.model.background import in_background
 from workers.model.errors import BadInput
 
 PAGE_PORT = 8765

@@ -2,13 +2,13 @@
 
 import contextlib
 import math
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
 
 from workers.control.drivers.connection import Connection, LinkFault, Miss, Obeyed
 from workers.control.drivers.schedule import Schedule
+from workers.model.background import in_background
 from workers.model.driver import Capabilities, Drive, DriverEvent, LinkState, Sent
 
 _RETRY_S = 0.04
@@ -30,7 +30,7 @@ class WireDriver:
         self.capabilities = capabilities
         self._connect, self._schedule, self._handover = connect, schedule, handover
         self._connection: Connection | None = None
-        self._attempt: Future[Connection] | None = self._try_to_connect()
+        self._attempt: Future[Connection] | None = in_background(lambda: self._connect(self._handover))
         self._state: LinkState | None = None
         self._talkative = False
         self._focus_locked: bool | None = None
@@ -92,21 +92,9 @@ class WireDriver:
     def _up(self) -> bool:
         return self._state is not None and self._state.up
 
-    def _try_to_connect(self) -> Future[Connection]:
-        attempt: Future[Connection] = Future()
-
-        def run() -> None:
-            try:
-                attempt.set_result(self._connect(self._handover))
-            except Exception as fault:
-                attempt.set_exception(fault)
-
-        threading.Thread(target=run, name="camera connection", daemon=True).start()
-        return attempt
-
     def _connected(self, now_s: float) -> Connection | None:
         if self._attempt is None and now_s >= self._retry_s:
-            self._attempt = self._try_to_connect()
+            self._attempt = in_background(lambda: self._connect(self._handover))
         if self._attempt is None or not self._attempt.done():
             return None
         attempt, self._attempt = self._attempt, None
