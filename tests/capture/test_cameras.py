@@ -46,7 +46,10 @@ def test_a_camera_that_takes_six_seconds_to_answer_is_waited_for(frames):
     with RtspCamera(frames, answers_after_s=6) as camera, watching(camera.url()) as feed:
         items = until(feed, is_frame)
 
-    assert [status.waiting for status in filter(is_loss, items)] == [True]
+    [status] = filter(is_loss, items)
+    assert status.waiting
+    assert "no answer yet" in status.text
+    assert "cable" not in status.advice
 
 
 def test_the_doctor_waits_for_a_late_keyframe_and_says_why(tmp_path):

@@ -31,6 +31,10 @@ def no_answer() -> VideoFault:
     return VideoFault("it does not answer", _NETWORK)
 
 
+def no_answer_yet() -> VideoFault:
+    return VideoFault("no answer yet", "Evader is still waiting, since some cameras are slow to start their video.")
+
+
 def no_keyframe() -> VideoFault:
     return VideoFault("data is arriving, but no keyframe yet", "Set the camera's keyframe interval to 1 or 2 seconds.")
 

@@ -8,7 +8,7 @@ import av
 from av.container import InputContainer
 
 from workers.capture.clip import USUAL_FPS, video_of
-from workers.capture.faults import LoginRefused, VideoFault, explain, no_answer, no_keyframe, not_video
+from workers.capture.faults import LoginRefused, VideoFault, explain, no_answer, no_answer_yet, no_keyframe, not_video
 from workers.capture.feeds import RETRY_S, Batch, Feed, StreamReader, paced
 from workers.capture.rtp import nothing_arrives
 from workers.capture.source import TIMEOUTS, Timeouts, connector, is_sdp
@@ -73,10 +73,10 @@ class _News:
 
 
 def _read_live(source: str, numbers: Iterator[int], timeouts: Timeouts) -> Iterator[_Progress]:
-    silence = nothing_arrives() if is_sdp(source) else no_answer()
+    so_far, silence = (nothing_arrives(), nothing_arrives()) if is_sdp(source) else (no_answer_yet(), no_answer())
     try:
         with connector(source, timeouts) as connect:
-            container = yield from _connect(connect, silence, timeouts.remark_s)
+            container = yield from _connect(connect, so_far, timeouts.remark_s)
             with container:
                 yield from _read(container, numbers, timeouts)
     except av.ExitError, TimeoutError:
@@ -84,13 +84,13 @@ def _read_live(source: str, numbers: Iterator[int], timeouts: Timeouts) -> Itera
 
 
 def _connect(
-    connect: Callable[[], InputContainer], silence: VideoFault, remark_s: float
+    connect: Callable[[], InputContainer], so_far: VideoFault, remark_s: float
 ) -> Generator[_Progress, None, InputContainer]:
     """On a thread, since a slow camera takes longer than a worker may be silent."""
     attempt, started_s = in_background(connect), time.monotonic()
     try:
         while not wait([attempt], 0.1).done:
-            yield silence if time.monotonic() - started_s > remark_s else []
+            yield so_far if time.monotonic() - started_s > remark_s else []
     except GeneratorExit:
         attempt.add_done_callback(lambda done: None if done.exception() else done.result().close())
         raise
