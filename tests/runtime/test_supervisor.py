@@ -3,6 +3,7 @@
 import multiprocessing
 import threading
 import time
+from multiprocessing import resource_sharer
 
 import pytest
 
@@ -68,3 +69,15 @@ def test_a_supervisor_that_hangs_is_announced(station, monkeypatch):
 
     assert hear(station, says("supervisor is stuck"))
     freed.set()
+
+
+def test_a_worker_that_ends_as_it_starts_leaves_no_pipe_half_handed_over(monkeypatch):
+    workers = [WorkerId("", role) for role in (Role.TARGETING, Role.CUES)]
+    monkeypatch.setattr(supervisor, "workers_for", lambda _: workers)
+    unfetched = set(resource_sharer._resource_sharer._cache)
+
+    with Station(StationConfig("sim://empty")) as station:
+        for child in station._supervisor._children.values():
+            child.process.kill()
+
+    assert set(resource_sharer._resource_sharer._cache) == unfetched

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from multiprocessing.connection import wait
+from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from multiprocessing.queues import Queue
 from multiprocessing.reduction import ForkingPickler
@@ -77,6 +77,7 @@ class Supervisor:
         self._children: dict[WorkerId, _Child] = {}
         self._due_s = dict.fromkeys(workers_for(setup.plan), 0.0)  # workers waiting to be started
         self._started: set[WorkerId] = set()
+        self._kept_ends: dict[WorkerId, dict[WorkerId, Connection]] = {}  # for those that have never started
         self._router = Router(self._due_s)
         self._told: dict[WorkerId, str] = {}
         self._lock = threading.RLock()  # over _children and _router, which `send` uses from the caller's thread
@@ -218,16 +219,28 @@ class Supervisor:
                 self._launch(worker)
                 del self._due_s[worker]
 
+    def _link(self, worker: WorkerId) -> dict[WorkerId, Connection]:
+        """Its ends of the pipes to its peers. One that has yet to start is given its own ends as it does.
+
+        Only a peer that is running is sent its end, which it fetches from this process, and must not die meanwhile.
+        """
+        connections = self._kept_ends.pop(worker, {})
+        for peer in workers_for(self._setup.plan):
+            apart = "" != worker.camera != peer.camera != ""  # two cameras' own workers have nothing to tell each other
+            if apart or peer == worker or peer in connections:
+                continue
+            if child := self._children.get(peer):
+                connections[peer], far_end = _spawn.Pipe()
+                with far_end:
+                    child.orders.put(NewLink(worker, bytes(ForkingPickler.dumps(far_end))))
+            elif peer not in self._started:
+                connections[peer], self._kept_ends.setdefault(peer, {})[worker] = _spawn.Pipe()
+        return connections
+
     def _launch(self, worker: WorkerId) -> None:
         """Every pipe and queue is new: a killed process may have left the old ones locked or half written."""
         mine, theirs = _spawn.Pipe()
-        connections = {WINDOW: theirs}
-        for peer, child in self._children.items():
-            if "" != worker.camera != peer.camera != "":  # two cameras' own workers have nothing to tell each other
-                continue
-            connections[peer], far_end = _spawn.Pipe()
-            with far_end:
-                child.orders.put(NewLink(worker, bytes(ForkingPickler.dumps(far_end))))
+        connections = {WINDOW: theirs} | self._link(worker)
         orders: Queue[Order] = _spawn.Queue()
         orders.cancel_join_thread()
         setup = replace(self._setup, camera=worker.camera, restarted=worker in self._started)
