@@ -79,7 +79,7 @@ class MainWindow(QMainWindow):
 
     def _welcome(self) -> None:
         answers = {"Set up a camera": "camera", "Open a video file": "open", "Practise": "practise"}
-        self.state.question = Question(WELCOME, {text: self._commands[name] for text, name in answers.items()}, False)
+        self.state.ask(Question(WELCOME, {text: self._commands[name] for text, name in answers.items()}, False))
 
     def _pages(self) -> dict[str, Callable[[], Page]]:
         simple = {
@@ -173,7 +173,7 @@ class MainWindow(QMainWindow):
 
     def _escape(self) -> None:
         if self.state.question:
-            self.state.question = None
+            self.state.dismiss_question()
         else:
             self.drawer.open("")
 
@@ -181,13 +181,13 @@ class MainWindow(QMainWindow):
         if not self.state.first_start:
             self.state.confirm("Practising", "Practise", partial(self.state.open, PRACTICE))
             return
-        self.state.question = None
+        self.state.dismiss_question()
         self.state.say("Arrow keys take the camera, Space stops it, and Enter hands it back. F1 lists the keys.")
 
     def _ask_to_stop_recording(self) -> None:
         stop = partial(self.state.running().set_recording, False)
         text = "The watch goes on, but no video is kept."
-        self.state.question = Question(text, {"Keep recording": None, "Stop recording": stop})
+        self.state.ask(Question(text, {"Keep recording": None, "Stop recording": stop}))
 
     def _on_card(self, name: str, card: SightingCard) -> None:
         if name == "acknowledge":

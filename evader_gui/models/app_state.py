@@ -81,9 +81,15 @@ class AppState:
         """Do something that would end the watch: at once if there is none, else only after a question."""
         if self.is_watching:
             text = f"{deed} ends the watch and its recording."
-            self.question = Question(text, {"Keep watching": None, button: act})
+            self.ask(Question(text, {"Keep watching": None, button: act}))
         else:
             act()
+
+    def ask(self, question: Question) -> None:
+        self.question = question
+
+    def dismiss_question(self) -> None:
+        self.question = None
 
     def answer(self, button: str) -> None:
         question, self.question = self.question, None
@@ -95,8 +101,8 @@ class AppState:
         if self.replay is None:
             if self.file is None or self.live is None:
                 raise BadInput("The player starts once the first frames are on disk.")
-            self.file.player.seek(self.file.whole.start_s + self.live.played_s)
-            self.file.player.playing, self.replay = True, self.file
+            self.file.player.play_from(self.file.whole.start_s + self.live.played_s)
+            self.replay = self.file
         return self.replay
 
     def scene(self, now_s: float) -> ViewState:
@@ -324,7 +330,7 @@ class AppState:
             self.file.player.pause()
             self.file.player.scrub(self.file.whole.end_s)
         elif self.replay is None:
-            self.file.player.position_s = self.file.whole.start_s + live.played_s
+            self.file.player.keep_pace(self.file.whole.start_s + live.played_s)
 
     def _keep_calibration(self, live: StationClient, calibration: CameraCalibration) -> None:
         try:

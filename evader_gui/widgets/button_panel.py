@@ -24,6 +24,7 @@ class ActionButton(QToolButton):
         policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         policy.setRetainSizeWhenHidden(True)
         self.setSizePolicy(policy)
+        self.pressed.connect(self._note_press)
         self.hide()
 
     def sizeHint(self) -> QSize:
@@ -31,6 +32,10 @@ class ActionButton(QToolButton):
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()
+
+    def _note_press(self) -> None:
+        if self.offer:
+            self.pressed_for = self.offer.name
 
     def show_offer(self, offer: Offer | None) -> None:
         if offer == self.offer or self.isDown():
@@ -95,5 +100,4 @@ class ButtonPanel(QWidget):
 
     def _press(self, button: ActionButton) -> None:
         if button.offer:
-            button.pressed_for = button.offer.name
             self.pressed.emit(button.pressed_for)

@@ -50,12 +50,12 @@ class FilePlayer(Replay):
         self._caught_up_s, player = now_s, self.player
         at_end = player.position_s >= self.session.duration_s
         if now_s > self._ended_s + CATCH_UP_S:
-            self.session.footage.unsearched = 0
+            self.session.footage.end_search()
         self.refresh()
         if at_end and not player.playing:
             player.scrub(self.session.duration_s)
         if player.moment and player.moment.report is None and player.moment.time_s * 1000 <= self._recorded_ms:
-            player.moment = self.session.moment(player.position_s) or player.moment
+            player.reread()
 
     @property
     def _recorded_ms(self) -> int:

@@ -37,6 +37,9 @@ class FileFootage(Footage):
     def last_ms(self) -> int:
         return max(self.recorded_ms, self._time_ms(self.unsearched - 1))
 
+    def end_search(self) -> None:
+        self.unsearched = 0
+
     def before(self, t_ms: int) -> int | None:
         ahead_ms = self._time_ms(min(math.floor(self._index(t_ms + 0.499)), self.unsearched - 1))
         return ahead_ms if ahead_ms > self.recorded_ms else super().before(t_ms)

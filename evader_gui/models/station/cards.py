@@ -41,6 +41,29 @@ class SightingCard:
     def title(self) -> str:
         return f"{'Drone' if self.alarmed else 'Your pick'}: {sighting_name(self.number)}"
 
+    def see(self, time_s: float, direction: Bearing | None, rough: bool) -> None:
+        self.seen_s, self.direction, self.rough, self.loss = time_s, direction, rough, ""
+
+    def hear(self, notice: Notice) -> None:
+        if notice.tone is Tone.SIGHTING:
+            self.alarmed = True
+        elif notice.tone is Tone.LOSS:
+            self.loss = notice.text
+
+    def photograph(self, frame: Frame, track: Track) -> None:
+        """The picture keeps up with the drone, but a close-up is not given up for a dot."""
+        box = track.box
+        due = frame.time_s - self.pictured_s > PICTURE_EVERY_S and box.length > 0.8 * self.pictured_px
+        if track.observed and box.usable and (due or self.picture is None):
+            width = max(1.6 * box.w, 1.6 * box.h * PICTURE[0] / PICTURE[1], PICTURE[0] / 4)
+            self.picture = frame.bgr(Box.around(box.centre, width, width * PICTURE[1] / PICTURE[0]), PICTURE)
+            self.pictured_s, self.pictured_px = frame.time_s, min(PICTURE[0] / 2, max(box.length, self.pictured_px))
+
+    def keep_up(self, numbers: dict[int, int], situation: Situation | None) -> None:
+        self.number = numbers.get(self.track, self.number)
+        placed = situation.find(self.track) if situation else None
+        self.range_m = placed.position.range_m if placed and placed.position else None
+
     def whereabouts(self, now_s: float) -> str:
         return "Lost" if self.loss else "In view" if now_s - self.seen_s < UNSEEN_S else "Out of sight"
 
@@ -71,28 +94,19 @@ class SightingCards:
                 self.drop(track.number)
             elif track.observed:
                 card = self.by_track.setdefault(track.number, SightingCard(track.number, clock, report.time_s))
-                card.seen_s, card.direction, card.rough, card.loss = report.time_s, track.direction, rough, ""
+                card.see(report.time_s, track.direction, rough)
 
     def announce(self, notice: Notice, now_s: float) -> None:
         card = None if notice.track is None else self.by_track.get(notice.track)
-        if card and notice.tone is Tone.SIGHTING:
-            card.alarmed = True
-        elif card and notice.tone is Tone.LOSS:
-            card.loss = notice.text
+        if card:
+            card.hear(notice)
         # With no card, it was taken back before the window came to it.
         if card or notice.tone is not Tone.SIGHTING or notice.track is None:
             self._alarms.tell(notice.tone, notice.text, now_s, card.subject if card else "")
 
     def photograph(self, frame: Frame, track: Track) -> None:
-        """The picture keeps up with the drone, but a close-up is not given up for a dot."""
-        card, box = self.by_track.get(track.number), track.box
-        if card is None or not (track.observed and box.usable):
-            return
-        due = frame.time_s - card.pictured_s > PICTURE_EVERY_S and box.length > 0.8 * card.pictured_px
-        if due or card.picture is None:
-            width = max(1.6 * box.w, 1.6 * box.h * PICTURE[0] / PICTURE[1], PICTURE[0] / 4)
-            card.picture = frame.bgr(Box.around(box.centre, width, width * PICTURE[1] / PICTURE[0]), PICTURE)
-            card.pictured_s, card.pictured_px = frame.time_s, min(PICTURE[0] / 2, max(box.length, card.pictured_px))
+        if card := self.by_track.get(track.number):
+            card.photograph(frame, track)
 
     def drop(self, track: int) -> None:
         if card := self.by_track.pop(track, None):
@@ -106,9 +120,7 @@ class SightingCards:
         self, numbers: dict[int, int], situation: Situation | None, north_deg: float | None, now_s: float
     ) -> None:
         for card in list(self.by_track.values()):
-            card.number = numbers.get(card.track, card.number)
-            placed = situation.find(card.track) if situation else None
-            card.range_m = placed.position.range_m if placed and placed.position else None
+            card.keep_up(numbers, situation)
             if self._alarms.waits(card.subject):
                 self._alarms.reword(card.subject, card.sentence(north_deg))
             elif card.loss or (now_s - card.seen_s > KEPT_S and card.track != self._followed):

@@ -80,9 +80,7 @@ class UnattendedPage(SetUpPage):
     def _set_days(self) -> None:
         days = read_number(self.days.text(), "number of days", 1, 999)
         text = f"Video older than {days:g} days will be deleted for good. Sightings and marks stay."
-        self.state.question = Question(
-            text, {"Change nothing": None, "Delete it": partial(self._change, keep_days=days)}
-        )
+        self.state.ask(Question(text, {"Change nothing": None, "Delete it": partial(self._change, keep_days=days)}))
         self.days.clear()
 
     def _add(self) -> str:

@@ -41,7 +41,7 @@ _USUAL_MODELS = {"visca+sony": "sony"}
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class ControlAddress:
     """A checked address, with its preset's defaults filled in."""
 
     address: Address
@@ -59,7 +59,7 @@ class Target:
         return transport_of(self.address) in ("tcp", "serial")
 
 
-def check_address(text: str) -> Target:
+def check_address(text: str) -> ControlAddress:
     """Opens nothing."""
     address = _with_port(Address.parse(text))
     protocol = address.scheme.partition("+")[0]
@@ -67,7 +67,7 @@ def check_address(text: str) -> Target:
     connection = pkgutil.resolve_name(f"workers.control.drivers.{_CONNECTIONS[protocol]}")
     preset = load_preset(protocol, address.options.get("model", _USUAL_MODELS.get(address.scheme, "generic")))
     options = address.options_as(connection.OPTIONS, **preset.options)
-    return Target(address, connection, options, preset.profile)
+    return ControlAddress(address, connection, options, preset.profile)
 
 
 def open_driver(text: str, handover: str = "") -> WireDriver:

@@ -32,6 +32,19 @@ class Player:
             self.seek(self.session.timeline.video[0].start_s if self.session.timeline.video else 0.0)
         self.playing, self._advanced_s = True, None
 
+    def play_from(self, time_s: float) -> None:
+        """Unlike `play`, it never starts again from the beginning."""
+        self.seek(time_s)
+        self.playing = True
+
+    def keep_pace(self, time_s: float) -> None:
+        """Move without decoding, while something else shows the video."""
+        self.position_s = time_s
+
+    def reread(self) -> None:
+        """For a frame about which the session has learned more."""
+        self.moment = self.session.moment(self.position_s) or self.moment
+
     def pause(self) -> None:
         """On the frame that is showing."""
         if self.playing and self.moment and not self.gap:

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from workers.capture.faults import no_keyframe
-from workers.control.drivers.registry import Target, check_address, open_driver
+from workers.control.drivers.registry import ControlAddress, check_address, open_driver
 from workers.model.camera import Axis
 from workers.model.driver import LinkState
 from workers.model.geometry import wrap_deg
@@ -103,7 +103,7 @@ def _check_video(video: VideoProbe, source: str) -> Iterator[Finding]:
         yield Finding("start", "note", text, advice)
 
 
-def _check_control(control: ControlProbe, target: Target) -> Iterator[Finding]:
+def _check_control(control: ControlProbe, target: ControlAddress) -> Iterator[Finding]:
     control.run(PATIENCE_S, until=lambda: control.up)
     control.run(_LISTEN_S if control.up else 0.0)
     shown, advice = target.address.shown, _CONTROL_ADVICE[target.address.scheme]
@@ -124,7 +124,7 @@ def _check_control(control: ControlProbe, target: Target) -> Iterator[Finding]:
         yield Finding("position", "ok", f"The camera reports its pan as {control.pan_deg:.1f} degrees.")
 
 
-def _check_motion(control: ControlProbe, video: VideoProbe | None, target: Target) -> Finding:
+def _check_motion(control: ControlProbe, video: VideoProbe | None, target: ControlAddress) -> Finding:
     step = _nudge_step(target.calibration.pan)
     # One way may be barred by an end stop, so the way back counts too.
     (right_deg, right_widths), (left_deg, left_widths) = (_nudge(control, video, way * step) for way in (1, -1))
@@ -150,7 +150,7 @@ def _check_motion(control: ControlProbe, video: VideoProbe | None, target: Targe
     return Finding("motion", "fault", text, f"Check that it is not in standby or locked. {advice}")
 
 
-def _check_stopping(control: ControlProbe, target: Target, move: bool) -> Finding:
+def _check_stopping(control: ControlProbe, target: ControlAddress, move: bool) -> Finding:
     # Only ONVIF can ask a camera to end a move by itself.
     testable = move and target.address.scheme == "onvif"
     times_out = _times_out(control, _nudge_step(target.calibration.pan)) if testable else None

@@ -3,11 +3,11 @@
 import numpy as np
 from msgspec.structs import replace
 
-from workers.control.drivers.registry import Target
+from workers.control.drivers.registry import ControlAddress
 from workers.model.camera import Axis, CameraCalibration
 
 
-def true_calibration(target: Target, model: CameraCalibration) -> CameraCalibration:
+def true_calibration(target: ControlAddress, model: CameraCalibration) -> CameraCalibration:
     """The VISCA camera `model`, as it would be if it spoke the target's protocol."""
     protocol, steps, preset = target.address.scheme.partition("+")[0], target.capabilities, target.calibration
     if protocol == "visca":

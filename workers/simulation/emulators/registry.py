@@ -3,7 +3,7 @@
 import pkgutil
 
 from workers.control.drivers.links import place_of
-from workers.control.drivers.registry import SCHEMES, Target, check_address
+from workers.control.drivers.registry import SCHEMES, ControlAddress, check_address
 from workers.model.errors import BadInput, check_known
 from workers.simulation.emulators.base import EmulatedMotors, Emulator, Faults, WireEmulator
 from workers.simulation.emulators.ports import CallingUdpPort, Port, SerialPort, TcpPort, UdpPort
@@ -25,7 +25,7 @@ def scheme_for(protocol: str) -> str:
     return PROTOCOLS.get(protocol, protocol)
 
 
-def target_for(protocol: str, options: str = "") -> Target:
+def target_for(protocol: str, options: str = "") -> ControlAddress:
     """What a driver will assume of this emulator."""
     return check_address(f"{scheme_for(protocol)}://localhost:1?{options}")
 
