@@ -81,3 +81,17 @@ def test_a_worker_that_ends_as_it_starts_leaves_no_pipe_half_handed_over(monkeyp
             child.process.kill()
 
     assert set(resource_sharer._resource_sharer._cache) == unfetched
+
+
+@pytest.mark.parametrize(
+    ("status", "used_s", "spared"), [("running", 0.1, True), ("running", 5, False), ("stopped", 0, False)]
+)
+def test_a_silent_worker_is_spared_only_while_it_waits_for_a_core(monkeypatch, status, used_s, spared):
+    times = iter([(2.0, 1.0), (2.0 + used_s, 1.0)])
+    monkeypatch.setattr("psutil.Process.cpu_times", lambda _: next(times))
+    monkeypatch.setattr("psutil.Process.status", lambda _: status)
+    child = supervisor._Child(multiprocessing.current_process(), None, None, heard_s=0.0)
+
+    child.waits_for_a_core()
+
+    assert child.waits_for_a_core() == spared

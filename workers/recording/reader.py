@@ -90,10 +90,11 @@ class Session:
         return sessions, faults
 
     def camera(self, name: str) -> Session:
-        for each in (self, *self.others()[0]):
+        others, faults = self.others()
+        for each in (self, *others):
             if each.manifest.camera_name in ("", name):
                 return each
-        raise BadInput(f"The session {self.folder} has no camera {name!r}.")
+        raise BadInput(" ".join([f"The session {self.folder} has no camera {name!r}.", *faults]))
 
     def time_in(self, other: Session, time_s: float) -> float:
         """The same moment in another camera's part of the session."""

@@ -1,8 +1,8 @@
 """The table of processes. Each builder imports what it needs, so that no process pays for another's libraries."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -17,6 +17,7 @@ from workers.runtime.station_config import StationConfig
 if TYPE_CHECKING:
     from workers.alerts.health import HealthMonitor
     from workers.ipc.ring import FrameRing
+    from workers.model.frame import Frames
 
 
 @dataclass
@@ -62,10 +63,14 @@ def _detection(setup: WorkerSetup) -> Stage:
     from workers.detection.network import load_networks
     from workers.detection.shared import SharedDetection
     from workers.detection.stage import DetectionStage
+    from workers.runtime.detector_turns import DetectorTurns
+
+    def make_detection(rings: Mapping[str, Frames]) -> Stage:
+        return SharedDetection({camera: DetectionStage(frames, networks) for camera, frames in rings.items()})
 
     model = setup.plan.site.model
     networks = load_networks(Path(model) if model else None, 1)
-    return SharedDetection({camera: DetectionStage(frames, networks) for camera, frames in setup.rings.items()})
+    return DetectorTurns(make_detection, setup.rings, {name for name, ptz in setup.station.steerable.items() if ptz})
 
 
 def _tracking(setup: WorkerSetup) -> Stage:
@@ -178,7 +183,10 @@ class Process:
     period_s: float  # the longest wait between two steps
     patience_s: float  # silent for this long, it counts as stuck
     closing_s: float  # time allowed to finish
-    yields: bool = False  # runs at a lower priority, so that it never delays steering
+    niceness: int = 0  # how far it gives way to steering when the cores are full
+    gathers_s: float = (
+        0.0  # the shortest wait between two steps, since waking for every message costs more than the work
+    )
     detached: bool = False  # from the terminal, so that it can stop the camera after whatever that does to the rest
 
 
@@ -187,15 +195,33 @@ PROCESSES = {
     Role.CONTROL: Process(_control, period_s=0.01, patience_s=2.0, closing_s=2.0, detached=True),
     Role.GUARD: Process(_guard, period_s=0.02, patience_s=4.0, closing_s=2.0, detached=True),
     Role.CAPTURE: Process(_capture, period_s=0.002, patience_s=15.0, closing_s=0.2),
-    Role.DETECTION: Process(_detection, period_s=0.2, patience_s=5.0, closing_s=0.5, yields=True),
+    Role.DETECTION: Process(_detection, period_s=0.2, patience_s=5.0, closing_s=0.5, niceness=5),
     Role.TRACKING: Process(_tracking, period_s=0.1, patience_s=3.0, closing_s=0.5),
     Role.TARGETING: Process(_targeting, period_s=0.2, patience_s=3.0, closing_s=0.5),
     Role.CUES: Process(_cues, period_s=0.05, patience_s=10.0, closing_s=0.5),
-    Role.MOUNT: Process(_mount, period_s=0.2, patience_s=30.0, closing_s=0.5, yields=True),
-    Role.PAGE: Process(_page, period_s=0.2, patience_s=30.0, closing_s=0.5, yields=True),
-    Role.ALERTS: Process(_alerts, period_s=0.2, patience_s=30.0, closing_s=2.0),
-    Role.RECORDING: Process(_recording, period_s=0.1, patience_s=20.0, closing_s=4.0),
+    Role.MOUNT: Process(_mount, period_s=0.2, patience_s=30.0, closing_s=0.5, niceness=5, gathers_s=0.03),
+    Role.PAGE: Process(_page, period_s=0.2, patience_s=30.0, closing_s=0.5, niceness=5, gathers_s=0.03),
+    Role.ALERTS: Process(_alerts, period_s=0.2, patience_s=30.0, closing_s=2.0, gathers_s=0.03),
+    Role.RECORDING: Process(_recording, period_s=0.1, patience_s=20.0, closing_s=4.0, gathers_s=0.03),
 }
+
+
+# Of a fixed camera beside a PTZ. Its tracking skips frames first, since capture also carries what is recorded.
+FIXED_NICENESS = {Role.CAPTURE: 4, Role.TRACKING: 10}
+FIXED_CONTROL_PERIOD_S = 0.05
+SHARED_DETECTION_PERIOD_S = 0.01  # requests wait there for their turn
+
+
+def process_for(worker: WorkerId, plan: StationConfig) -> Process:
+    """Its row of the table, as it holds in this station."""
+    process, fixed = PROCESSES[worker.role], not plan.steerable.get(worker.camera, True)
+    if worker.role is Role.DETECTION and plan.others:
+        return replace(process, period_s=SHARED_DETECTION_PERIOD_S)
+    if worker.role is Role.CONTROL and fixed:
+        return replace(process, period_s=FIXED_CONTROL_PERIOD_S)
+    if fixed and any(plan.steerable.values()):
+        return replace(process, niceness=FIXED_NICENESS.get(worker.role, process.niceness))
+    return process
 
 
 def workers_for(plan: StationConfig) -> list[WorkerId]:

@@ -14,12 +14,14 @@ from multiprocessing.process import BaseProcess
 from multiprocessing.queues import Queue
 from multiprocessing.reduction import ForkingPickler
 
+import psutil
+
 from workers.control.drivers.registry import check_address
 from workers.ipc.link import PipeLink
 from workers.model.messages.control import ControlStatus
 from workers.model.messages.health import Begin, Notice, Tone
 from workers.model.stage import Message, Role
-from workers.runtime.processes import PROCESSES, WorkerSetup, workers_for
+from workers.runtime.processes import PROCESSES, WorkerSetup, process_for, workers_for
 from workers.runtime.router import WINDOW, Router, WorkerId, concerns
 from workers.runtime.worker import Failed, NewLink, Order, run_worker
 
@@ -28,6 +30,7 @@ STARTING_S = 60.0  # a cold disk and a virus scanner can make the first imports 
 BEGIN_ANYWAY_S = 15.0
 HOLDING_LINK_S = 0.6  # for a control that stalls in mid-move, on a link that it keeps the guard out of
 RETRY_S = 2.0  # after a worker that failed before its first step
+SPINNING_S = 1.0  # of CPU time, more than any step takes
 DYING_S = 1.0
 SUSPENDED_S = 1.0
 STUCK_S = 5.0
@@ -44,6 +47,21 @@ class _Child:
     heard_s: float
     ready: bool = False
     failure: str = ""
+    overdue_cpu_s: float | None = None  # the CPU time that it had used when its silence grew too long
+
+    def hear(self) -> None:
+        self.heard_s, self.ready, self.overdue_cpu_s = time.monotonic(), True, None
+
+    def waits_for_a_core(self) -> bool:
+        """For one that is overdue. Restarting it would only add to the load that holds it up."""
+        try:
+            process = psutil.Process(self.process.pid)
+            cpu_s, runnable = sum(process.cpu_times()[:2]), process.status() == psutil.STATUS_RUNNING
+        except psutil.Error:
+            return False
+        if self.overdue_cpu_s is None:
+            self.overdue_cpu_s = cpu_s
+        return runnable and cpu_s - self.overdue_cpu_s < SPINNING_S
 
     def dispose(self) -> None:
         if self.process.pid:
@@ -177,7 +195,7 @@ class Supervisor:
                         self._router.route(item, worker)  # its sender has delivered it to the other workers
                     messages.append(item)
             if not child.link.broken and not child.failure:
-                child.heard_s, child.ready = time.monotonic(), True
+                child.hear()
             self._deliver([message for message in messages if concerns(message, WINDOW)])
 
     def _check(self, now_s: float) -> None:
@@ -185,7 +203,7 @@ class Supervisor:
             patience_s = self._patience_s(worker) if child.ready else STARTING_S
             if not child.process.is_alive():
                 what = f"failed ({child.failure})" if child.failure else "stopped"
-            elif now_s - child.heard_s > patience_s:
+            elif now_s - child.heard_s > patience_s and not (self._gives_way(worker) and child.waits_for_a_core()):
                 what = "stalled"
             else:
                 continue
@@ -198,6 +216,9 @@ class Supervisor:
                 if worker.role is Role.RECORDING:
                     self._launch_due()
                 self.send(notice)
+
+    def _gives_way(self, worker: WorkerId) -> bool:
+        return process_for(worker, self._setup.station).niceness > 0
 
     def _patience_s(self, worker: WorkerId) -> float:
         if worker.role is Role.CONTROL and worker.camera in self._exclusive:

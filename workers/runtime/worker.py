@@ -17,7 +17,7 @@ from multiprocessing.queues import Queue
 
 from workers.ipc.link import PipeLink
 from workers.model.stage import Message, Stage
-from workers.runtime.processes import PROCESSES, WorkerSetup
+from workers.runtime.processes import Process, WorkerSetup, process_for
 from workers.runtime.router import WINDOW, WorkerId, receivers, signed
 
 PULSE_S = 0.25
@@ -48,7 +48,7 @@ class Worker:
         self._finishing = False
 
     def run(self, setup: WorkerSetup, retained: list[Message]) -> None:
-        spec = PROCESSES[self._id.role]
+        spec = process_for(self._id, setup.station)
         if spec.detached:
             _leave_terminal()
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches every process; the supervisor sets the order
@@ -59,10 +59,10 @@ class Worker:
         sys.setswitchinterval(0.001)  # how long a message can wait for its sending thread
         try:
             stage = spec.build(setup)
-            if spec.yields and hasattr(os, "nice"):
-                os.nice(5)
+            if spec.niceness and hasattr(os, "nice"):
+                os.nice(spec.niceness)
             try:
-                self._loop(stage, spec.period_s, retained)
+                self._loop(stage, spec, retained)
             finally:
                 stage.close()
         except Exception as error:
@@ -73,7 +73,7 @@ class Worker:
                 link.close(wait_s=0.2)
             setup.close()
 
-    def _loop(self, stage: Stage, period_s: float, retained: list[Message]) -> None:
+    def _loop(self, stage: Stage, spec: Process, retained: list[Message]) -> None:
         inbox, pulse_s = retained + self._gather(0.0), 0.0
         while not self._finishing:
             now_s = time.monotonic()
@@ -81,7 +81,9 @@ class Worker:
             if now_s > pulse_s:
                 self._send(WINDOW, [])
                 pulse_s = now_s + PULSE_S
-            inbox = self._gather(now_s + period_s - time.monotonic())
+            if (early_s := now_s + spec.gathers_s - time.monotonic()) > 0:
+                time.sleep(early_s)
+            inbox = self._gather(now_s + spec.period_s - time.monotonic())
         if inbox := inbox + self._gather(0.0):
             self._publish(stage.step(time.monotonic(), inbox))
 

@@ -15,9 +15,8 @@ from workers.evaluation.station.launching import cpu_s, family, proportional_mb,
 from workers.evaluation.station.streaming import streamed
 from workers.evaluation.unattended.site_run import SiteRun
 from workers.model.messages.control import Mode
-from workers.recording.format.folder import part_path
+from workers.recording.format.folder import camera_folder, part_path
 from workers.recording.format.segments import list_parts, read_part
-from workers.recording.reader import Session
 from workers.simulation.emulators.registry import make_emulator
 from workers.simulation.emulators.running import running
 
@@ -52,10 +51,10 @@ def _run(studio: Studio, take: Take, fixed: int, times: int) -> Iterator[Figure]
         summary, modes = run.events()[-1], [event["mode"] for event in run.events(event="track", camera_name=PTZ)]
         for name, each in summary.get("cameras", {PTZ: summary}).items():
             most_ms = (25 if fixed else 20) if name == PTZ else math.inf
-            session = Session(home / "session").camera(name)
+            part = home / "session" if name == PTZ else camera_folder(home / "session", name)
             yield Figure(f"{name}: tracked", each["fps"], "fps", least=take.fps * 29 / 30)
             yield Figure(f"{name}: latency, 95th percentile", each["latency_p95_ms"] or math.inf, "ms", most=most_ms)
-            yield Figure(f"{name}: recorded", _recorded_fps(session), "fps", least=take.fps * 0.99)
+            yield Figure(f"{name}: recorded", _recorded_fps(part), "fps", least=take.fps * 0.99)
         faults = len(run.events(event="notice", tone="fault"))
     yield Figure("PTZ in mode FOLLOWING", modes.count(Mode.FOLLOWING) / max(1, len(modes)), "of frames")
     yield Figure("fault alarms", faults, most=0)
@@ -91,7 +90,7 @@ def _serve(studio: Studio, take: Take, fixed: int, home: Path, stack: ExitStack)
     return SavedSite(name="Bench", max_zoom=1, cameras=tuple(cameras))
 
 
-def _recorded_fps(session: Session) -> float:
+def _recorded_fps(session: Path) -> float:
     """By the packets in its video files, from the first to the last."""
-    times_ms = [each.t_ms for t_ms in list_parts(session.folder) for each in read_part(part_path(session.folder, t_ms))]
+    times_ms = [each.t_ms for t_ms in list_parts(session) for each in read_part(part_path(session, t_ms))]
     return 1000 * (len(times_ms) - 1) / (max(times_ms) - min(times_ms)) if len(times_ms) > 1 else 0.0
