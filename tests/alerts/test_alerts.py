@@ -22,8 +22,11 @@ from workers.config.folders import settings_path
 from workers.config.settings import Settings, load_settings, save_settings
 from workers.config.sites import AlertOptions, SavedCamera, SavedSite
 from workers.model.errors import BadInput
+from workers.model.geodesy import Place
 from workers.model.messages.health import AlertedTracks, MountStatus, Notice, Tone
+from workers.model.messages.situation import Basis, Position, SiteObject, Situation
 from workers.model.messages.tracking import TrackStatus
+from workers.model.stage import Role
 from workers.runtime.processes import workers_for
 from workers.runtime.station_config import StationConfig
 
@@ -64,6 +67,20 @@ def test_sightings_in_the_cooldown_wait_and_go_together_while_a_fault_goes_at_on
         until(lambda: len(hook.posts) == 4)
     assert hook.titles[2:] == ["Drone sighted 2 times", "Sighting taken back"]
     assert hook.posts[2]["message"].count("Bearing") == 2
+
+
+def test_a_sighted_drone_is_located_once_and_nothing_else_is(tmp_path, hook):
+    position = Position(Basis.CAMERAS, Place(47.5, 8.51234, 512.0), 9.0, 4.0, 300.0, 8.0)
+    situation = Situation(100.0, (), tuple(SiteObject(number, True, (), position) for number in (6, 7)))
+    with Alerts(tmp_path, alerts=(hook.address,)) as station:
+        station.sight(7)
+        station.send(situation, situation)
+        station.send(*station.frame(drone(7, TrackStatus.IGNORED)))
+        until(lambda: "Sighting taken back" in hook.titles)
+
+    assert hook.titles == ["Drone sighted", "Drone located", "Sighting taken back"]
+    assert "47.50000, 8.51234 (± 9 m), 512 m above sea level" in hook.posts[1]["message"]
+    assert Role.ALERTS in situation.TO
 
 
 def test_a_track_that_is_confirmed_again_is_announced_after_its_retraction():

@@ -5,7 +5,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct, field
 
-Kind = Literal["sighting", "retraction", "fault", "cleared", "heartbeat", "test"]
+Kind = Literal["sighting", "position", "retraction", "fault", "cleared", "heartbeat", "test"]
 
 
 class Alert(Struct, frozen=True):

@@ -10,6 +10,7 @@ import numpy as np
 from workers.alerts.alert import Alert, Kind
 from workers.model.frame import Frame
 from workers.model.geometry import Box
+from workers.model.messages.situation import Basis, Situation
 from workers.model.messages.tracking import Track, TrackingReport, TrackStatus
 from workers.model.overlay import Overlay, bearing_text, compass_deg, elevation_text, local_text, plain_text, utc_text
 from workers.model.site import Site
@@ -19,6 +20,7 @@ from workers.recording.write.encode import jpeg
 LASTING_S = 30.0  # for a fault to be reported, and again for its end
 REPEAT_S = 3600.0  # before the same alarm is passed on again
 PICTURE_WIDTH = 1280
+BASES = {Basis.CAMERAS: "by crossed bearings", Basis.CUE: "by a broadcast, which anyone could forge"}
 ORIGINS = {"camera": "", "practice": "PRACTICE: ", "file": "FROM A FILE: "}
 
 
@@ -36,6 +38,7 @@ class Composer:
         self._origin, self._utc_offset_s = origin, utc_offset_s
         self._announced: dict[int, float] = {}  # when, by track
         self._holders: dict[int, set[str]] = {}  # the cameras that last had each of those confirmed
+        self._located: set[tuple[int, Basis]] = set()  # those whose position people have been told, and by what
         self._faults: dict[str, str] = {}  # those that people have been told of, by subject
         self._changes: dict[str, _Change] = {}  # by subject
         self._checked_s = 0.0
@@ -74,6 +77,22 @@ class Composer:
             elevation_deg=round(way.tilt_deg, 1) if way else None,
             bearing_from="mount" if north_deg is None else "north",
         )
+
+    def positions(self, situation: Situation) -> Iterator[Alert]:
+        """The first of each sighting, from each basis. It comes too late for the alarm to wait for it."""
+        self._located = {(number, basis) for number, basis in self._located if number in self._announced}
+        for item in situation.objects:
+            position = item.position
+            if position and item.number in self._announced and (item.number, position.basis) not in self._located:
+                self._located.add((item.number, position.basis))
+                place = position.place
+                text = (
+                    f"At {place.latitude_deg:.5f}, {place.longitude_deg:.5f} (± {position.error_m:.0f} m), "
+                    f"{place.height_m:.0f} m above sea level, {BASES[position.basis]}."
+                )
+                yield self.alert(
+                    "position", situation.time_s, "Drone located", text, b"", track=item.number, **position.fields
+                )
 
     def retractions(self, reports: Sequence[TrackingReport], now_s: float) -> Iterator[Alert]:
         """From the newest report of each camera."""

@@ -19,7 +19,7 @@ TRIES_WITH_PICTURE = 3  # after these, it may be the picture that is refused
 
 
 def next_batch(waiting: Sequence[Alert], cooling: bool) -> list[Alert]:
-    """What goes into the next message. Sightings go together, and a retraction never before its sighting."""
+    """What goes into the next message. Sightings go together, and news of a sighting never before it."""
     held: dict[object, Alert] = {}  # by track
     for alert in waiting:
         track = alert.details.get("track")

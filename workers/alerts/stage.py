@@ -17,6 +17,7 @@ from workers.model.errors import BadInput
 from workers.model.frame import Frames
 from workers.model.messages.health import AlertedTracks, Notice, Tone
 from workers.model.messages.operator import UseSite
+from workers.model.messages.situation import Situation
 from workers.model.messages.tracking import Track, TrackingReport, TrackStatus
 from workers.model.stage import Message
 
@@ -87,6 +88,8 @@ class AlertsStage:
                 self._composer.resume(message.tracks)
             case UseSite():
                 self._composer.use_site(message.site, message.camera_name)
+            case Situation():
+                yield from self._composer.positions(message)
             case TrackingReport():
                 yield from self._see(message, now_s)
             case Notice(tone=Tone.SIGHTING) if report := site.of(message.camera_name).report:

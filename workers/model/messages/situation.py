@@ -90,7 +90,7 @@ class CameraView(Struct, frozen=True):
 class Situation(Message, frozen=True):
     """Sent five times a second, if any camera has its position, height and north."""
 
-    TO = (Role.RECORDING, Role.WINDOW)
+    TO = (Role.RECORDING, Role.ALERTS, Role.WINDOW)
 
     time_s: float
     cameras: tuple[CameraView, ...]
