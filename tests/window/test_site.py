@@ -9,7 +9,9 @@ from tests.window.virtual import VirtualOperator, VirtualStation, virtual_clock
 from workers.config.launch_options import LaunchOptions
 from workers.config.settings import Settings, load_settings, save_settings
 from workers.config.sites import CameraSetup, SavedCamera, SavedSite
+from workers.model.geometry import Sector
 from workers.model.messages.control import Mode
+from workers.model.site import Site
 from workers.model.stage import Role
 
 
@@ -72,3 +74,22 @@ def test_two_cameras_are_watched_steered_and_replayed_together(operator):
     assert (state.replay.session.manifest.camera_name, small.title, small.image is None) == ("wide", "mast", False)
     assert state.replay.player.position_s == pytest.approx(2.0, abs=0.1)
     assert side.plan.isVisible()
+
+
+def test_a_camera_is_added_to_the_open_site_and_inherits_none_of_the_first_ones_angles(open_site):
+    limits = Sector(-40, 40, -5, 60)
+    operator = open_site("sim://empty?width=320", Site(name="Gate", limits=limits))
+    operator.tap("F3")
+    operator.window.drawer.open("camera")
+    operator.press("More settings")
+    operator.type("New camera's name", "wide")
+
+    operator.press("Add to the site")
+    assert "the video of the camera main" in operator.answer
+
+    operator.window.drawer.page("camera").source.show_address("sim://hover?width=320")
+    operator.press("Add to the site")
+    operator.state.answer("Add it")
+
+    assert [(each.name, each.site.limits) for each in load_settings().setups] == [("main", limits), ("wide", None)]
+    assert (operator.state.live.setup.name, operator.state.live.others) == ("wide", ["main"])

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import force_setattr, replace
 
 from workers.model import site as model
+from workers.model.errors import BadInput
 from workers.model.geometry import Pose, Sector
 from workers.model.secret import guard_addresses
 from workers.model.site import CAMERA_NAME, Latitude, Longitude, Site, SiteOptions
@@ -97,6 +98,18 @@ class SavedSite(AlertOptions, frozen=True, kw_only=True):
     def beside(self, setup: CameraSetup) -> list[CameraSetup]:
         """All the cameras, with `setup` in the place of the one that has its name, and its shared options for all."""
         return sharing(setup, self.setups) if any(each.name == setup.name for each in self.cameras) else [setup]
+
+    def with_camera(self, camera: SavedCamera) -> SavedSite:
+        """One more. The site's angles become each old camera's own, as they mean nothing to the new mount."""
+        if len(self.cameras) >= MOST_CAMERAS:
+            raise BadInput(f"A site has {MOST_CAMERAS} cameras at most.")
+        for each in self.cameras:
+            if each.name == camera.name:
+                raise BadInput(f"Another camera is called {camera.name}. Choose a different name.")
+            if each.source == camera.source:
+                raise BadInput(f"That is the video of the camera {each.name}. Give the new camera's address.")
+        cameras = (replace(each, **_pick(self._site(each), _OVERRIDES)) for each in self.cameras)
+        return replace(self, cameras=(*cameras, camera), **_pick(Site(), _OVERRIDES))
 
     def _site(self, camera: SavedCamera) -> Site:
         own = {key: getattr(camera, key) or getattr(self, key) for key in _OVERRIDES}

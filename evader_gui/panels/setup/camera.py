@@ -21,7 +21,7 @@ from evader_gui.theme import px
 from workers.alerts.health import Level
 from workers.capture.tls import with_trust
 from workers.config.folders import calibrations_folder
-from workers.config.sites import CameraSetup
+from workers.config.sites import CameraSetup, SavedCamera
 from workers.model.background import in_background
 from workers.model.errors import BadInput
 from workers.model.site import CAMERA_NAME, PROFILES, Site
@@ -45,6 +45,7 @@ class CameraPage(SetUpPage):
         self.ptz = ControlBox()
         self.source = VideoBox(self.ptz)
         self.camera, self.model = entry("Calibration", "None yet"), entry("Detector file", "Evader's own detector")
+        self.new_name = entry("New camera's name")
         self._work: tuple[Future, Callable] | None = None  # and what takes its result
         self._certificate, self._browsing = "", False
         self.trust = self.button("Trust this certificate", self._trust)
@@ -64,6 +65,8 @@ class CameraPage(SetUpPage):
             row(self.camera, self.button("Calibration file…", self._browse_calibration)),
             label("Tracker and detector", "heading"),
             row(self.profile, self.model),
+            label("Another camera for the open site", "heading"),
+            row(self.new_name, self.button("Add to the site", lambda: self._with_video(self._add))),
         )
         self.add(row(*tests, more), *rare)
         self.column.addStretch()
@@ -166,6 +169,24 @@ class CameraPage(SetUpPage):
         setup = CameraSetup(source, ptz, self.camera.text().strip() or None, site, saved.name if saved else CAMERA_NAME)
         resolve(config_for(setup))  # so that nobody is asked to end the watch for a mistyped address
         self.state.confirm("Connecting", "Connect anew", partial(self._open, setup, bool(ptz or saved), same))
+
+    def _add(self) -> None:
+        site, name = self.state.running().setup.site.name, self.new_name.text().strip()
+        if not site:
+            raise BadInput("Name and save the site first, under Site.")
+        if not name:
+            raise BadInput("Give the new camera a name first.")
+        camera = SavedCamera(self.source.with_login, self.ptz.whole or None, name)
+        grown = self.state.settings.named_site(site).with_camera(camera)
+        resolve(config_for(grown.setups[-1], saved=grown))
+
+        def add() -> None:
+            self.state.change_settings(
+                lambda settings: settings.with_site(settings.named_site(site).with_camera(camera))
+            )
+            self._open(self.state.settings.named_site(site).setups[-1], still=True, same=False)
+
+        self.state.confirm("Adding a camera", "Add it", add)
 
     def _open(self, setup: CameraSetup, still: bool, same: bool) -> None:
         self.state.open(setup, still)
