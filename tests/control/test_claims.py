@@ -4,9 +4,11 @@ import pytest
 from msgspec.structs import replace
 
 from tests.control.rig import PRESET, START, drone, fly, notices, true_pose
+from workers.model.driver import Drive
 from workers.model.geometry import Bearing, Pose, Sector
-from workers.model.messages.operator import GoTo, UseSite
+from workers.model.messages.operator import GoTo, GoWide, UseSite
 from workers.model.site import Site
+from workers.model.stage import Role
 from workers.simulation.head import Quirks
 from workers.simulation.scenarios import make_scene
 
@@ -86,8 +88,52 @@ def test_angles_that_are_set_while_such_a_camera_runs_hold_even_through_a_restar
     flight.send(GoTo(Bearing(90, 0)))
 
     assert sites([*steps, *flight.steps(3)]) == []
-    assert flight.status.pose.pan_deg == pytest.approx(20, abs=0.5)
-    assert true_pose(flight).pan_deg - START.pan_deg == pytest.approx(20, rel=0.2)  # with no readings, it only reckons
+    assert flight.status.limited == "at the site's pointing limit"
+    assert true_pose(flight).pan_deg - START.pan_deg == pytest.approx(20, abs=1)
+
+
+@pytest.mark.parametrize(
+    "quirks", [Quirks(constant_zoom=0.0), Quirks(constant_zoom=0.0, constant_turn=(0.0, 0.0))], ids=["zoom", "all"]
+)
+@pytest.mark.parametrize("seconds", [1.2, 4], ids=["not yet dropped", "dropped"])
+def test_a_restarted_control_does_not_take_a_constant_zoom_reading_for_the_truth(quirks, seconds):
+    flight = fly([drone(pan_dps=2)], blank=0.0, quirks=quirks)
+    flight.run(seconds)
+    before = flight.status.pose
+
+    flight.restart_control()
+    flight.run(0.2)
+
+    assert before.fov_deg < 50
+    assert flight.status.pose.fov_deg == pytest.approx(before.fov_deg, rel=0.05)
+
+
+def test_a_restart_in_mid_turn_does_not_shift_the_angles_of_an_uncalibrated_camera():
+    flight = fly([], assumed=PRESET, blank=0.0)
+    flight.run(0.5)
+    for pan_deg, seconds in ((40, 3), (-90, 0.8)):
+        flight.send(GoTo(Bearing(pan_deg, 15)))
+        flight.run(seconds)
+
+    flight.lockstep.stall(Role.CONTROL)
+    flight.run(0.35)
+    flight.camera.head.command(Drive(), flight.now_s)  # the guard's doing
+    flight.run(1)
+    last_deg = flight.status.pose.pan_deg
+    flight.restart_control()
+    flight.run(1)
+
+    assert last_deg - true_pose(flight).pan_deg > 15
+    assert flight.status.pose.pan_deg == pytest.approx(true_pose(flight).pan_deg, abs=3)
+
+
+def test_the_wide_key_on_blank_sky_does_not_discredit_a_lens_that_is_wide_already():
+    flight = fly([], blank=1.0)
+    flight.run(0.5)
+
+    flight.send(GoWide())
+
+    assert not said(flight.steps(3), "do not agree")
 
 
 def test_a_jam_on_blank_sky_does_not_cost_a_sound_camera_its_limits():

@@ -127,7 +127,7 @@ def test_a_watch_does_not_stay_zoomed_in_on_nothing(commands):
     assert is_at(flight, START)
 
 
-@pytest.mark.parametrize("seed", [1, 14, 24, 53, 81])
+@pytest.mark.parametrize("seed", [1, 14, 24, 49, 53, 72, 81, 282])
 def test_random_actions_faults_and_restarts_break_no_rule(seed):
     """`evader evaluate safety` makes a thousand such runs."""
     run = RandomRun(seed)

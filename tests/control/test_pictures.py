@@ -123,3 +123,35 @@ def test_an_end_stop_that_the_preset_does_not_know_is_found_and_the_other_axis_g
     assert sum("at its end" in notice.text for notice in said) == 1
     assert sum(notice.tone is Tone.FAULT for notice in said) <= 1
     assert true_pose(flight).tilt_deg == pytest.approx(19, abs=0.5)
+
+
+def busy_steps(flight, seconds):
+    """On a busy laptop, one frame in nine gets through."""
+    return [flight.step(video=number % 9 == 0) for number in range(round(30 * seconds))]
+
+
+@pytest.mark.parametrize(("late_s", "feedback"), [(0.7, True), (1.2, True), (0.7, False)])
+def test_a_picture_that_a_busy_laptop_makes_late_is_not_called_frozen(late_s, feedback):
+    flight = fly([], blank=0.0, feedback=feedback)
+    flight.camera.calibration = replace(STANDARD, delay_s=STANDARD.delay_s + late_s)
+    busy_steps(flight, 1.5)
+
+    flight.send(GoTo(Bearing(40, 15)))
+
+    assert alarms(busy_steps(flight, 6)) == []
+    flight.camera.calibration = STANDARD
+    assert alarms(flight.steps(3)) == []
+    assert flight.status.limited == ""
+
+
+def test_a_picture_that_does_freeze_on_a_busy_laptop_stops_the_camera_as_soon_and_is_announced():
+    flight = fly([], blank=0.0)
+    busy_steps(flight, 1.5)
+    flight.camera.freeze(flight.now_s)
+    flight.send(GoTo(Bearing(160, 15)))
+
+    steps = busy_steps(flight, 1.5)
+
+    assert not flight.camera.head.drive.moving
+    (alarm,) = alarms(steps + busy_steps(flight, 1.5))
+    assert "frozen" in alarm

@@ -147,7 +147,8 @@ class GoalPlanner:
 
     def _too_tight(self, fov_deg: float) -> bool:
         saved = self._limits.site.watch
-        tightest_deg = self._estimator.model.lens.fov_at_times(TIGHTEST_WATCH)
+        lens_doubt = self._estimator.camera.priors.lens  # a preset's lens may be tighter than it says
+        tightest_deg = self._estimator.model.lens.fov_at_times(TIGHTEST_WATCH / (1 + lens_doubt))
         return fov_deg < min(tightest_deg, 0.8 * saved.fov_deg if saved else math.inf)
 
     def _stares(self, now_s: float) -> bool:

@@ -13,6 +13,7 @@ from workers.control.camera_link import CameraLink
 from workers.control.estimation.estimator import Estimator
 from workers.control.estimation.motors import STILL, TILT, ZOOM
 from workers.control.estimation.observation import Observation
+from workers.control.estimation.reading_memory import ReadingMemory
 from workers.control.orientation import Orientation
 from workers.control.planner import GoalPlanner
 from workers.control.pointing.controller import PointingController
@@ -25,11 +26,11 @@ from workers.control.safety.response import ResponseMonitor
 from workers.control.safety.sun import protects_from_sun
 from workers.control.safety.video_monitor import Cadence, VideoMonitor
 from workers.model.camera import CameraCalibration
-from workers.model.driver import Drive, Driver, LinkState
+from workers.model.driver import Drive, Driver, LinkState, Reading
 from workers.model.frame import Frames
 from workers.model.geometry import Bearing, Motion, wrap_deg
 from workers.model.messages import operator
-from workers.model.messages.control import CalibrationStatus, ControlStatus, Mode
+from workers.model.messages.control import CalibrationStatus, ControlStatus, Mode, ReadingsLearned
 from workers.model.messages.health import Notice, Tone
 from workers.model.messages.tracking import TrackingReport
 from workers.model.messages.video import FrameReady
@@ -54,13 +55,13 @@ class ControlStage:
         self._state: modes.State = modes.Watching()
         self._link, self._video, self._cadence = CameraLink(driver), VideoMonitor(frames), Cadence()
         self._estimator, self._limits = Estimator(calibration, driver.capabilities), PointingLimits(site, utc_offset_s)
-        self._response, self._claims = ResponseMonitor(self._estimator), ClaimCheck(self._estimator)
+        self._response, self._claims = ResponseMonitor(self._estimator, self._video), ClaimCheck(self._estimator)
         self._gate, self._orientation = SafetyGate(self._estimator, self._limits, self._response), Orientation(site)
         self._planner = GoalPlanner(self._estimator, self._limits)
         self._controller = PointingController(self._estimator, self._limits)
         self._make_procedure = make_procedure
         self._calibration: CalibrationRun | None = None
-        self._reporter = Reporter()
+        self._reporter, self._memory = Reporter(), ReadingMemory(self._estimator)
         self._cut_off = True
         self._died_moving = False
         self._outbox: list[Message] = []
@@ -92,10 +93,13 @@ class ControlStage:
                     self._on_command(message, now_s)
                 case ControlStatus():
                     self._resume(message, now_s)
+                case ReadingsLearned():
+                    self._memory.recall(message)
         self._check(now_s)
         self._tick(now_s)
         drive, author = self._calibrate(self._calibration, now_s) if self._calibration else self._steer(now_s)
         self._send(drive, author, now_s)
+        self._outbox += self._memory.news(now_s)
         if reports:
             looks_closer = self._can_inspect and not isinstance(self._state, modes.Manual)
             forecast = replace(self._estimator.filters.forecast(reports[-1].time_s), looks_closer=looks_closer)
@@ -228,6 +232,8 @@ class ControlStage:
         drive = self._gate.admit(drive, author, not self._is_blind(now_s), placed, now_s)
         self._outbox += self._reporter.announce(self._limit, now_s)
         for event in self._link.send(drive if self._link.up else STILL, now_s, urgent=self._by_hand):
+            if isinstance(event, Reading):
+                self._memory.place(event, now_s)
             self._estimator.on_event(event, now_s)
             if isinstance(event, LinkState) and not event.up:
                 self._let_go()

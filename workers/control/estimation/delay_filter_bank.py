@@ -37,6 +37,7 @@ class DelayFilterBank:
         self._last_pan: float | None = None
         self._stops_deg = [NO_STOPS, NO_STOPS]
         self.reported: set[int] = set()  # the axes whose readings have begun
+        self.newest: dict[int, tuple[float, float]] = {}  # the time and value of the last reading of each
         for rival in self._rivals:
             rival.state.add_variance(POSITION + ZOOM, 0.05**2)
 
@@ -87,6 +88,7 @@ class DelayFilterBank:
 
     def forget_readings(self, axis: int) -> None:
         self.reported.discard(axis)
+        self.newest.pop(axis, None)
         self._waiting.clear()
         if axis != ZOOM:
             self._stops_deg[axis] = NO_STOPS
@@ -97,8 +99,10 @@ class DelayFilterBank:
             pan = self._last_pan = self._unwrapped(pan)
         values = pan, tilt, None if zoom is None else clamp(zoom, 0.0, 1.0)
         for axis, value in enumerate(values):
-            if value is not None and axis not in self.reported:
-                self._begin_readings(axis, value, time_s)
+            if value is not None:
+                if axis not in self.reported:
+                    self._begin_readings(axis, value, time_s)
+                self.newest[axis] = time_s, value
         self._waiting.append((time_s, values))
 
     def forecast(self, frame_time_s: float) -> PoseForecast:

@@ -131,6 +131,13 @@ class PointingEkf(ProcessModel):
         """0 until it has been found."""
         return float(self.state.mean[READING_GAIN + axis])
 
+    def position_of(self, axis: int, reading: float) -> float | None:
+        """What a reading of pan or tilt means, once that is known."""
+        if axis not in self._origins or not (gain := self.reading_gain(axis)):
+            return None
+        origin, origin_reading = self._origins[axis]
+        return origin + (reading - origin_reading) / gain
+
     def _knows_gain(self, axis: int, position: float, reading: float) -> bool:
         """A preset's counts per degree may be out by any factor, so they are taken from the first real turn."""
         if axis == ZOOM or self.reading_gain(axis):

@@ -56,6 +56,10 @@ class Motors(NamedTuple):
     rates: Triple
 
 
+def resting_place(motors: Motors, axis: int, lag_s: float) -> float:
+    return motors.positions[axis] + lag_s * motors.rates[axis]
+
+
 @dataclass(frozen=True, slots=True)
 class PriorSigmas:
     """Standard deviations of a calibration's figures. Those of speeds and of the lens are shares."""

@@ -37,6 +37,9 @@ class ReadingCheck:
     def false(self, axis: int) -> bool:
         return self.trust[axis] in (Trust.CONSTANT, Trust.ERRATIC)
 
+    def overrule(self, axis: int) -> None:
+        self.trust[axis] = Trust.CONSTANT
+
     def hear(self, axis: int, value: float) -> None:
         last = self._last[axis]
         if last is None or self.believed(axis):
@@ -60,10 +63,9 @@ class ReadingCheck:
                 break
             told, seen = log.told(axis, start_s, end_s), log.seen(axis, start_s, now_s)
             moved = seen is not None and seen > SEEN_MOVE[axis]
-            if axis == ZOOM and not self.believed(
-                axis
-            ):  # blank sky shows no zoom, nor does a lens that is wide already
-                moved |= seen is None or (told < 0 and log.readings[axis].last > WIDE)
+            if axis == ZOOM and not self.believed(axis):
+                # Blank sky shows no zoom, nor does a lens that is wide already.
+                moved |= log.readings[axis].last > WIDE if told < 0 else seen is None
             if reported <= JITTER[axis] and abs(told) > CLEAR_MOVE[axis] and moved:
                 return Trust.CONSTANT
             if axis != ZOOM and seen is not None and seen < SEEN_MOVE[axis] and self._leapt(log, axis, start_s, end_s):

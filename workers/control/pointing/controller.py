@@ -4,13 +4,13 @@ import math
 
 from workers.control.estimation.estimator import Estimator
 from workers.control.estimation.motors import PAN, STILL, TILT, ZOOM, slowest
-from workers.control.estimation.process_model import Motors
+from workers.control.estimation.process_model import Motors, resting_place
 from workers.control.estimation.readings import WIDE
 from workers.control.estimation.target_state import TargetState
 from workers.control.pointing.goal import WIDEST_DEG, Goal, PixelGoal, Progress
 from workers.control.pointing.manual_drive import ManualDrive
 from workers.control.pointing.paper import paper_drive
-from workers.control.pointing.servo import Servo, ZoomServo, resting_place
+from workers.control.pointing.servo import Servo, ZoomServo
 from workers.control.safety.limits import OVERHEAD_DEG, LimitReason, PointingLimits
 from workers.model.driver import Drive
 from workers.model.geometry import Pose

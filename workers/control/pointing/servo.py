@@ -8,7 +8,7 @@ one step leaves over, the next makes good.
 import math
 
 from workers.control.estimation.motors import PAN, TILT, ZOOM, slowest
-from workers.control.estimation.process_model import Motors, ProcessModel
+from workers.control.estimation.process_model import Motors, ProcessModel, resting_place
 from workers.model.geometry import clamp
 
 BRAKING_DPS2 = 120.0  # real heads limit their acceleration, which the model of a lag does not
@@ -18,10 +18,6 @@ FASTEST_ZOOM_IN = 1.3  # spread a second; a tracker must be able to keep up
 ZOOM_IN_WORTH, ZOOM_OUT_WORTH = 0.08, 0.04  # spread
 
 Pair = tuple[float, float]
-
-
-def resting_place(motors: Motors, axis: int, lag_s: float) -> float:
-    return motors.positions[axis] + lag_s * motors.rates[axis]
 
 
 class Servo:

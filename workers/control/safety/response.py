@@ -9,6 +9,7 @@ from workers.control.estimation.estimator import Estimator
 from workers.control.estimation.motors import PAN, STILL, TILT, ZOOM, slowest
 from workers.control.estimation.readings import JITTER
 from workers.control.safety.limits import LimitReason
+from workers.control.safety.video_monitor import VideoMonitor
 from workers.model.driver import Drive
 from workers.model.messages.health import Notice, Tone
 
@@ -20,7 +21,8 @@ LEAST_TOLD_DEG, LEAST_SHARE = 0.6, 0.2  # of what it was told, the picture must 
 LEAST_GUESSED_DEG, LEAST_GUESSED_SHARE = 2.0, 0.04  # a preset's steps may be far too fast, or in a dead zone
 RESTING_DEG, MOVED_DEG, REST_S = 0.18, 0.3, 0.3
 ONE_WAY_S = 1.3
-PROBE_S, PROBE_DPS, LONGEST_WAIT_S = 0.25, 4.0, 30.0
+GRACE_HOLD_UPS = 6  # hold-ups add up, as frames queue behind one another
+PROBE_S, PROBE_DPS, LONGEST_WAIT_S = 0.25, 4.0, 10.0
 
 UNWITNESSED = "The picture no longer stands still, so steering goes on."
 _ALARMS = {
@@ -36,6 +38,7 @@ class _Fault:
     ways: list[float]  # in which each axis was told to go in vain; 0 if it was not
     turned_s: tuple[float, float] | None  # the last turn since, until it has been judged
     due_s: float  # of the next probe
+    alarm_s: float  # until then the picture may only be late. Infinite once the alarm has sounded
     probed_s: float = -math.inf
     probes: int = 0
     rested: bool = False  # the picture was, at the last check
@@ -45,9 +48,9 @@ class _Fault:
 class ResponseMonitor:
     """The picture is the witness. Readings speak only where it has no hold, and say whose fault it is."""
 
-    def __init__(self, estimator: Estimator) -> None:
+    def __init__(self, estimator: Estimator, video: VideoMonitor) -> None:
         self.answered = False  # the picture has been seen to move with a command
-        self._estimator = estimator
+        self._estimator, self._video = estimator, video
         self._fault: _Fault | None = None
         self._stuck_way = [0.0, 0.0]  # of an axis that stands at its end while the other turns
         self._reversed: set[int] = set()
@@ -62,17 +65,19 @@ class ResponseMonitor:
             return []
         self._judged_s = now_s
         if self._fault:
-            return self._recover(self._fault, now_s)
-        return [] if self._estimator.commands.still_since(now_s - 2.0) else self._judge(now_s)
+            return self._recover(self._fault, now_s) + self._sound_alarm(now_s)
+        idle = self._estimator.commands.still_since(now_s - 2.0)
+        return [] if idle else self._judge(now_s) + self._sound_alarm(now_s)
 
     def on_freeze(self, frozen: bool, now_s: float) -> list[Notice]:
         """The picture stopped dead in mid-move, or has come back to life. Nothing was learned from it meanwhile."""
         if frozen == bool(self._fault):
             return []
         if not frozen:
-            return [self._end_fault(now_s)]
-        self._fault = _Fault(LimitReason.FROZEN, [0.0, 0.0], None, now_s + LONGEST_WAIT_S, hurried=True)
-        return [Notice(now_s, Tone.FAULT, _ALARMS[LimitReason.FROZEN])]
+            return self._end_fault(now_s)
+        due_s = now_s + LONGEST_WAIT_S
+        self._fault = _Fault(LimitReason.FROZEN, [0.0, 0.0], None, due_s, now_s + self._grace_s, hurried=True)
+        return self._sound_alarm(now_s)
 
     def hurry(self, now_s: float) -> None:
         """Something may have been put right, so try again at once."""
@@ -119,14 +124,16 @@ class ResponseMonitor:
                 camera.set_stuck(axis, False)
         if backwards := [axis for axis in TURNING if self._went_backwards(axis, now_s)]:
             if camera.calibration.calibrated or self._reversed.intersection(backwards):
-                return [self._begin_fault(LimitReason.FROZEN, ways, now_s)]
+                self._begin_fault(LimitReason.FROZEN, ways, now_s)
+                return []
             return [self._reverse(axis, now_s) for axis in backwards]
         self.answered |= any(answering)
         for axis in TURNING:
             if ways[axis] and not camera.stuck[axis] and not self._at_known_stop(axis, now_s):
                 if answering[1 - axis] and self._estimator.log.told(1 - axis, now_s - 2 * latest_s, now_s):
                     return [self._stick(axis, ways[axis], now_s)]
-                return [self._begin_fault(self._cause(axis, now_s), ways, now_s)]
+                self._begin_fault(self._cause(axis, now_s), ways, now_s)
+                break
         return []
 
     def _unanswered_deg(self, axis: int, now_s: float) -> float:
@@ -195,17 +202,28 @@ class ResponseMonitor:
         text = f"The {name} runs backwards, so its commands are now reversed. Calibrate to keep that."
         return Notice(now_s, Tone.INFO, text)
 
-    def _begin_fault(self, reason: LimitReason, ways: list[float], now_s: float) -> Notice:
-        self._fault = _Fault(reason, ways, (now_s, now_s), math.inf)
+    def _begin_fault(self, reason: LimitReason, ways: list[float], now_s: float) -> None:
+        self._fault = _Fault(reason, ways, (now_s, now_s), math.inf, now_s + self._grace_s)
         self._set_stuck(reason is not LimitReason.FROZEN)
-        return Notice(now_s, Tone.FAULT, _ALARMS[reason])
 
-    def _end_fault(self, now_s: float, proven: bool = True) -> Notice:
-        self._fault = None
+    @property
+    def _grace_s(self) -> float:
+        return GRACE_HOLD_UPS * self._video.hold_up_s
+
+    def _sound_alarm(self, now_s: float) -> list[Notice]:
+        """Steering stops at once. The blame waits for as long as unsteady video might take to catch up."""
+        if self._fault is None or now_s < self._fault.alarm_s:
+            return []
+        self._fault.alarm_s = math.inf
+        return [Notice(now_s, Tone.FAULT, _ALARMS[self._fault.reason])]
+
+    def _end_fault(self, now_s: float, proven: bool = True) -> list[Notice]:
+        sounded, self._fault = self._fault and self._fault.alarm_s == math.inf, None
         if any(self._estimator.camera.stuck):
             self._set_stuck(False)
         self._trusted_s = now_s
-        return Notice(now_s, Tone.INFO, "The camera is responding again." if proven else UNWITNESSED)
+        text = "The camera is responding again." if proven else UNWITNESSED
+        return [Notice(now_s, Tone.INFO, text)] if sounded else []
 
     def _set_stuck(self, stuck: bool) -> None:
         for axis in TURNING:
@@ -227,19 +245,20 @@ class ResponseMonitor:
         stirring = any((estimator.log.seen(axis, start_s - REST_S, start_s) or 0.0) > MOVED_DEG for axis in TURNING)
         moved = [not stirring and self._moved(axis, start_s, now_s) for axis in TURNING]
         left = [axis for axis in TURNING if fault.ways[axis] and not moved[axis]]
-        if (left or not any(moved)) and now_s < end_s + estimator.latest_answer_s:
+        if (left or not any(moved)) and now_s < end_s + estimator.latest_answer_s + self._grace_s * (not stirring):
             return []
         read = [self._read_as_moving(axis, start_s, now_s) for axis in TURNING]
         unwitnessed = blank and False not in read and now_s - estimator.log.newest_s < REST_S
         if any(moved) or unwitnessed:
             ended = self._end_fault(now_s, proven=any(moved))
             ends = [self._stick(axis, fault.ways[axis], now_s) for axis in left if any(moved) and fault.probes == 1]
-            return [ended, *ends]
+            return ended + ends
         if fault.probes and any(read):
             fault.reason = LimitReason.FROZEN
         # A probe costs nothing while the readings vouch that the camera stands still.
         waits_s = {LimitReason.STUCK: 0.0, LimitReason.UNANSWERED: 2.0 ** min(fault.probes, 5)}
-        fault.turned_s, fault.due_s = None, now_s + min(waits_s.get(fault.reason, math.inf), LONGEST_WAIT_S)
+        wait_s = min(waits_s.get(fault.reason, math.inf), LONGEST_WAIT_S) if fault.alarm_s == math.inf else 0.0
+        fault.turned_s, fault.due_s = None, now_s + wait_s
         return []
 
     def _rested(self, time_s: float) -> bool:

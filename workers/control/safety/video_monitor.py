@@ -17,6 +17,7 @@ NOISE_PEAK = 8.0  # times its median
 LEAST_CHANGE = 0.35  # of the target's contrast: noise above this could hide a move
 LEAST_CONTRAST = 4.0
 CADENCE_FRAMES = 60
+HOLD_UP_LIFE_S = 4.0
 BELIEVED = 0.1  # of a frame's lateness, so that a slowing camera is kept up with
 
 
@@ -48,6 +49,7 @@ class VideoMonitor:
 
     def __init__(self, frames: Frames | None) -> None:
         self.frozen = False  # the repeats have gone on for nearly as long as makes video stale
+        self.hold_up_s = 0.0  # the longest recent wait for a report, beyond the usual: the laptop or network is busy
         self._frames = frames
         self._reported_s = self._fresh_s = -math.inf
         self._glance: _Glance | None = None  # at the last frame that was new
@@ -77,6 +79,8 @@ class VideoMonitor:
         copy = bool(frame and self._glance and self._glance.equals(frame))
         same = copy or bool(frame and self._glance and self._glance.matches(frame))
         repeat = same and turning and (copy or self._changes >= MOVING_FRAMES)
+        if (gap_s := report.time_s - self._reported_s) < math.inf:
+            self.hold_up_s = max(min(gap_s, STALE_S) - FRAME_S, self.hold_up_s * math.exp(-gap_s / HOLD_UP_LIFE_S))
         self._reported_s = report.time_s
         self.frozen = same and (self.frozen or (repeat and self.stale(report.time_s + FRAME_S)))
         if self.frozen or not repeat:

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect
 from enum import StrEnum, auto
+from typing import NamedTuple
 
 from workers.model.camera import CameraCalibration
 from workers.model.driver import Drive
@@ -90,6 +91,24 @@ class SearchEnded(Message, frozen=True):
     TO = (Role.TARGETING, Role.RECORDING)
 
     track: int
+
+
+class ReadingMark(NamedTuple):
+    """What one reading of an uncalibrated camera was found to mean."""
+
+    axis: int
+    reading: float
+    angle_deg: float
+    gain: float  # reported degrees for each true one
+
+
+class ReadingsLearned(Message, frozen=True):
+    """Control's note to itself, for after a restart."""
+
+    RETAINED = True
+
+    overruled: tuple[int, ...] = ()  # the axes that moved while their readings never did
+    marks: tuple[ReadingMark, ...] = ()
 
 
 class CalibrationStatus(Message, frozen=True):
