@@ -64,6 +64,7 @@ def soak(
     minutes: Annotated[float, typer.Option(min=0, max=6000, help="In real time, with recording; 0 skips it.")] = 60,
     width: Annotated[int, typer.Option(min=320, max=3840, help="Of the picture.")] = 1280,
     fps: Annotated[int, typer.Option(min=5, max=60, help="On the virtual clock.")] = 30,
+    stand_in: Annotated[bool, typer.Option(help="On the virtual clock, test control alone: draw no pixels.")] = False,
     seed: Annotated[int, typer.Option(min=0)] = 100,
     as_json: JsonOption = False,
 ) -> None:
@@ -77,6 +78,6 @@ def soak(
         def done(share: float) -> None:
             bar.update(task, completed=share)
 
-        figures = [*(simulated(hours, size, fps, seed, done) if hours else ())]
+        figures = [*(simulated(hours, size, fps, seed, stand_in, done) if hours else ())]
         figures += real(minutes, size, seed, done) if minutes else ()
     show_figures(figures, as_json)

@@ -1,6 +1,6 @@
 """Stands in for pixels, detection and tracking, so that a controller can be studied for a hundredth of the cost.
 
-It reads the truth, so it says nothing about the real tracker, and no published figure may rest on it.
+It reads the truth, so it says nothing about the real tracker, and a published figure that rests on it must say so.
 """
 
 import math

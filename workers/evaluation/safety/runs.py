@@ -19,6 +19,7 @@ from workers.model.messages import operator
 from workers.model.messages.control import Mode
 from workers.model.site import Site
 from workers.model.stage import Role
+from workers.offline.track_files import in_parallel
 from workers.runtime.guard import SILENCE_S
 from workers.simulation.camera import SimulatedCamera
 from workers.simulation.hardware import CAPABILITIES, STANDARD, random_calibration
@@ -154,8 +155,12 @@ class RandomRun:
                 self.broken.setdefault(rule, round(step.time_s, 2))
 
 
-def measure(seeds: Sequence[int]) -> Iterator[Figure]:
-    broken = {seed: RandomRun(seed).play() for seed in seeds}
+def _play(seed: int) -> dict[str, float]:
+    return RandomRun(seed).play()
+
+
+def measure(seeds: Sequence[int], jobs: int) -> Iterator[Figure]:
+    broken = dict(zip(seeds, in_parallel(_play, seeds, jobs), strict=True))
     yield Figure("Random runs", len(broken), "runs")
     for rule in RULES:
         failed = [seed for seed, rules in broken.items() if rule in rules]

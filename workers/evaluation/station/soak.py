@@ -14,6 +14,7 @@ import psutil
 from workers.evaluation.figure import Figure
 from workers.evaluation.serve import Served
 from workers.evaluation.simulation_run import SimulationRun
+from workers.evaluation.stand_in import SensorFaults
 from workers.evaluation.station.launching import resident_mb
 from workers.ipc.ring import PREFIX, SHARED_MEMORY_FOLDER
 from workers.model.geometry import Size
@@ -31,6 +32,7 @@ from workers.simulation.scene import Truth
 ROUND_S, FAULT_S = 30.0, (1.0, 6.0)
 STILL_AFTER_S = 1.0
 CHANCE_S = 5.0
+LEAST_FOLLOWED_PERCENT = 99
 _count_descriptors = methodcaller("num_handles" if psutil.WINDOWS else "num_fds")
 
 
@@ -78,6 +80,10 @@ class _SoakTally:
         yield Figure(f"{name}: rounds of faults", len(self.memory_mb), "rounds")
         yield Figure(f"{name}: rounds with the drone in the picture afterwards", self.chances, "rounds")
         yield Figure(f"{name}: of those, followed again", self.refound, "rounds")
+        if self.chances:
+            yield Figure(
+                f"{name}: followed again", 100 * self.refound / self.chances, "%", least=LEAST_FOLLOWED_PERCENT
+            )
         yield Figure(f"{name}: still moving 1 s after video was lost", self.runaways, "rounds", most=0)
         yield Figure(f"{name}: memory, end against start", _growth(self.memory_mb[settled:]), "times", most=1.1)
 
@@ -97,10 +103,12 @@ def _follows(status: ControlStatus | None) -> bool:
     return status is not None and status.mode is Mode.FOLLOWING and status.error_deg is not None
 
 
-def simulated(hours: float, size: Size, fps: float, seed: int, done: Callable[[float], None]) -> Iterator[Figure]:
+def simulated(
+    hours: float, size: Size, fps: float, seed: int, stand_in: bool, done: Callable[[float], None]
+) -> Iterator[Figure]:
     chance, record, rounds = random.Random(seed), _SoakTally(), max(1, round(hours * 3600 / ROUND_S))
     camera = SimulatedCamera(make_scene("jink", seed, size), size=size, seed=seed, fps=fps)
-    with SimulationRun(camera) as flight:
+    with SimulationRun(camera, sensor=SensorFaults() if stand_in else None) as flight:
         for number in range(rounds):
             trouble = Trouble.draw(chance)
             flight.send(*trouble.commands)
