@@ -84,13 +84,14 @@ def test_a_worker_that_ends_as_it_starts_leaves_no_pipe_half_handed_over(monkeyp
 
 
 @pytest.mark.parametrize(
-    ("status", "used_s", "spared"), [("running", 0.1, True), ("running", 5, False), ("stopped", 0, False)]
+    ("status", "used_s", "silent_s", "spared"),
+    [("running", 0.1, 6, True), ("running", 5, 6, False), ("stopped", 0, 6, False), ("running", 0, 61, False)],
 )
-def test_a_silent_worker_is_spared_only_while_it_waits_for_a_core(monkeypatch, status, used_s, spared):
+def test_a_silent_worker_is_spared_only_while_it_waits_for_a_core(monkeypatch, status, used_s, silent_s, spared):
     times = iter([(2.0, 1.0), (2.0 + used_s, 1.0)])
     monkeypatch.setattr("psutil.Process.cpu_times", lambda _: next(times))
     monkeypatch.setattr("psutil.Process.status", lambda _: status)
-    child = supervisor._Child(multiprocessing.current_process(), None, None, heard_s=0.0)
+    child = supervisor._Child(multiprocessing.current_process(), None, None, heard_s=time.monotonic() - silent_s)
 
     child.waits_for_a_core()
 

@@ -31,6 +31,7 @@ BEGIN_ANYWAY_S = 15.0
 HOLDING_LINK_S = 0.6  # for a control that stalls in mid-move, on a link that it keeps the guard out of
 RETRY_S = 2.0  # after a worker that failed before its first step
 SPINNING_S = 1.0  # of CPU time, more than any step takes
+STARVED_S = 60.0  # on Windows, psutil calls even a deadlocked process running
 DYING_S = 1.0
 SUSPENDED_S = 1.0
 STUCK_S = 5.0
@@ -54,6 +55,8 @@ class _Child:
 
     def waits_for_a_core(self) -> bool:
         """For one that is overdue. Restarting it would only add to the load that holds it up."""
+        if time.monotonic() - self.heard_s > STARVED_S:
+            return False
         try:
             process = psutil.Process(self.process.pid)
             cpu_s, runnable = sum(process.cpu_times()[:2]), process.status() == psutil.STATUS_RUNNING
