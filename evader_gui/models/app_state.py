@@ -317,7 +317,10 @@ class AppState:
                 self._keep_calibration(self.live, calibration)
 
     def _tend_file(self, live: StationClient, now_s: float) -> None:
-        if self.file is None and live.session and live.watch.recording and live.watch.recording.last_write_s:
+        status = live.watch.recording
+        # A short file can be over before any status has told of a write.
+        stored = status and (status.last_write_s or (live.watch.ended and live.watch.newest and not status.text))
+        if self.file is None and live.session and stored:
             with suppress(BadInput):  # the recorder says what is wrong with its disk
                 self.file = FilePlayer(live.session, Path(live.setup.source))
         if self.file is None:

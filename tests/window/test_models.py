@@ -1,5 +1,8 @@
 """Alarms, readouts, selection and surveying, with no window."""
 
+from types import SimpleNamespace
+from unittest.mock import Mock
+
 import pytest
 
 from evader_gui.models.app_state import AppState
@@ -7,6 +10,8 @@ from evader_gui.models.setup import survey
 from evader_gui.models.station.alarms import MUTE_S, REPEAT_S, Alarms, LastingFault
 from evader_gui.models.station.pace import LoadMonitor
 from evader_gui.models.view_state import next_selection, prompt_for, selection
+from tests.recording.rig import Rig
+from tests.videos import write_video
 from workers.alerts import health
 from workers.alerts.status import StationStatus
 from workers.config.settings import Settings
@@ -16,7 +21,7 @@ from workers.model.messages.control import ControlStatus, Mode
 from workers.model.messages.health import Tone
 from workers.model.messages.recording import RecordingStatus
 from workers.model.messages.tracking import Track, TrackingReport, TrackStatus
-from workers.model.messages.video import FrameReady
+from workers.model.messages.video import FrameReady, VideoStatus
 from workers.model.overlay import Overlay
 from workers.model.site import Site
 
@@ -168,3 +173,16 @@ def test_an_ignored_area_stays_on_the_world_as_the_camera_turns():
     assert min(xs) < x < max(xs)
     assert min(ys) < y < max(ys)
     assert not survey.sector_outline(area, Pose(0, 10, 40), SIZE)
+
+
+@pytest.mark.parametrize(("trouble", "playable"), [("", True), ("The disk is full.", False)])
+def test_a_file_that_ends_before_any_write_is_reported_still_gets_its_player(tmp_path, trouble, playable):
+    write_video(clip := tmp_path / "clip.mp4", count=5)
+    (rig := Rig(tmp_path / "session")).raw(range(5))
+    watch = watching(0.2, VideoStatus(0.2, False, ended=True), RecordingStatus(0.3, "session", text=trouble))
+    live = Mock(session=rig.close(), watch=watch, setup=SimpleNamespace(source=str(clip)))
+
+    (state := AppState(Settings()))._tend_file(live, 1.0)
+
+    assert (state.replay is not None) == playable
+    state.close()
