@@ -22,9 +22,9 @@ def commands(studio: Studio) -> Iterator[Figure]:
     yield Figure("start-up: evader --help", measure([*EVADER, "--help"]).seconds, "s")
     for size in (320, 256), (3840, 2160):
         yield from _detect(studio, size)
-    for size in "640x360", "1920x1080":
-        cost = measure([*EVADER, "simulate", "jink", "--seed", studio.seed, "--seconds", LOOP_S, "--size", size])
-        yield Figure(f"simulate, {size}", LOOP_S / cost.seconds, "times real time")
+    for pixels in "640x360", "1920x1080":
+        cost = measure([*EVADER, "simulate", "jink", "--seed", studio.seed, "--seconds", LOOP_S, "--size", pixels])
+        yield Figure(f"simulate, {pixels}", LOOP_S / cost.seconds, "times real time")
     for take in Take(size=(320, 256), seconds=min(LOOP_S, studio.seconds)), Take(seconds=studio.seconds):
         with tempfile.TemporaryDirectory(dir=studio.folder) as name:
             yield from _session(studio, take, Path(name))
