@@ -53,6 +53,12 @@ class _Child:
     def hear(self) -> None:
         self.heard_s, self.ready, self.overdue_cpu_s = time.monotonic(), True, None
 
+    def excuse_silence(self, now_s: float) -> None:
+        self.heard_s = now_s
+
+    def note_failure(self, text: str) -> None:
+        self.failure = text
+
     def waits_for_a_core(self) -> bool:
         """For one that is overdue. Restarting it would only add to the load that holds it up."""
         if time.monotonic() - self.heard_s > STARVED_S:
@@ -168,7 +174,7 @@ class Supervisor:
         paused_s, self._ticked_s = now_s - self._ticked_s, now_s
         if paused_s > SUSPENDED_S:  # this process did not run, so silence proves nothing
             for child in self._children.values():
-                child.heard_s = now_s
+                child.excuse_silence(now_s)
             self._tell(Notice(now_s, Tone.INFO, f"The station was suspended for {paused_s:.0f} s, and saw nothing."))
         self._check(now_s)
         self._launch_due()
@@ -192,7 +198,7 @@ class Supervisor:
             child, messages = self._children[worker], []
             for item in child.link.receive():
                 if isinstance(item, Failed):
-                    child.failure = item.text
+                    child.note_failure(item.text)
                 else:
                     with self._lock:
                         self._router.route(item, worker)  # its sender has delivered it to the other workers
