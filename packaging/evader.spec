@@ -1,6 +1,7 @@
 """The folder build: uv run --group packaging pyinstaller --noconfirm packaging/evader.spec"""
 
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -16,7 +17,9 @@ HERE = Path(CONF["specpath"])
 ROOT = HERE.parent
 NOTICES = ROOT / "LICENSE", ROOT / "THIRD-PARTY-NOTICES.md"
 APPRISE = collect_submodules("apprise")
-LEFT_OUT = ["torch", "onnx", "sympy", "tkinter", "pytest", "hypothesis", "mypy", "pyqtgraph.opengl", "PySide6.QtTest"]
+TRAINING = ["torch", "onnx", "sympy", "cuda", "triton", "ml_dtypes", "huggingface_hub", "safetensors"]
+TOOLS = ["pytest", "hypothesis", "mypy", "setuptools", "pydoc_data", "onnxruntime.quantization"]
+LEFT_OUT = [*TRAINING, *TOOLS, "tkinter", "pyqtgraph.opengl", "PySide6.QtTest"]
 
 icon = Path(CONF["workpath"], "evader.png")
 reader = QImageReader(str(ROOT / "resources/icons/evader.svg"))
@@ -38,6 +41,11 @@ analysis = Analysis(
     hooksconfig={"matplotlib": {"backends": "Agg"}},
 )
 analysis.datas = [entry for entry in analysis.datas if not entry[0].endswith("direct_url.json")]  # the builder's path
+# Where Python has its own copy of a system library, as of OpenSSL, its modules need that one and the rest can use it.
+analysis.binaries = [
+    (name, str(own) if kind == "BINARY" and (own := Path(sys.base_prefix, "lib", name)).is_file() else source, kind)
+    for name, source, kind in analysis.binaries
+]
 modules = PYZ(analysis.pure)
 
 
@@ -53,6 +61,7 @@ folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="evader")
 
 beside = [*NOTICES, icon]
 if sys.platform == "linux":
+    subprocess.run([sys.executable, HERE / "slim.py", Path(folder.name, "_internal")], check=True)
     beside += [HERE / "evader.desktop", HERE / "evader@.service", HERE / "add-to-menu.sh"]
 for path in beside:
     shutil.copy(path, folder.name)

@@ -29,7 +29,7 @@ jobs:
           sudo apt-get update
           sudo apt-get install -y libegl1 libgl1 libglib2.0-0 libfontconfig1 libdbus-1-3 libxkbcommon0 \
             libxkbcommon-x11-0 libx11-xcb1 libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 \
-            libxcb-randr0 libxcb-sync1 libxcb-xfixes0
+            libxcb-randr0 libxcb-sync1 libxcb-xfixes0 liblapack3 libblas3
       - run: uv run --locked --no-dev --group packaging pyinstaller --noconfirm packaging/evader.spec
       - run: uv run --no-sync python packaging/check.py dist/evader
       - name: Pack it, since an artifact keeps neither links nor permissions
