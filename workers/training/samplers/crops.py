@@ -118,7 +118,7 @@ class CropSampler:
         real = len(labels)
         if not grey and not labels and random.random() < 0.1:
             picture, grey = effects.as_thermal(picture, random), True
-        hot, night = grey and random.random() < 0.85, not grey and not labels and random.random() < 0.1
+        hot, night = grey and random.random() < 0.85, not grey and not labels and random.random() < 0.14
         canvas = Canvas(
             picture, picture.copy(), labels, enlargement, hot, night, random.random() < 0.7 and not for_judge
         )
@@ -203,13 +203,17 @@ class CropSampler:
         fixtures, wisp = bare and random.random() < 0.25, bare and random.random() < (0.3 if canvas.hot else 0.12)
         drops = bare and not canvas.hot and random.random() < 0.06
         for _ in range(round(room) * fixtures):
-            self._paster.add_fixture(picture, canvas.hot, enlargement)
+            self._paster.add_fixture(canvas)
         if wisp:
             self._paster.add_wisp(picture, canvas.hot, enlargement)
         if drops:
             weather.add_drops(picture, random)
         if canvas.night:
             picture[:] = weather.darkened(picture, random)
+            if random.random() < 0.25:
+                self._paster.add_fixture(canvas, neon=True)
+        if bare and random.random() < 0.1:  # the camera swings after its target, which stays sharp
+            picture[:] = effects.smeared(picture, log_uniform(random, 2, 14), random.gauss(0, 0.6))
         canvas.before[:] = picture
         if canvas.night:
             weather.add_lamps(picture, canvas.before, random)

@@ -48,6 +48,8 @@ def draw_fliers(count: int, seed: int) -> list[Cutout]:
         yaw_deg = generator.normal(180, 14 if make is others.bird else 8) if head_on else generator.uniform(0, 360)
         # What is far away is low in the sky, and is seen from the side.
         elevation_deg = generator.normal(6, 7) if generator.random() < 0.6 else generator.triangular(-25, 8, 60)
+        if drone and generator.random() < 0.1:  # overhead, or below a roof or a mast
+            elevation_deg = generator.uniform(-60, 85)
         banking = drone and generator.random() < 0.45
         lean_deg = generator.normal(0, 22 if banking else 12 if make is others.bird else 6, 2)
         turn = shapes.attitude(0, -elevation_deg) @ shapes.attitude(yaw_deg, *lean_deg)

@@ -55,10 +55,20 @@ def repainted(layer: np.ndarray, random: Random, hot: bool) -> np.ndarray:
         total = cv2.sumElems(layer)
         own, shading = float(LUMA @ total[:3]) / max(total[3], 1), random.uniform(0.2, 0.9)
         mix[:3, :3] = LUMA * shading
-        mix[:3, 3] = [paint / 255 * random.gauss(1, 0.01 if hot else 0.04) - own * shading for _ in range(3)]
+        tint = 0.01 if hot else 0.04 if random.random() < 0.75 else 0.4
+        mix[:3, 3] = [min(paint / 255 * abs(random.gauss(1, tint)), 1.2) - own * shading for _ in range(3)]
     else:
         mix[:3] *= random.uniform(0.55, 1.2)
     return cv2.transform(layer, mix * min(1.0, random.uniform(0.8, 2.2)))
+
+
+def smeared(pixels: np.ndarray, length_px: float, heading: float) -> np.ndarray:
+    """As by moving this far while the shutter is open."""
+    half = max(1, round(length_px / 2))
+    dx, dy = round(half * math.cos(heading)), round(half * math.sin(heading))
+    streak = np.zeros((2 * abs(dy) + 1, 2 * abs(dx) + 1), np.float32)
+    cv2.line(streak, (abs(dx) - dx, abs(dy) - dy), (abs(dx) + dx, abs(dy) + dy), (1,))
+    return cv2.filter2D(pixels, -1, streak / streak.sum())
 
 
 def as_thermal(picture: np.ndarray, random: Random) -> np.ndarray:

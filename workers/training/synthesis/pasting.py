@@ -12,13 +12,25 @@ import numpy as np
 
 from workers.training.examples import DRONE, OTHER
 from workers.training.synthesis.cutouts import Cutout
-from workers.training.synthesis.effects import log_uniform, mottled, over, placement, repainted, shrunk, step_of, warp
+from workers.training.synthesis.effects import (
+    log_uniform,
+    mottled,
+    over,
+    placement,
+    repainted,
+    shrunk,
+    smeared,
+    step_of,
+    warp,
+)
 from workers.training.synthesis.fixtures import HEAD_PX, MIDDLE, draw_fixture
-from workers.training.synthesis.weather import drone_lamps, shine
+from workers.training.synthesis.weather import drone_lamps, glowing, shine
 
 DRAWN = "drawn"
 MOTTLED = {DRONE: 0.15, OTHER: 0.4}  # most large cut-outs are drones, and are rough already
 FIXTURE_COUNT = 2000
+PLAIN_PX = 30
+VANISHED_SHARE = 0.06
 
 
 @dataclass
@@ -39,7 +51,8 @@ def _can_be_seen(before: np.ndarray, after: np.ndarray, layer: np.ndarray, lengt
     covered = cv2.sumElems(layer)[3] / 255
     contrast = cv2.norm(before, after, cv2.NORM_L1) / 3 / max(covered, 2.5)
     busyness = float(cv2.meanStdDev(before)[1][1, 0])
-    return contrast > 16 + busyness * (0.4 if moved else max(0.45, (14 / length_px) ** 1.8))
+    plain = min(1.0, (PLAIN_PX / length_px) ** 0.5)  # a large outline shows at less contrast
+    return contrast > plain * (16 + busyness * (0.4 if moved else max(0.45, (14 / length_px) ** 1.8)))
 
 
 def lay_over(layer: np.ndarray, picture: np.ndarray, left: float, top: float) -> None:
@@ -74,7 +87,7 @@ class Paster:
         length = min(length, max(sprite.pixels.shape[:2]) * (1.7 if sprite.family == DRAWN else 1.2))
         dx, dy = step_of(random, length) if canvas.moving and random.random() < 0.75 else (0.0, 0.0)
         shape, width, height = self._posed(sprite, length)
-        lit = canvas.night and sprite.kind == DRONE and length > 10 and random.random() < 0.75
+        lit = canvas.night and sprite.kind == DRONE and length > 10 and random.random() < 0.45
         rows, columns = shape.shape[:2]
         for _ in range(3 if max(rows, columns) < side else 0):
             left, top = random.randrange(side - columns), random.randrange(side - rows)
@@ -82,12 +95,11 @@ class Paster:
             others = (label[1:] for label in canvas.labels)
             if any(abs(x - u) < (columns + w) / 2 + 4 and abs(y - v) < (rows + h) / 2 + 4 for u, v, w, h in others):
                 continue
-            layer, behind = repainted(shape, random, hot), canvas.picture[top : top + rows, left : left + columns]
-            if sprite.family == DRAWN and not hot and length > 14 and random.random() < MOTTLED[sprite.kind]:
-                layer = mottled(layer, random)
-            if canvas.night:
-                layer = cv2.multiply(layer, (*[random.uniform(0.05, 0.7)] * 3, 1.0))
+            layer = self._finished(shape, sprite, length, canvas)
+            behind = canvas.picture[top : top + rows, left : left + columns]
             pasted = over(layer, behind)
+            if canvas.moving and random.random() < VANISHED_SHARE:  # the change that it left behind is no flier
+                return lay_over(layer, canvas.before, left, top)
             if lit or _can_be_seen(behind, pasted, layer, length, math.hypot(dx, dy) > 2):
                 behind[:] = pasted
                 lay_over(layer, canvas.before, left - dx, top - dy)
@@ -96,6 +108,18 @@ class Paster:
                     shine(canvas.before, x + u - dx, y + v - dy, *lamp)  # type: ignore[arg-type]
                 canvas.labels.append([sprite.kind, x, y, width, height])
                 return
+
+    def _finished(self, shape: np.ndarray, sprite: Cutout, length_px: float, canvas: Canvas) -> np.ndarray:
+        """Painted, and lit by the day, by floodlights, by its own lamps or hardly at all."""
+        random, detailed = self._random, length_px > 14 and not canvas.hot
+        layer = repainted(shape, random, canvas.hot)
+        if sprite.family == DRAWN and detailed and random.random() < MOTTLED[sprite.kind]:
+            layer = mottled(layer, random)
+        if sprite.kind == DRONE and detailed and random.random() < (0.3 if canvas.night else 0.015):
+            return glowing(layer, random)
+        if canvas.night and random.random() < 0.55:
+            return cv2.multiply(layer, (*[random.uniform(0.05, 0.7)] * 3, 1.0))
+        return layer
 
     def _posed(self, sprite: Cutout, length_px: float) -> tuple[np.ndarray, float, float]:
         """Return the sprite scaled, tilted and centred on a clear layer, with its new width and height."""
@@ -112,18 +136,19 @@ class Paster:
         if random.random() < 0.3:
             layer = cv2.GaussianBlur(layer, (3, 3), random.uniform(0.4, 0.7))
         elif random.random() < 0.15:  # smeared by its own speed
-            layer = cv2.blur(layer, (1 + round(length_px * random.uniform(0.03, 0.15)), 1))
+            layer = smeared(layer, length_px * random.uniform(0.03, 0.15), random.gauss(0, 0.7))
         return layer, width, height
 
-    def add_fixture(self, crop: np.ndarray, hot: bool, enlargement: float) -> None:
-        random, side = self._random, len(crop)
+    def add_fixture(self, canvas: Canvas, neon: bool = False) -> None:
+        random, side, enlargement = self._random, len(canvas.picture), canvas.enlargement
         scale = log_uniform(random, max(6, 10 / enlargement), 64 / enlargement) / HEAD_PX
         angle = random.gauss(0, 0.04) if random.random() < 0.85 else random.uniform(-math.pi, math.pi)
         matrix = placement(scale, log_uniform(random, 0.7, 1.3), angle, random.random() < 0.5)
         pixels, divisor = shrunk(random.choice(self._fixtures), scale)
         shift = np.array([random.uniform(0.1, 0.9), random.uniform(0.1, 0.8)]) * side - matrix @ (MIDDLE, MIDDLE)
-        layer = warp(repainted(pixels, random, hot), matrix * divisor, shift, (side, side), cv2.BORDER_REPLICATE)
-        crop[:] = over(layer, crop)
+        pixels = glowing(pixels, random) if neon else repainted(pixels, random, canvas.hot)
+        layer = warp(pixels, matrix * divisor, shift, (side, side), cv2.BORDER_REPLICATE)
+        canvas.picture[:] = over(layer, canvas.picture)
 
     def add_wisp(self, crop: np.ndarray, hot: bool, enlargement: float) -> None:
         """Paste a shred of cloud, or a smear on the lens. What is soft at a size where a flier is sharp is none."""

@@ -9,12 +9,13 @@ from workers.training.synthesis.effects import log_uniform
 
 Colour = tuple[float, float, float]  # BGR
 RED, GREEN, BLUE, WHITE, AMBER = (40, 40, 255), (120, 255, 50), (255, 120, 40), (255, 250, 245), (70, 170, 255)
+CYAN, VIOLET = (255, 230, 60), (255, 60, 200)
 
 
 def darkened(picture: np.ndarray, random: Random) -> np.ndarray:
     """A daylight scene as at night: black, or glowing with the town's light in mist."""
     cast = np.array(random.choice([WHITE, WHITE, AMBER, (255, 200, 150)])) / 255
-    gain, mist = log_uniform(random, 0.06, 0.45), log_uniform(random, 2, 70)
+    gain, mist = log_uniform(random, 0.06, 0.5), log_uniform(random, 2, 130)
     return cv2.transform(picture, np.column_stack([np.diag(cast * gain), cast * mist]))
 
 
@@ -28,6 +29,21 @@ def shine(picture: np.ndarray, x: float, y: float, radius_px: float, colour: Col
     core: np.ndarray = np.exp(-away * away)
     glow = core * 2.2 + core ** (1 / 9) * halo
     part[:] = np.minimum(part + glow[..., None] * np.array(colour, np.float32), 255)
+
+
+def glowing(layer: np.ndarray, random: Random) -> np.ndarray:
+    """Strips of lamps along a sprite, in one or two colours, which bloom past its outline."""
+    rows, columns = layer.shape[:2]
+    places: np.ndarray = np.indices((rows, columns), np.float32)
+    down, across = places[0] / rows - 0.5, places[1] / columns - 0.5
+    side = 1 / (1 + np.exp(random.gauss(0, 20) * across + random.gauss(0, 20) * down))[..., None]
+    first, second = (np.array(random.choice([RED, GREEN, GREEN, BLUE, CYAN, VIOLET, WHITE])) for _ in range(2))
+    lit = (np.abs(across) > random.uniform(-0.2, 0.25)) * (layer[..., 3] / 255) * (0.5 + layer[..., 1] / 255)
+    bloom = cv2.GaussianBlur(lit, (0, 0), max(0.6, columns * log_uniform(random, 0.008, 0.035)))
+    light = (lit * random.uniform(0, 1) + bloom * random.uniform(0.7, 2.5))[..., None]
+    colour = layer[..., :3] * 0.4 + light * (first * side + second * (1 - side))
+    opacity = np.maximum(layer[..., 3:], 200 * np.minimum(light, 1))
+    return np.dstack([colour, opacity]).clip(0, 255).astype(np.uint8)
 
 
 def drone_lamps(random: Random, width: float, height: float) -> list[tuple[float, float, float, Colour, float]]:
