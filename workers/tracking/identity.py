@@ -61,17 +61,21 @@ def is_return_of(track: TrackState, lost: TrackState, rivals: Iterable[TrackStat
 
 
 def company_of(track: TrackState) -> int:
-    """How many other things of about its size, and not known as drones, are flying beside it."""
+    """How many other things of about its size and looks, and not known as drones, are flying beside it."""
     return sum(
-        other.evidence.motion.moved and other.evidence.isolated and 0.5 < other.extent / track.extent < 2
+        0.5 < other.extent / track.extent < 2 and _looks_alike(track, other)
         for other in track.beside
-        if other.status is not TrackStatus.CONFIRMED
+        if other.evidence.motion.moved and other.evidence.isolated and other.status is not TrackStatus.CONFIRMED
     )
 
 
 def _resembles(track: TrackState, other: TrackState) -> bool:
     flies = track.evidence.looks >= 3 and (track.verdict.is_flier or track.evidence.isolated)
-    return flies and math.dist(track.evidence.verify.means, other.evidence.verify.means) < 0.25
+    return flies and _looks_alike(track, other)
+
+
+def _looks_alike(track: TrackState, other: TrackState) -> bool:
+    return math.dist(track.evidence.verify.means, other.evidence.verify.means) < 0.25
 
 
 def _fits(track: TrackState, lost: TrackState, time_s: float) -> bool:

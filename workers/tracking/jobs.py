@@ -1,25 +1,24 @@
 """Work for the networks, and the budgets that bound it."""
 
+import math
+
 from workers.model.geometry import Box
 from workers.model.messages.detection import DetectionJob
 
-SAVED_S = 0.2  # so that a slow camera gets as much looked at as a fast one
-
 
 class Budget:
-    """It accrues with the video's time, and only a little can be saved up."""
+    """It accrues with the video's time, up to what may be saved. The savings are kept for work with promise."""
 
-    def __init__(self) -> None:
-        self._left = 0.0
-        self._time_s: float | None = None
+    def __init__(self, most_saved: float) -> None:
+        self._left = self._most = most_saved
+        self._time_s = math.inf
 
     def earn(self, time_s: float, per_s: float) -> None:
-        passed_s = SAVED_S if self._time_s is None else max(time_s - self._time_s, 0.0)
-        self._left, self._time_s = min(SAVED_S * per_s, self._left + passed_s * per_s), time_s
+        self._left, self._time_s = min(self._most, self._left + max(time_s - self._time_s, 0.0) * per_s), time_s
 
-    @property
-    def spent(self) -> bool:
-        return self._left <= 0
+    def affords(self, promise: float = 1.0) -> bool:
+        """Work with a promise of 1 may use all the savings, and work with none only what would overflow."""
+        return self._left >= (1 - promise) * self._most
 
     def spend(self, amount: float) -> None:
         self._left -= amount

@@ -11,7 +11,6 @@ from workers.tracking.track import NEARBY_S, TrackState
 CONFIRMED_FROM = {"low": 0.97, "normal": 0.9, "high": 0.7}
 CONFIRMED_UNINSPECTED_FROM = 0.99
 RETRACTED_UNDER = 0.1
-INSPECTED_FROM = 0.05
 RULED_OUT_UNDER = 0.02
 
 LEAST_LOOKS = 3  # no single frame raises an alarm
@@ -54,7 +53,7 @@ def is_worth_showing(track: TrackState) -> bool:
 
 def is_worth_inspecting(track: TrackState) -> bool:
     """A closer look could still make a drone of it."""
-    return track.verdict.drone >= (RETRACTED_UNDER if track.evidence.nameable else INSPECTED_FROM)
+    return track.verdict.drone >= RETRACTED_UNDER or (track.verdict.is_flier and not track.evidence.nameable)
 
 
 def is_dormant(track: TrackState) -> bool:

@@ -10,6 +10,7 @@ from workers.model.geometry import Box
 from workers.model.messages.tracking import TrackStatus
 from workers.tracking import identity
 from workers.tracking.history import FrameHistory
+from workers.tracking.jobs import Budget
 from workers.tracking.lifecycle import CANDIDATE_LIFE_S, is_dormant, is_scenery, life_s
 from workers.tracking.locate.locators import Search, locate
 from workers.tracking.picture import GreyPyramid
@@ -19,7 +20,8 @@ from workers.tracking.track import NEARBY_S, Source, TrackState
 MOST_TRACKS = 40
 LOCATED_PER_S = 180  # the rest take turns, which bounds the time that a frame can take
 LOCATED_A_FRAME = (6, 20)
-DORMANT_EVERY_S = 0.12
+UNLIKELY_PER_S, SAVED_UNLIKELY = 30, 24  # of those that are not known to fly
+DORMANT_EVERY_S = 0.16
 DOT_PX = 12.0
 
 Renumbered = list[tuple[int, int]]  # from, and to
@@ -32,6 +34,7 @@ class TrackStore:
         self._history = FrameHistory()
         self._followed: int | None = None
         self._inspected: int | None = None
+        self._unlikely = Budget(SAVED_UNLIKELY)
         self.clutter = Clutter()
 
     def __iter__(self) -> Iterator[TrackState]:
@@ -93,8 +96,13 @@ class TrackStore:
         sought = [track for track in self._all if track.chosen or previous_s - track.seen_s <= NEARBY_S]
         expected = {track: track.expected(time_s) for track in sought}
         due = [one for one in sought if time_s - one.sought_s >= DORMANT_EVERY_S or not is_dormant(one)]
+        self._unlikely.earn(time_s, UNLIKELY_PER_S)
         most = round(np.clip((time_s - previous_s) * LOCATED_PER_S, *LOCATED_A_FRAME))
         for track in sorted((one for one in due if one is not but), key=self._turn)[:most]:
+            if not (track.verdict.is_flier or track.evidence.isolated or self.is_urgent(track)):
+                if not self._unlikely.affords(track.promise):
+                    continue
+                self._unlikely.spend(1)
             rivals = (other for other in track.beside if time_s - other.seen_s < CANDIDATE_LIFE_S)
             if any(identity.hides(other, track, time_s) for other in rivals if other in expected):
                 track.cross(time_s)

@@ -25,6 +25,7 @@ OUTGROWN = 1.35
 COAST_S = 2.0
 NEARBY_S = 1.0  # for how long it is sought where it should be; after that it must turn up as a new candidate
 LEAST_FILL = 1 / 3
+SECOND_OPINION_S = 0.5  # for how long the judge's word stands against the detector's
 
 
 class Source(StrEnum):
@@ -112,6 +113,7 @@ class TrackState:
     anchored: bool = True  # the scenery's motion has been measured ever since the last sighting
     usual_likeness: float = SAME_THING
     denied_s: float = -math.inf  # when the detector last saw nothing here
+    recognised_s: float = -math.inf  # when the judge last saw a flier here
     crossed_s: float = -math.inf
     just_detected: bool = False
     patches: PatchBuffer = field(default_factory=PatchBuffer)
@@ -135,16 +137,30 @@ class TrackState:
         return self.shape.length * self.shape.fill
 
     @property
+    def promise(self) -> float:
+        """From 0 to 1: how much it is worth spending time on."""
+        return 1.0 if self.chosen or self.status is TrackStatus.CONFIRMED else (0.01 + 0.99 * self.verdict.drone) ** 0.5
+
+    @property
+    def needs_a_second_opinion(self) -> bool:
+        """The detector has missed a drone that the judge would know."""
+        likely = self.evidence.nameable and self.verdict.drone > 0.5
+        return likely and self.denied_s > max(self.proved_s, self.recognised_s)
+
+    @property
     def held_s(self) -> float:
         """When it was last surely seen. A drone that only the filter still sees may be a bush by now."""
         # Among scenery a branch moves and stands out too, so there only the detector's word is proof.
         sure_s = self.proved_s if self.evidence.isolated else self.shape.sized_s
-        return sure_s if self.evidence.detectable and self.denied_s > sure_s > -math.inf else self.seen_s
+        return sure_s if sure_s > -math.inf and self._is_denied_since(sure_s) else self.seen_s
 
     @property
     def missed(self) -> bool:
         """The detector knows it, and has just failed to see it at a size that it could not have overlooked."""
-        return self.evidence.detectable and self.length >= 2 * MEASURABLE_PX and self.denied_s > self.shape.sized_s
+        return self.length >= 2 * MEASURABLE_PX and self._is_denied_since(self.shape.sized_s)
+
+    def _is_denied_since(self, time_s: float) -> bool:
+        return self.evidence.detectable and self.denied_s > max(time_s, self.recognised_s + SECOND_OPINION_S)
 
     def covers(self, length: float) -> bool:
         """Whether something of this length within its box is a part of it, and not a flier in front of it."""
@@ -239,6 +255,10 @@ class TrackState:
             self.mosse = Mosse(then.grey, place, shape.width * shape.fill / zoom, shape.height * shape.fill / zoom)
         else:
             self.mosse.learn(then.grey, place, self.extent / zoom, 0.5)
+
+    def recognise(self, time_s: float) -> None:
+        """The judge saw a flier where it should be."""
+        self.recognised_s, self.proved_s = time_s, max(self.proved_s, time_s)
 
     def _observe(self, place: complex, time_s: float, source: Source) -> None:
         if (gap_s := time_s - self.seen_s) > 0:

@@ -11,6 +11,7 @@ from workers.tracking.picture import centre_of
 from workers.tracking.track import TrackState
 
 PROOF = 0.25  # the least score that says something is flying where the box is
+RECOGNISED = 0.8  # and the judge's, that a drone is
 
 
 def take_answer(track: TrackState, job: DetectionJob, found: Sequence[Detection], then: Past) -> list[Detection]:
@@ -18,9 +19,13 @@ def take_answer(track: TrackState, job: DetectionJob, found: Sequence[Detection]
     if job.network == "verify":
         own = _take_crop(track, found, then)
         return [one for one in found if one is not own and one.drone >= DETECTED]
-    add = track.evidence.add_view if job.network == "judge" else track.evidence.add_sequence
     for answer in found[:1]:
-        add(answer, job.region.length)
+        if job.network == "sequence":
+            track.evidence.add_sequence(answer, job.region.length)
+        elif track.seen_s >= then.time_s:  # or it may be hidden, which says nothing of what it is
+            track.evidence.add_view(answer, job.region.length)
+        if job.network == "judge" and answer.drone >= RECOGNISED and track.evidence.nameable:
+            track.recognise(then.time_s)
     return []
 
 

@@ -14,10 +14,8 @@ DRIFT = 0.05  # of the camera's own travel: what errors in its measured motion m
 CREEP_PER_S = 0.15  # of a large thing's length: clouds drift and change shape this fast
 CREEPS_FROM_PX = 8.0
 SAMPLE_S = 0.03
-SAMPLES = 330
-STRIDE = 10  # samples that are averaged into one point of the path
-LEAST_STRIDES = 5
-FULL_STRIDES = 12
+STRIDE_S = 1 / 3  # the samples of this time are averaged into one point of the path
+LEAST_STRIDES, FULL_STRIDES, MOST_STRIDES = 5, 12, 33
 FLUTTER_SAMPLES, FLUTTER_EVERY, FLUTTER_MEMORY = 15, 5, 40
 FLUTTER = 0.065
 FLICKER_NOISE = 1.4  # grey levels
@@ -56,9 +54,9 @@ class MotionFeatures:
         self._in_world = self._in_picture = 0j  # from where it was first seen
         self._strayed_px = self._doubt_px = self._creep_px_s = 0.0
         self._anchored_s, self._anchored_px = 0.0, 0j
-        self._path: deque[tuple[float, complex]] = deque(maxlen=SAMPLES)
-        self._shapes: deque[tuple[float, float, float]] = deque(maxlen=SAMPLES)
-        self._unjudged = 0
+        self._path: deque[tuple[float, complex]] = deque()
+        self._shapes: deque[tuple[float, float, float]] = deque()
+        self._strides = 0
 
     @property
     def is_overlay(self) -> bool:
@@ -86,6 +84,8 @@ class MotionFeatures:
             return
         self._shapes.append((time_s, math.log(spot.width / spot.height), spot.strength))
         self._shapes_seen += 1
+        while len(self._shapes) > FLUTTER_SAMPLES and time_s - self._shapes[0][0] > MOST_STRIDES * STRIDE_S:
+            self._shapes.popleft()
         judged, rest = divmod(self._shapes_seen - FLUTTER_SAMPLES, FLUTTER_EVERY)
         if judged >= 0 and not rest:
             _, aspects, strengths = np.array(list(islice(reversed(self._shapes), FLUTTER_SAMPLES))).T
@@ -98,10 +98,12 @@ class MotionFeatures:
         if self._path and self._anchored_s - self._path[-1][0] < SAMPLE_S:
             return
         self._path.append((self._anchored_s, self._anchored_px))
-        self._unjudged = (self._unjudged + 1) % STRIDE
-        strides = min(len(self._path), len(self._shapes)) // STRIDE
-        if self.moved and not self._unjudged and strides >= LEAST_STRIDES:
-            watched = min(strides / FULL_STRIDES, 1.0)
+        while self._anchored_s - self._path[0][0] > MOST_STRIDES * STRIDE_S:
+            self._path.popleft()
+        before, self._strides = self._strides, int(self._anchored_s / STRIDE_S)
+        enough = self._strides >= LEAST_STRIDES and min(len(self._path), len(self._shapes)) > LEAST_STRIDES
+        if self.moved and self._strides > before and enough:
+            watched = min(self._strides / FULL_STRIDES, 1.0)
             self.manner = Manner(watched, *(watched * value for value in self._describe()))
 
     def _describe(self) -> tuple[float, ...]:
@@ -112,8 +114,10 @@ class MotionFeatures:
 
     def _course(self) -> tuple[float, float]:
         """How much it manoeuvres, and its slowest second against its fastest."""
-        times_s, places = np.array(self._path).T[:, len(self._path) % STRIDE :]
-        velocities = np.diff(places.reshape(-1, STRIDE).mean(1)) / np.diff(times_s.real.reshape(-1, STRIDE).mean(1))
+        times, places = np.array(self._path).T
+        starts = np.unique((times.real - times.real[0]) // STRIDE_S, return_index=True)[1]
+        middles = np.add.reduceat([places, times], starts, axis=1) / np.diff(starts, append=len(times))
+        velocities = np.diff(middles[0]) / np.diff(middles[1].real)
         noise_px_s = 0.15 + self._creep_px_s + 3 * _jitter(places.imag)
         speeds = np.convolve(np.abs(velocities), np.full(3, 1 / 3), "valid") + noise_px_s
         manoeuvre = velocities.std() / (math.sqrt(np.mean(np.abs(velocities) ** 2)) + noise_px_s)

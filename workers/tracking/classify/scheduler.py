@@ -1,6 +1,7 @@
 """Which tracks the networks look at next."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -12,15 +13,15 @@ from workers.tracking.jobs import Budget, job_for
 from workers.tracking.lifecycle import is_dormant
 from workers.tracking.picture import GreyPyramid, pair
 from workers.tracking.store import TrackStore
-from workers.tracking.track import NEARBY_S, TrackState
+from workers.tracking.track import NEARBY_S, SECOND_OPINION_S, TrackState
 
 CROP_PX = 96
 CROP_LENGTHS = 3.0
 LEAST_CROP_PX = 56.0
-CROPS_PER_S = 60
+CROPS_PER_S, SAVED_CROPS = 20, 24
 VERIFY_FLOOR = 0.08
 
-VIEWS_PER_S = 8
+VIEWS_PER_S, SAVED_VIEWS = 2.5, 8
 LEAST_VIEWED_PX = 6.0
 LEAST_VIEWED = 0.25  # the detector's mean score
 VIEW_EVERY_S = (0.1, 2.0)  # at first, and at last
@@ -36,11 +37,11 @@ class _Asked:
 
 
 class VerifyScheduler:
-    """The camera's own target goes first, and then the likeliest drones and those that have waited longest."""
+    """The likeliest drones go first, and those that have waited longest."""
 
     def __init__(self, store: TrackStore) -> None:
         self._store = store
-        self._crops, self._views = Budget(), Budget()
+        self._crops, self._views = Budget(SAVED_CROPS), Budget(SAVED_VIEWS)
         self._asked: WeakKeyDictionary[TrackState, _Asked] = WeakKeyDictionary()
 
     def due(self, grey: GreyPyramid, time_s: float) -> Jobs:
@@ -53,32 +54,34 @@ class VerifyScheduler:
         for track in tracks:
             self._asked.setdefault(track, _Asked())
         open_cases = [track for track in tracks if not track.chosen and track.seen_s == time_s]
+        doubted = [track for track in tracks if track.needs_a_second_opinion and track not in open_cases]
         sequences = [track for track in open_cases if track.patches.ready and track.verdict.flier > 0.1]
         return [
             *self._due_crops(tracks, grey, time_s),
-            *self._due_views(open_cases, time_s),
+            *self._due_views(open_cases + doubted, time_s),
             *((track, track.patches.job(track.box(time_s))) for track in sequences),
         ]
 
-    def _ranked(self, overdue: dict[TrackState, float]) -> list[TrackState]:
-        def claim(track: TrackState) -> tuple[bool, float]:
-            return self._store.is_urgent(track), min(overdue[track], 10) * (0.03 + track.verdict.drone)
-
-        return sorted((track for track, share in overdue.items() if share >= 0.99), key=claim, reverse=True)
+    def _afforded(self, overdue: dict[TrackState, float], budget: Budget) -> Iterator[TrackState]:
+        """The camera's own target is not charged for."""
+        due = [track for track, share in overdue.items() if share >= 0.99]
+        for track in sorted(due, key=lambda one: min(overdue[one], 10) * one.promise**2, reverse=True):
+            if self._store.is_urgent(track):
+                yield track
+            elif budget.affords(track.promise):
+                budget.spend(1)
+                yield track
 
     def _due_crops(self, tracks: list[TrackState], grey: GreyPyramid, time_s: float) -> Jobs:
         self._crops.earn(time_s, CROPS_PER_S)
         overdue = {one: (time_s - self._asked[one].verify_s) / self._crop_interval_s(one, time_s) for one in tracks}
         jobs = []
-        for track in self._ranked(overdue):
-            if self._crops.spent:
-                break
+        for track in self._afforded(overdue, self._crops):
             # A drone that has slipped away is sought further afield, at the same scale.
             room = 2 if track.verdict.drone >= LIKELY and track.seen_s < time_s else 1
             side = max(CROP_LENGTHS * track.length, LEAST_CROP_PX)
             region = Box.around(pair(track.expected(time_s)), *(min(room * side, most) for most in grey.size))
             jobs.append((track, job_for("verify", region, CROP_PX / side, VERIFY_FLOOR)))
-            self._crops.spend(room)
             self._asked[track].verify_s = time_s
         return jobs
 
@@ -100,11 +103,8 @@ class VerifyScheduler:
             if track.length >= LEAST_VIEWED_PX and track.evidence.looks >= 2 and track.evidence.detected >= LEAST_VIEWED
         }
         jobs = []
-        for track in self._ranked(overdue):
-            if self._views.spent:
-                break
+        for track in self._afforded(overdue, self._views):
             jobs.append((track, DetectionJob("judge", track.box(time_s), (VIEW_PX, VIEW_PX))))
-            self._views.spend(1)
             self._asked[track].judge_s = time_s
         return jobs
 
@@ -114,5 +114,7 @@ def _view_interval_s(track: TrackState) -> float:
     judge, (shortest_s, longest_s) = track.evidence.judge, VIEW_EVERY_S
     if track.length > GROWN * judge.best_px:
         return shortest_s
+    if track.needs_a_second_opinion:
+        return SECOND_OPINION_S / 2
     doubt = 4 * track.verdict.drone * (1 - track.verdict.drone)
     return min(shortest_s * (2.5 - 1.3 * doubt) ** min(judge.count, 20), longest_s)

@@ -45,6 +45,7 @@ class Search:
         """After a gap, any hole in a cloud may pass for it. If the detector knows it, that is left to the detector."""
         track = self.track
         unseen = self.previous_s - track.seen_s > WARY_S and not track.just_detected
+        unseen &= track.recognised_s < self.previous_s
         return track.missed or (track.evidence.detectable and unseen)
 
     def is_free(self, place: complex) -> bool:

@@ -16,6 +16,7 @@ OVERLAP_PX = 32  # anything longer is whole in a coarser tile
 COARSER = 2
 COARSEST_PX = 100  # the longer side, at which a drone that fills the picture has a size that the network knows
 SCAN_FLOOR = 0.2
+SAVED_PIXELS = 0.8e6  # so that a slow camera gets as much searched as a fast one
 THUMBNAIL_STEP = 4
 LEAST_CHANGE = 6  # grey levels, in the thumbnail
 REST_S = 4.0  # a tile in which nothing changes is still searched this often
@@ -46,14 +47,14 @@ class TileScanner:
         self.size = size
         self._tiles = [_ScanTile(job) for job in _cover(size)]
         self._tiles[0].rest_s = HEARTBEAT_S
-        self._budget = Budget()
+        self._budget = Budget(SAVED_PIXELS)
 
     def jobs(self, grey: GreyPyramid, time_s: float, pixels_per_s: float, every_s: float) -> list[DetectionJob]:
         """The tiles that have waited longest, of those in which something has changed."""
         self._budget.earn(time_s, pixels_per_s)
         jobs = []
         for tile in sorted(self._tiles, key=lambda tile: (tile.searched_s - time_s) * tile.urgency):
-            if self._budget.spent:
+            if not self._budget.affords():
                 break
             waited_s = time_s - tile.searched_s
             if waited_s < min(every_s, tile.rest_s) or time_s - tile.compared_s < every_s / 2:
