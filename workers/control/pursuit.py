@@ -15,7 +15,7 @@ from workers.control.safety.limits import LimitReason, PointingLimits
 from workers.control.safety.sun import KEPT_DEG
 from workers.model.geometry import Bearing
 
-INSPECTED_PX = 48  # what an inspection brings a candidate to
+INSPECTED_PX = 64  # what an inspection brings a candidate to
 CLOSING_VIEWS_PER_S, LEAST_CLOSING_DPS = 1.0, 12.0  # faster than this blurs the target and shakes off the tracker
 REACTION_S = 0.12  # what the filter and the servo add to the delay and the lag
 STALL_UNNOTICED_S = 1.8

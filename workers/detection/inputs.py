@@ -21,7 +21,8 @@ VIEW_LENGTHS = 5.5
 
 def with_change(picture: np.ndarray, luma: np.ndarray, earlier: np.ndarray) -> np.ndarray:
     """BGR with a fourth channel: how the luma differs from an earlier one, whose camera motion was taken out."""
-    return cv2.merge([*cv2.split(picture), cv2.addWeighted(luma, 1, earlier, -1, NO_CHANGE)])
+    change = cv2.addWeighted(luma, 1, earlier, -1, NO_CHANGE)
+    return cv2.insertChannel(change, cv2.cvtColor(picture, cv2.COLOR_BGR2BGRA), 3)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +35,7 @@ class FramePair:
     def of(cls, frame: Frame, earlier: EarlierFrame | None, frames: Frames) -> FramePair:
         if earlier is None:
             return cls(frame, None, np.eye(3))
-        return cls(frame, frames.get(earlier.number), np.linalg.pinv(np.reshape(earlier.warp, (3, 3))))
+        return cls(frame, frames.get(earlier.number), cv2.invert(np.reshape(earlier.warp, (3, 3)))[1])
 
     def with_change(self, region: Box, size: Size) -> np.ndarray:
         """An aligned region. What the earlier frame did not show has not changed."""
@@ -45,7 +46,7 @@ class FramePair:
         centre: np.ndarray = cv2.perspectiveTransform(np.array([[region.centre]], float), self.back)
         x, y = (clamp(at, -1e5, 1e5) for at in centre[0, 0].tolist())
         was = self.earlier.aligned(Box.around((x, y), region.w, region.h))
-        onto = np.linalg.inv(_to_frame(was, size)) @ self.back @ _to_frame(region, size)
+        onto = cv2.invert(_to_frame(was, size))[1] @ self.back @ _to_frame(region, size)
         flags, before = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, self.earlier.luma(was, size)
         carried = cv2.warpPerspective(before, onto, size, luma.copy(), flags, cv2.BORDER_TRANSPARENT)
         return with_change(picture, luma, carried)

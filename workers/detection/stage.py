@@ -53,7 +53,8 @@ class DetectionStage:
 
     def _views(self, pair: FramePair, jobs: Sequence[DetectionJob]) -> list[tuple[Detection, ...]]:
         network = self._networks["judge"]
-        return [(Detection(job.region, *judge(network, view_in(pair.frame, job.region))),) for job in jobs]
+        views = (view_in(pair.frame, job.region)[:, :: -1 if job.mirrored else 1] for job in jobs)
+        return [(Detection(job.region, *judge(network, view)),) for job, view in zip(jobs, views, strict=True)]
 
     def _sequences(self, _: FramePair, jobs: Sequence[DetectionJob]) -> list[tuple[Detection, ...]]:
         sequences = np.frombuffer(b"".join(job.patches for job in jobs), np.uint8).reshape(-1, *SEQUENCE_SHAPE)

@@ -37,6 +37,7 @@ SIZES_PX = (4.0, 8.0, 16.0, 40.0)
 SAMPLE_EVERY_S = 0.2
 FLOWN_SHARE = 0.3  # of the stills with room for it get a second clip, with fliers added
 DISTANT_SCALES = (0.35, 0.65)
+THINNINGS = (1, 1, 1, 2, 6)  # of the frame rate
 FILMED_WEIGHT = 3.0  # against a staged track
 MISTAKEN_SHARE = 0.2
 DOT_SIZES = 2  # of those sizes. Above them the manner of flight is left out: looks say more, and parallax mimics it
@@ -84,7 +85,7 @@ def films(aside: Sequence[Example], cutouts: Sequence[Cutout], seed: int) -> Ite
         if _has_room(example) and random.random() < FLOWN_SHARE:
             yield scene, stage_clip(example, cutouts, Random(random.random()), flying=True), NOTHING
     for path, labelled in _by_clip(aside).items():
-        yield str(path), _played(path, labelled, random.choice([1.0, 0.75])), NO_DRONE
+        yield str(path), _played(path, labelled, random.choice([1.0, 0.75]), random.choice(THINNINGS)), NO_DRONE
 
 
 def _has_room(example: Example) -> bool:
@@ -97,7 +98,7 @@ def distant_films(examples: Sequence[Example], seed: int) -> Iterator[tuple[str,
     drones = [path for path, labelled in clips.items() if any(len(one.of_kind(DRONE)) for one in labelled)]
     others = [path for path in clips if path not in drones]
     for path in others + random.sample(drones, min(len(drones), len(others))):
-        yield str(path), _played(path, clips[path], random.uniform(*DISTANT_SCALES)), NO_DRONE
+        yield str(path), _played(path, clips[path], random.uniform(*DISTANT_SCALES), random.choice(THINNINGS)), NO_DRONE
 
 
 def _by_clip(examples: Sequence[Example]) -> dict[Path, list[Example]]:
@@ -108,11 +109,12 @@ def _by_clip(examples: Sequence[Example]) -> dict[Path, list[Example]]:
     return clips
 
 
-def _played(path: Path, labelled: Sequence[Example], scale: float) -> Film:
+def _played(path: Path, labelled: Sequence[Example], scale: float, thinning: int) -> Film:
     labels = {example.time_s: (example.labels * (1, *[scale] * 4)).tolist() for example in labelled}
     with Clip(path) as clip:
         for frame in clip:
-            rows = labels.get(frame.time_s)
+            if (rows := labels.get(frame.time_s)) is None and frame.number % thinning:
+                continue
             things = None if rows is None else [(int(kind), Box.around((x, y), w, h)) for kind, x, y, w, h in rows]
             yield Frame.from_bgr(frame.number, frame.time_s, rescaled(frame.bgr(), scale)), things
 

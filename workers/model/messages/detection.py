@@ -28,6 +28,7 @@ class DetectionJob(Struct, frozen=True):
     size: Size  # what the region is resized to
     floor: float = 0.1  # weaker detections are left out
     patches: bytes = b""  # what "sequence" takes for the frame: recent grey squares round the object in `region`
+    mirrored: bool = False  # for "judge": of a thing that stays as it is, a mirror image is a second opinion
 
 
 class EarlierFrame(Struct, frozen=True):

@@ -104,7 +104,8 @@ class VerifyScheduler:
         }
         jobs = []
         for track in self._afforded(overdue, self._views):
-            jobs.append((track, DetectionJob("judge", track.box(time_s), (VIEW_PX, VIEW_PX))))
+            mirrored = track.evidence.judge.count % 2 == 1
+            jobs.append((track, DetectionJob("judge", track.box(time_s), (VIEW_PX, VIEW_PX), mirrored=mirrored)))
             self._asked[track].judge_s = time_s
         return jobs
 

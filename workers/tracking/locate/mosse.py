@@ -23,7 +23,8 @@ _ACROSS = np.arange(SIDE, dtype=np.float32) - SIDE // 2
 _DISTANCE_SQUARED = _ACROSS[:, None] ** 2 + _ACROSS**2
 # Narrower than the usual cosine, so that the filter learns the object more than the scenery behind it.
 _TAPER = np.exp(-_DISTANCE_SQUARED / (2 * (0.45 * OBJECT_SIDE) ** 2))
-_WANTED = np.fft.rfft2(np.exp(-_DISTANCE_SQUARED / (2 * PEAK_SIGMA**2)))
+_MEAN = (_TAPER / _TAPER.sum()).ravel()
+_WANTED = np.fft.fft2(np.exp(-_DISTANCE_SQUARED / (2 * PEAK_SIGMA**2)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +54,8 @@ class Mosse:
         step_px = _step_px(length)
         weights = self._gain / (self._power + REGULARISER * self._power.mean() + 1e-9)
         for _ in range(2):  # the taper pulls the peak towards where the search began
-            response = np.fft.irfft2(_spectrum(grey.patch(centre, step_px, SIDE)) * weights)
+            product = _spectrum(grey.patch(centre, step_px, SIDE)) * weights
+            response = cv2.idft(product[..., None].view(np.float32), flags=cv2.DFT_REAL_OUTPUT)
             shift = peak(response) - SIDE // 2 * (1 + 1j)
             centre += shift * step_px
             if abs(shift) < 1:
@@ -81,8 +83,8 @@ def _step_px(length: float) -> float:
 
 
 def _spectrum(patch: np.ndarray) -> np.ndarray:
-    tapered = (patch - (patch * _TAPER).sum() / _TAPER.sum()) * _TAPER
-    return np.fft.rfft2(tapered / (float(np.linalg.norm(tapered)) + 1e-3))
+    tapered = (patch - patch.ravel() @ _MEAN) * _TAPER
+    return cv2.dft(tapered / (cv2.norm(tapered) + 1e-3), flags=cv2.DFT_COMPLEX_OUTPUT).view(np.complex64)[..., 0]
 
 
 def _terms(patch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -71,15 +71,12 @@ def _contrast(patch: np.ndarray, cell: int) -> np.ndarray:
 
 def _peaks(energy: np.ndarray, expected: complex, reach: float, edge: int, strength: float) -> list[list[int]]:
     inner = energy[edge:-edge, edge:-edge]
-    tops = (inner >= cv2.dilate(energy, _NEIGHBOURS)[edge:-edge, edge:-edge]) & (
-        inner > max(LEAST_STRENGTH, strength / 3)
-    )
-    places = np.argwhere(tops) + edge
-    away = np.hypot(places[:, 1] - expected.real, places[:, 0] - expected.imag) / reach
-    level = np.log(inner[tops])
-    cost = away**2 + (2 * (level - math.log(strength)) ** 2 if strength else -level)
-    order = np.argsort(cost)
-    return places[order[away[order] <= 1][:MOST_TRIED]].tolist()
+    highest = cv2.dilate(energy[edge - 1 : 1 - edge, edge - 1 : 1 - edge], _NEIGHBOURS)[1:-1, 1:-1]
+    rows, columns = np.nonzero(inner >= np.maximum(highest, max(LEAST_STRENGTH, strength / 3)))
+    away = np.hypot(columns - (expected.real - edge), rows - (expected.imag - edge)) / reach
+    level = np.log(inner[rows, columns])
+    order = (away**2 + (2 * (level - math.log(strength)) ** 2 if strength else -level)).argsort()
+    return [[int(rows[index]) + edge, int(columns[index]) + edge] for index in order[away[order] <= 1][:MOST_TRIED]]
 
 
 def _outline(contrast: np.ndarray, span: float) -> tuple[complex, float, float]:

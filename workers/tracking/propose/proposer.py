@@ -16,8 +16,8 @@ from workers.tracking.store import TrackStore
 from workers.tracking.track import Source, TrackState
 
 # Each while searching, and while locked.
-SCAN_PIXELS_PER_S = (4.5e6, 0.9e6)
-SCAN_EVERY_S = (0.2, 1.0)
+SCAN_PIXELS_PER_S = (3.2e6, 0.7e6)
+SCAN_EVERY_S = (0.5, 1.5)  # at full resolution; coarser tiles come oftener
 CHANGE_EVERY_S = (0.13, 0.5)
 
 PROPOSAL = 0.25  # the least score that starts a track

@@ -50,24 +50,30 @@ class TileScanner:
         self._budget = Budget(SAVED_PIXELS)
 
     def jobs(self, grey: GreyPyramid, time_s: float, pixels_per_s: float, every_s: float) -> list[DetectionJob]:
-        """The tiles that have waited longest, of those in which something has changed."""
+        """The tiles that have waited longest, of those that are not plain and in which something has changed."""
         self._budget.earn(time_s, pixels_per_s)
         jobs = []
         for tile in sorted(self._tiles, key=lambda tile: (tile.searched_s - time_s) * tile.urgency):
             if not self._budget.affords():
                 break
             waited_s = time_s - tile.searched_s
-            if waited_s < min(every_s, tile.rest_s) or time_s - tile.compared_s < every_s / 2:
+            interval_s = every_s / tile.urgency**0.5
+            if waited_s < min(interval_s, tile.rest_s) or time_s - tile.compared_s < interval_s / 2:
                 continue
             now = tile.cut(grey)
             unchanged = tile.thumbnail is not None and cv2.norm(now, tile.thumbnail, cv2.NORM_INF) < LEAST_CHANGE
-            if unchanged and waited_s < tile.rest_s:
+            if waited_s < tile.rest_s and (unchanged or (tile.urgency < THUMBNAIL_STEP and _is_plain(now))):
                 tile.compared_s = time_s
                 continue
             self._budget.spend(math.prod(tile.job.size))
             tile.searched_s, tile.thumbnail = time_s, now.copy()
             jobs.append(tile.job)
         return jobs
+
+
+def _is_plain(thumbnail: np.ndarray) -> bool:
+    """Nothing in it stands out, as in clear sky or soft cloud."""
+    return cv2.norm(thumbnail, cv2.blur(thumbnail, (7, 7)), cv2.NORM_INF) < LEAST_CHANGE
 
 
 def _cover(size: Size) -> list[DetectionJob]:
