@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.tracking.rig import FPS, Watch, is_on, view, with_dot, with_drone, with_sprite, with_text
+from tests.tracking.rig import FPS, Watch, is_on, networks, view, with_dot, with_drone, with_sprite, with_text
 from workers.model.geometry import Box
 from workers.model.messages.detection import DetectionRequest
 from workers.model.messages.health import Tone
@@ -281,3 +281,15 @@ def test_a_drone_is_found_in_front_of_the_ground():
     report = Watch().play(1.5, lambda time_s: with_drone(view(20 * time_s, horizon=0), course(time_s), grey=220))[-1]
 
     assert is_on(report.target, course(report.time_s), within=7)
+
+
+def test_a_near_drone_that_the_detector_overlooks_is_held_while_the_judge_sees_it(monkeypatch):
+    watch, hovering = Watch(), with_drone(view(horizon=0), (160, 120), width=90, grey=220)
+    assert watch.play(1.5, lambda _: hovering)[-1].target
+    for role in "scan", "verify":
+        monkeypatch.setattr(networks()[role], "detect", lambda pictures, floor: [[] for _ in pictures])
+
+    held = [is_on(report.target, (160, 120), within=15) for report in watch.play(2, lambda _: hovering)]
+
+    assert np.mean(held) > 0.9
+    assert not watch.play(1.5, lambda _: view(horizon=0))[-1].target.observed

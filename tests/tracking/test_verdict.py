@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 import resources
@@ -9,6 +10,7 @@ from workers.tracking.classify.evidence import Evidence
 from workers.tracking.classify.motion import MotionFeatures, Step
 from workers.tracking.classify.verdict import load_classifier
 from workers.tracking.lifecycle import CONFIRMED_FROM, RETRACTED_UNDER
+from workers.tracking.locate.spots import Spot
 
 
 def seen(size_px, verify, judge, looks=8, evidence=None):
@@ -70,3 +72,15 @@ def test_a_box_pulled_to_and_fro_on_one_spot_has_not_moved():
         motion.add(Step(number / 30, 1 / 30, 1 + 0j, 1 + 0j, 1.0, True, True, True), 8)
 
     assert not motion.moved
+
+
+def test_the_manner_of_flight_is_the_same_at_five_frames_a_second_as_at_thirty():
+    def manner(fps):
+        motion, places = MotionFeatures(), 20 * np.exp(0.5j * np.arange(6 * fps) / fps)
+        for number, step in enumerate(np.diff(places).tolist()):
+            motion.add_shape(number / fps, Spot(0j, 4, 3, 30, 9))
+            motion.add(Step(number / fps, 1 / fps, step, step, abs(places[number] - 20), True, True, True), 4)
+        return motion.manner
+
+    assert manner(30).watched == 1
+    assert manner(5) == pytest.approx(manner(30), abs=0.05)

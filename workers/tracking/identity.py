@@ -54,10 +54,17 @@ def is_return_of(track: TrackState, lost: TrackState, rivals: Iterable[TrackStat
         return False
     away_px = abs(track.place - expected)
     return away_px < 3 * lost.length + gap_s * (speed_px_s + abs(lost.velocity) / 2) and not any(
-        abs(rival.place - expected) < away_px and rival.verdict.drone > track.verdict.drone - 0.2
+        abs(rival.place - expected) < away_px and _is_as_likely(rival, track)
         for rival in rivals
-        if rival.verdict.is_flier and _fits(rival, lost, time_s)
+        if _fits(rival, lost, time_s)
     )
+
+
+def _is_as_likely(rival: TrackState, track: TrackState) -> bool:
+    """One that the judge has yet to see goes by the detector's scores."""
+    if track.evidence.judge.count and not rival.evidence.judge.count and _looks_alike(rival, track):
+        return True
+    return rival.verdict.is_flier and rival.verdict.drone > track.verdict.drone - 0.2
 
 
 def company_of(track: TrackState) -> int:

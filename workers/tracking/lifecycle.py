@@ -12,6 +12,7 @@ CONFIRMED_FROM = {"low": 0.97, "normal": 0.9, "high": 0.7}
 CONFIRMED_UNINSPECTED_FROM = 0.99
 RETRACTED_UNDER = 0.1
 RULED_OUT_UNDER = 0.02
+DORMANT_UNDER = 0.2  # and of a flier
 
 LEAST_LOOKS = 3  # no single frame raises an alarm
 STEADY_S = 0.4  # a candidate must last this long before it is shown, or the camera sent to look at it
@@ -58,7 +59,7 @@ def is_worth_inspecting(track: TrackState) -> bool:
 
 def is_dormant(track: TrackState) -> bool:
     """It is probably no flier, so it need not be placed in every frame."""
-    unlikely = track.evidence.looks >= 2 and not track.verdict.is_flier and not track.evidence.isolated
+    unlikely = track.evidence.looks >= 2 and track.verdict.flier < DORMANT_UNDER and not track.evidence.isolated
     return unlikely and track.status is not TrackStatus.CONFIRMED and not track.shown
 
 
