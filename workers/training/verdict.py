@@ -46,10 +46,10 @@ SHRINKAGE, SMOOTHNESS = 0.03, 0.3  # each weight's pull towards 0, and towards t
 
 # The way in which each feature may count, where reason says so; 0 leaves it to the data.
 FLIER_SIGNS = {"constant": 0, "age": 0, "verify_drone": 1, "verify_other": 1, "judge_flier": 1, "isolation": 1}
-FLIER_SIGNS |= {"moved": 1, "overlay": -1, "company": 0, "watched": 1}
+FLIER_SIGNS |= {"moved": 1, "overlay": -1, "company": 0, "watched": 1, "judged": 0}
 DRONE_SIGNS = {"constant": 0, "age": 0, "verify_drone": 1, "verify_other": -1, "judge_drone": 1, "sequence": 1}
 DRONE_SIGNS |= {"company": -1, "flutter": -1, "watched": 0, "manoeuvre": 1, "hovering": 1, "shape_change": -1}
-DRONE_SIGNS |= {"flicker": -1, "aspect": 0}
+DRONE_SIGNS |= {"flicker": -1, "aspect": 0, "judged": 0, "sequenced": 0}
 
 Film = Iterable[tuple[Frame, Things | None]]  # None for a frame that is not labelled
 

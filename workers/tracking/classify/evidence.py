@@ -23,9 +23,11 @@ class TrackFeatures(NamedTuple):
     age: float  # rises to 1 in the first seconds
     verify_drone: float
     verify_other: float
+    judged: float  # rises to 1 with the judge's answers, so that the fit can find which of them is neutral
     judge_flier: float  # log odds, against nothing
     judge_drone: float  # log odds, against another flier
-    sequence: float  # the same
+    sequenced: float
+    sequence: float  # as the judge's
     isolation: float
     moved: float
     overlay: float
@@ -58,10 +60,10 @@ class ScoreMean:
         self.count += 1
 
     @property
-    def trusted(self) -> tuple[float, float]:
-        """The means, as if there had been one more answer that said nothing."""
+    def trusted(self) -> tuple[float, float, float]:
+        """The trust that the answers have earned, and their means as if one more had said nothing."""
         trust = self.count / (self.count + 1)
-        return self.means[0] * trust, self.means[1] * trust
+        return trust, self.means[0] * trust, self.means[1] * trust
 
 
 def _log_odds(this: float, that: float) -> float:
@@ -115,9 +117,9 @@ class Evidence:
         return TrackFeatures(
             self.judge.size_px if self.nameable else self.verify.size_px or size_px,
             1 - math.exp(self.born_s - time_s),
-            *self.verify.trusted,
+            *self.verify.trusted[1:],
             *self.judge.trusted,
-            self.sequence.trusted[0],
+            *self.sequence.trusted[:2],
             min(self._clearance / ISOLATED, 1.5),
             float(motion.moved),
             float(motion.is_overlay),
