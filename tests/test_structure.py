@@ -10,8 +10,6 @@ import pytest
 ROOT = Path(__file__).parent.parent
 # Fields of libraries' objects that some class of Evader's also has.
 OF_LIBRARIES = {"stream", "pts", "time_base", "width", "height", "extradata", "options", "text", "filters"}
-# A track's parts and the trainer's tallies are still updated from outside.
-EXEMPT = ("workers/tracking/", "workers/training/")
 
 
 @cache
@@ -47,7 +45,7 @@ def foreign_assignments(trees):
         records = (each for each in classes(tree) if each.name.startswith("_") and not assigned(each, own=True))
         private = {name for each in records for name in fields(each)}
         for node in assigned(tree, own=False):
-            if node.attr in evaders and node.attr not in private and not path.startswith(EXEMPT):
+            if node.attr in evaders and node.attr not in private:
                 yield f"{path}:{node.lineno}: {ast.unparse(node)}"
 
 

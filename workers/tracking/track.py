@@ -85,6 +85,19 @@ class Shape:
         self.fullest = max(self.length, self.fullest * math.exp(-0.15 * (time_s - self.sized_s)))
         self.sized_s = time_s
 
+    def take_size(self, width: float, height: float) -> None:
+        self.width, self.height = width, height
+
+    def take_contrast(self, strength: float, fill: float | None = None) -> None:
+        self.strength, self.fill = strength, clamp(fill or self.fill, LEAST_FILL, 1.0)
+
+    def lean_by(self, offset: complex) -> None:
+        self.lean += 0.15 * offset / self.length
+
+    def zoom(self, factor: float, grey: GreyPyramid) -> None:
+        self.fullest *= factor
+        self.resize(factor, grey)
+
 
 @dataclass(eq=False)
 class TrackState:
@@ -123,9 +136,12 @@ class TrackState:
     def start(cls, number: int, box: Box, grey: GreyPyramid, time_s: float, source: Source) -> TrackState:
         at, shape = centre_of(box), Shape(box.w, box.h)
         track = cls(number, number, source, shape, Evidence(time_s), at, at, at, time_s, time_s, time_s, time_s, time_s)
-        track._fit(grey, time_s)
-        track.mosse = Mosse(grey, track.place, box.w * shape.fill, box.h * shape.fill)
+        track._learn_looks(grey, time_s)
         return track
+
+    def _learn_looks(self, grey: GreyPyramid, time_s: float) -> None:
+        self._fit(grey, time_s)
+        self.mosse = Mosse(grey, self.place, self.shape.width * self.shape.fill, self.shape.height * self.shape.fill)
 
     @property
     def length(self) -> float:
@@ -191,8 +207,7 @@ class TrackState:
         else:  # far outside the picture, perspective stretches things without bound
             change = abs(stretch(warp, complex(*grey.size) / 2))
         self.place, self.first_place = carry(warp, self.place), carry(warp, self.first_place)
-        self.shape.fullest *= abs(change)
-        self.shape.resize(abs(change), grey)
+        self.shape.zoom(abs(change), grey)
 
     def cross(self, time_s: float) -> None:
         """Something else overlaps it."""
@@ -221,7 +236,8 @@ class TrackState:
 
     def take_box(self, box: Box, grey: GreyPyramid, time_s: float, source: Source) -> None:
         """Take another tracker's word for where it is."""
-        self.shape.width, self.shape.height, self.proved_s = box.w, box.h, time_s
+        self.shape.take_size(box.w, box.h)
+        self.proved_s = time_s
         self._observe(centre_of(box), time_s, source)
         self.mosse = Mosse(grey, self.place, box.w, box.h)
 
@@ -237,11 +253,12 @@ class TrackState:
         offset = centre_of(box) - then.places[self.id]
         missed = self.seen_s < then.time_s
         if self.source is Source.CONTRAST and not missed and abs(offset) < 0.5 * box.length:
-            shape.fill = clamp(extent / self.length, LEAST_FILL, 1.0)
+            shape.take_contrast(shape.strength, extent / self.length)
             if self.length >= 2 * MEASURABLE_PX:  # or the box would jump whenever one took over from the other
-                shape.lean += 0.15 * offset * zoom / self.length
+                shape.lean_by(offset * zoom)
             return  # the centre of its contrast is steadier than the detector's
-        self.just_detected, shape.strength = True, 0.0
+        self.just_detected = True
+        shape.take_contrast(0.0)
         astray = missed or changed or abs(offset) > 0.25 * self.extent
         offset *= 1.0 if astray else 0.3  # the detector's centre wanders, and the camera would follow it
         place = then.places[self.id] + offset
@@ -286,7 +303,7 @@ class TrackState:
         spot, fill = max(trials, key=lambda trial: trial[0].clearance, default=(None, shape.fill))
         if spot and spot.clearance >= CLEAR:
             self.place = self.place_in_picture = spot.centre + shape.lean * self.length
-            shape.fill, shape.strength = fill, spot.strength
+            shape.take_contrast(spot.strength, fill)
 
     def mark(self, status: TrackStatus, chosen: bool = False) -> None:
         self.status, self.chosen = status, chosen

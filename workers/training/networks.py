@@ -24,7 +24,7 @@ class _FixedDepthwise(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, features: Tensor, filters: Tensor, stride: int) -> Tensor:
-        context.filters, context.stride, context.shape = filters, stride, features.shape
+        context.filters, context.stride, context.input_shape = filters, stride, features.shape
         return functional.conv2d(features, filters, None, stride, filters.shape[-1] // 2, groups=len(filters))
 
     @staticmethod
@@ -32,7 +32,7 @@ class _FixedDepthwise(torch.autograd.Function):
         gradient, filters = gradients[0], context.filters
         if context.stride > 1:
             spread = torch.empty(
-                context.shape, dtype=gradient.dtype, device=gradient.device, memory_format=torch.channels_last
+                context.input_shape, dtype=gradient.dtype, device=gradient.device, memory_format=torch.channels_last
             ).zero_()
             spread[..., :: context.stride, :: context.stride] = gradient
             gradient = spread

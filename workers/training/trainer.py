@@ -26,6 +26,10 @@ class TrainingProgress:
     learned_s: float = 0.0
     losses: dict[str, list[float]] = field(default_factory=dict)  # each network's mean over each tenth of the run
 
+    def count_step(self, took_s: float) -> None:
+        self.steps += 1
+        self.learned_s += min(took_s, 60)  # a laptop may have slept
+
     def share_of(self, config: TrainingConfig) -> float:
         return self.steps / config.steps if config.steps else self.learned_s / 60 / config.minutes
 
@@ -102,8 +106,7 @@ class Trainer:
                 raise BadInput(f"Training {role} became unstable: try a lower --rate.")
             backgrounds.append(background)
         feed.note_mistakes(torch.stack(backgrounds).amax(dim=0).cpu().numpy())
-        self.progress.steps += 1
-        self.progress.learned_s += min(time.monotonic() - began_s, 60)  # a laptop may have slept
+        self.progress.count_step(time.monotonic() - began_s)
         return losses
 
     def _sum_up(self, recent: dict[str, list[float]]) -> str:

@@ -114,7 +114,7 @@ def export(network: nn.Module, path: Path) -> None:
         )
     model = onnx.load(path)
     for place, node in enumerate(node for node in model.graph.node if node.op_type == "Conv"):
-        node.name = f"{NUMBERED}{place}"
+        node.MergeFrom(onnx.NodeProto(name=f"{NUMBERED}{place}"))
     for filters in model.graph.initializer:
         if len(filters.dims) == 4:
             name, stored = filters.name, f"{filters.name}.float16"

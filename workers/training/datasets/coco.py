@@ -41,15 +41,16 @@ def read_coco(path: Path) -> list[Labelled]:
     except msgspec.DecodeError as error:
         raise (BadInput if '"annotations"' in text else NoLabels)(f"{path} is not COCO JSON: {error}.") from None
     album, names = Album(path), {str(category.id): category.name for category in coco.categories}
-    labelled = {}
+    labelled, scored = {}, {str(one.image_id) for one in coco.annotations if one.score is not None}
     for image in coco.images:
         size = (image.width, image.height) if image.width and image.height else None
-        labelled[str(image.id)] = Labelled(album.find(image.file_name), size=size)
+        labelled[str(image.id)] = Labelled(
+            album.find(image.file_name), size=size, model_labelled=str(image.id) in scored
+        )
     for number, annotation in enumerate(coco.annotations, 1):
         where = f"{path}, annotation {number}"
         entry, name = labelled.get(str(annotation.image_id)), names.get(str(annotation.category_id))
         if entry is None or name is None:
             raise BadInput(f"{where}: its {'category' if entry else 'image'} is not listed.")
         entry.objects.append(Named(name, checked_box(*annotation.bbox, where)))
-        entry.model_labelled |= annotation.score is not None
     return list(labelled.values())
