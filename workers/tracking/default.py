@@ -161,6 +161,7 @@ class DefaultTracker(TrackingStage):
         can_inspect = self.forecast is not None and self.forecast.looks_closer
         inspected = track.number == self.priorities.inspected
         now = lifecycle.Circumstances(self.site.sensitivity, can_inspect, inspected, ignored)
+        track.conviction.add(track.seen_s, track.verdict.drone, lifecycle.threshold_for(track, now))
         track.mark(lifecycle.next_status(track, now), track.chosen)
         return []
 

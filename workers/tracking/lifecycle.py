@@ -8,12 +8,13 @@ from workers.tracking.picture import GreyPyramid
 from workers.tracking.track import NEARBY_S, TrackState
 
 # Probabilities of a drone.
-CONFIRMED_FROM = {"low": 0.97, "normal": 0.9, "high": 0.7}
-CONFIRMED_UNINSPECTED_FROM = 0.99
+CONFIRMED_FROM = {"low": 0.9, "normal": 0.7, "high": 0.5}
+CONFIRMED_UNINSPECTED_FROM = 0.98
 RETRACTED_UNDER = 0.1
 RULED_OUT_UNDER = 0.02
 DORMANT_UNDER = 0.2  # and of a flier
 
+CONVINCED_S = 0.5  # log odds over the threshold, times seconds: the surer the verdict, the sooner the alarm
 LEAST_LOOKS = 3  # no single frame raises an alarm
 STEADY_S = 0.4  # a candidate must last this long before it is shown, or the camera sent to look at it
 SETTLED_S = 1.5
@@ -33,6 +34,11 @@ class Circumstances:
     in_ignored_area: bool
 
 
+def threshold_for(track: TrackState, now: Circumstances) -> float:
+    can_wait = now.can_inspect and not track.evidence.nameable
+    return CONFIRMED_UNINSPECTED_FROM if can_wait else CONFIRMED_FROM[now.sensitivity]
+
+
 def next_status(track: TrackState, now: Circumstances) -> TrackStatus:
     """For a track that was seen in this frame."""
     drone, small = track.verdict.drone, not track.evidence.nameable
@@ -42,8 +48,7 @@ def next_status(track: TrackState, now: Circumstances) -> TrackStatus:
         return TrackStatus.CANDIDATE if drone < RETRACTED_UNDER else TrackStatus.CONFIRMED
     if now.inspected and not small and drone < RULED_OUT_UNDER:
         return TrackStatus.IGNORED
-    least = CONFIRMED_UNINSPECTED_FROM if now.can_inspect and small else CONFIRMED_FROM[now.sensitivity]
-    sure = drone >= least and track.evidence.looks >= LEAST_LOOKS
+    sure = track.conviction.sum_s >= CONVINCED_S and track.evidence.looks >= LEAST_LOOKS
     return TrackStatus.CONFIRMED if sure and not now.in_ignored_area else TrackStatus.CANDIDATE
 
 

@@ -12,7 +12,7 @@ from workers.model.messages.tracking import TrackStatus
 from workers.tracking.classify.evidence import Evidence
 from workers.tracking.classify.motion import Step
 from workers.tracking.classify.patches import PatchBuffer
-from workers.tracking.classify.verdict import Verdict
+from workers.tracking.classify.verdict import Conviction, Verdict
 from workers.tracking.history import Past
 from workers.tracking.locate.mosse import SAME_THING, Mosse
 from workers.tracking.locate.spots import CLEAR, LEAST_LENGTH_PX, SPOT_MARGIN, Spot, find_spots
@@ -119,6 +119,7 @@ class TrackState:
     mosse: Mosse = field(init=False)
     status: TrackStatus = TrackStatus.CANDIDATE
     verdict: Verdict = field(default_factory=Verdict)
+    conviction: Conviction = field(default_factory=Conviction)
     chosen: bool = False  # by the operator, so that the verdict does not count
     shown: bool = False
     velocity: complex = 0j  # pixels a second, against the scenery

@@ -33,20 +33,20 @@ from workers.training.synthesis.cutouts import Cutout
 
 NOTHING = REJECTED
 NO_DRONE = 0  # unlabelled in filmed video: scenery, or a passing bird that nobody boxed
-SIZES_PX = (4.0, 8.0, 16.0, 40.0)
+SIZES_PX = (4.0, 10.0, 20.0, 50.0)
 SAMPLE_EVERY_S = 0.2
 FLOWN_SHARE = 0.3  # of the stills with room for it get a second clip, with fliers added
 DISTANT_SCALES = (0.35, 0.65)
 THINNINGS = (1, 1, 1, 2, 6)  # of the frame rate
 FILMED_WEIGHT = 3.0  # against a staged track
-MISTAKEN_SHARE = 0.2
-DOT_SIZES = 2  # of those sizes. Above them the manner of flight is left out: looks say more, and parallax mimics it
+STILL_CLUTTER_WEIGHT = 4.0  # a site has far more of it, for each drone that hovers, than a data set of drones has
+DOT_SIZES = 3  # of those sizes. Above them the manner of flight is left out: looks say more, and parallax mimics it
 FOLDS = 5
-SHRINKAGE, SMOOTHNESS = 0.03, 0.3  # each weight's pull towards 0, and towards that at the next size
+SHRINKAGE, SMOOTHNESS = 0.1, 0.5  # each weight's pull towards 0, and towards that at the next size
 
 # The way in which each feature may count, where reason says so; 0 leaves it to the data.
 FLIER_SIGNS = {"constant": 0, "age": 0, "verify_drone": 1, "verify_other": 1, "judge_flier": 1, "isolation": 1}
-FLIER_SIGNS |= {"moved": 1, "overlay": -1, "company": 0, "watched": 1, "judged": 0}
+FLIER_SIGNS |= {"moved": 1, "overlay": -1, "company": 0, "judged": 0}
 DRONE_SIGNS = {"constant": 0, "age": 0, "verify_drone": 1, "verify_other": -1, "judge_drone": 1, "sequence": 1}
 DRONE_SIGNS |= {"company": -1, "flutter": -1, "watched": 0, "manoeuvre": 1, "hovering": 1, "shape_change": -1}
 DRONE_SIGNS |= {"flicker": -1, "aspect": 0, "judged": 0, "sequenced": 0}
@@ -161,40 +161,23 @@ def _stratum(record: TrackRecord) -> tuple[bool, int]:
     return record.filmed, int(size_shares(record.samples[-1].size_px, SIZES_PX).argmax())
 
 
-def _mistaken(records: Sequence[TrackRecord]) -> list[TrackRecord]:
-    """Some filmed dots get the looks of one of the other kind.
-
-    Clips that were set aside share cameras and days with the rest, so the networks are hardly ever wrong about them.
-    At a new site they are, and about one object throughout.
-    """
-    random, looks = Random(0), defaultdict(list)
-    for record in records:
-        looks[_stratum(record), record.kind].append(record.samples[-1])
-    changed = []
-    for record in records:
-        others = looks[_stratum(record), {DRONE: OTHER, OTHER: DRONE}.get(record.kind, UNSURE)]
-        if record.filmed and _stratum(record)[1] < DOT_SIZES and others and random.random() < MISTAKEN_SHARE:
-            other = random.choice(others)._asdict()
-            borrowed = {name: other[name] for name in ("verify_drone", "verify_other", "judge_drone")}
-            record = record._replace(samples=[features._replace(**borrowed) for features in record.samples])
-        changed.append(record)
-    return changed
-
-
 def _balanced(records: Sequence[TrackRecord]) -> list[float]:
     """Data sets are mostly of drones, and the sky is not: at each size, other fliers weigh at least as much."""
     strata = [_stratum(record) for record in records]
     totals: dict[tuple, float] = defaultdict(lambda: 1.0)
     for record, stratum in zip(records, strata, strict=True):
         totals[stratum, record.kind] += _weight(record) * len(record.samples)
-    return [
-        _weight(record) * (max(1, totals[stratum, DRONE] / totals[stratum, OTHER]) if record.kind == OTHER else 1)
-        for record, stratum in zip(records, strata, strict=True)
-    ]
+
+    def factor(record: TrackRecord, stratum: tuple[bool, int]) -> float:
+        if record.kind == OTHER:
+            return max(1, totals[stratum, DRONE] / totals[stratum, OTHER])
+        return 1 if record.kind == DRONE or record.samples[-1].moved else STILL_CLUTTER_WEIGHT
+
+    return [_weight(record) * factor(record, stratum) for record, stratum in zip(records, strata, strict=True)]
 
 
 def fit(records: Sequence[TrackRecord]) -> VerdictWeights:
-    weighted = zip(_mistaken(records), _balanced(records), strict=True)
+    weighted = zip(records, _balanced(records), strict=True)
     rows = [(features, record.kind, weight) for record, weight in weighted for features in record.samples]
     terms = torch.tensor([(1.0, *features[1:]) for features, _, _ in rows])
     shares = torch.tensor(np.array([size_shares(features.size_px, SIZES_PX) for features, _, _ in rows])).float()

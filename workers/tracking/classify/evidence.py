@@ -66,7 +66,7 @@ class ScoreMean:
         return trust, self.means[0] * trust, self.means[1] * trust
 
 
-def _log_odds(this: float, that: float) -> float:
+def log_odds(this: float, that: float) -> float:
     return clamp(math.log((this + 1e-6) / (max(that, 0.0) + 1e-6)), -MOST_LOG_ODDS, MOST_LOG_ODDS)
 
 
@@ -84,10 +84,10 @@ class Evidence:
 
     def add_view(self, found: Detection, size_px: float) -> None:
         flier = found.drone + found.other
-        self.judge.add(_log_odds(flier, 1 - flier), _log_odds(found.drone, found.other), size_px)
+        self.judge.add(log_odds(flier, 1 - flier), log_odds(found.drone, found.other), size_px)
 
     def add_sequence(self, found: Detection, size_px: float) -> None:
-        self.sequence.add(_log_odds(found.drone, found.other), 0.0, size_px)
+        self.sequence.add(log_odds(found.drone, found.other), 0.0, size_px)
 
     def add_spot(self, time_s: float, spot: Spot | None) -> None:
         """How it stood out in a frame in which it was seen. None if it did not."""

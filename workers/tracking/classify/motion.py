@@ -53,8 +53,8 @@ class MotionFeatures:
         self._shapes_seen = 0
         self._in_world = self._in_picture = 0j  # from where it was first seen
         self._strayed_px = self._doubt_px = self._creep_px_s = 0.0
-        self._anchored_s, self._anchored_px = 0.0, 0j
-        self._path: deque[tuple[float, complex]] = deque()
+        self._anchored_s, self._anchored_px, self._camera_px = 0.0, 0j, 0j
+        self._path: deque[tuple[float, complex, complex]] = deque()  # the last is the camera's own
         self._shapes: deque[tuple[float, float, float]] = deque()
         self._strides = 0
 
@@ -95,9 +95,10 @@ class MotionFeatures:
     def _extend_path(self, step: Step) -> None:
         self._anchored_s += step.gap_s
         self._anchored_px += step.in_world
+        self._camera_px += step.in_world - step.in_picture
         if self._path and self._anchored_s - self._path[-1][0] < SAMPLE_S:
             return
-        self._path.append((self._anchored_s, self._anchored_px))
+        self._path.append((self._anchored_s, self._anchored_px, self._camera_px))
         while self._anchored_s - self._path[0][0] > MOST_STRIDES * STRIDE_S:
             self._path.popleft()
         before, self._strides = self._strides, int(self._anchored_s / STRIDE_S)
@@ -114,11 +115,12 @@ class MotionFeatures:
 
     def _course(self) -> tuple[float, float]:
         """How much it manoeuvres, and its slowest second against its fastest."""
-        times, places = np.array(self._path).T
+        times, places, _ = path = np.array(self._path).T
         starts = np.unique((times.real - times.real[0]) // STRIDE_S, return_index=True)[1]
-        middles = np.add.reduceat([places, times], starts, axis=1) / np.diff(starts, append=len(times))
-        velocities = np.diff(middles[0]) / np.diff(middles[1].real)
-        noise_px_s = 0.15 + self._creep_px_s + 3 * _jitter(places.imag)
+        steps = np.diff(np.add.reduceat(path, starts, axis=1) / np.diff(starts, append=len(times)))
+        velocities, camera = steps[1:] / steps[0].real
+        # What seems to be the camera's motion may be that of a passing lorry, and every speck would share it.
+        noise_px_s = 0.15 + self._creep_px_s + 3 * _jitter(places.imag) + float(camera.std())
         speeds = np.convolve(np.abs(velocities), np.full(3, 1 / 3), "valid") + noise_px_s
         manoeuvre = velocities.std() / (math.sqrt(np.mean(np.abs(velocities) ** 2)) + noise_px_s)
         return float(manoeuvre), float(speeds.min() / speeds.max())

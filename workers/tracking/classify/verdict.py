@@ -9,8 +9,10 @@ import numpy as np
 
 import resources
 from workers.model.errors import BadInput
-from workers.tracking.classify.evidence import TrackFeatures
+from workers.model.geometry import clamp
+from workers.tracking.classify.evidence import TrackFeatures, log_odds
 
+LONGEST_STEP_S, MOST_CONVICTION_S = 0.2, 1.0
 FILE_NAME = "verdict.json"
 TERMS = ("constant", *TrackFeatures._fields[1:])
 
@@ -23,6 +25,22 @@ class Verdict:
     @property
     def is_flier(self) -> bool:
         return self.flier >= 0.5
+
+
+class Conviction:
+    """Page's cumulative sum, of how far and for how long a probability has been over a threshold.
+
+    Clutter often looks like a drone for a moment, and a drone that is hard to make out looks like one throughout.
+    """
+
+    def __init__(self) -> None:
+        self.sum_s = 0.0
+        self._time_s = math.inf
+
+    def add(self, time_s: float, probability: float, threshold: float) -> None:
+        passed_s, self._time_s = clamp(time_s - self._time_s, 0.0, LONGEST_STEP_S), time_s
+        excess = log_odds(probability, 1 - probability) - log_odds(threshold, 1 - threshold)
+        self.sum_s = clamp(self.sum_s + passed_s * excess, 0.0, MOST_CONVICTION_S)
 
 
 class VerdictWeights(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -45,8 +63,8 @@ class Classifier:
         self._table = np.array([[part.get(term, nothing) for term in TERMS] for part in (weights.flier, weights.drone)])
 
     def __call__(self, features: TrackFeatures) -> Verdict:
-        log_odds = self._table @ size_shares(features.size_px, self._sizes_px) @ (1.0, *features[1:])
-        flier, drone = (0.5 + 0.5 * math.tanh(odds / 2) for odds in log_odds.tolist())
+        both = self._table @ size_shares(features.size_px, self._sizes_px) @ (1.0, *features[1:])
+        flier, drone = (0.5 + 0.5 * math.tanh(odds / 2) for odds in both.tolist())
         return Verdict(flier, flier * drone)
 
 
