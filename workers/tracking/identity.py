@@ -4,12 +4,11 @@ import math
 from collections.abc import Iterable
 
 from workers.model.messages.tracking import TrackStatus
-from workers.tracking.track import COAST_S, OUTGROWN, TrackState
+from workers.tracking.track import COAST_S, LIKELY, OUTGROWN, TrackState
 
 PARTING_S = 0.6  # a drone that slips from under its filter turns up as a new track within this time
 TOP_SPEED = 15.0  # lengths a second
 TOP_SWING = 1.5  # pictures a second: a camera that is turned over blank sky leaves no trace of it
-LIKELY = 0.5  # less will do for a drone that is expected
 
 
 def are_apart(one: TrackState, other: TrackState, time_s: float) -> bool:

@@ -9,12 +9,13 @@ from workers.tracking.track import NEARBY_S, TrackState
 
 # Probabilities of a drone.
 CONFIRMED_FROM = {"low": 0.9, "normal": 0.7, "high": 0.5}
+CONFIRMED_SMALL_FROM = {"low": 0.97, "normal": 0.88, "high": 0.7}  # a site has many more specks than near things
 CONFIRMED_UNINSPECTED_FROM = 0.98
 RETRACTED_UNDER = 0.1
 RULED_OUT_UNDER = 0.02
 DORMANT_UNDER = 0.2  # and of a flier
 
-CONVINCED_S = 0.5  # log odds over the threshold, times seconds: the surer the verdict, the sooner the alarm
+CONVINCED_S = 0.4  # the surer the verdict, the sooner the alarm
 LEAST_LOOKS = 3  # no single frame raises an alarm
 STEADY_S = 0.4  # a candidate must last this long before it is shown, or the camera sent to look at it
 SETTLED_S = 1.5
@@ -35,8 +36,9 @@ class Circumstances:
 
 
 def threshold_for(track: TrackState, now: Circumstances) -> float:
-    can_wait = now.can_inspect and not track.evidence.nameable
-    return CONFIRMED_UNINSPECTED_FROM if can_wait else CONFIRMED_FROM[now.sensitivity]
+    if track.evidence.nameable:
+        return CONFIRMED_FROM[now.sensitivity]
+    return CONFIRMED_UNINSPECTED_FROM if now.can_inspect else CONFIRMED_SMALL_FROM[now.sensitivity]
 
 
 def next_status(track: TrackState, now: Circumstances) -> TrackStatus:

@@ -25,6 +25,7 @@ OUTGROWN = 1.35
 COAST_S = 2.0
 NEARBY_S = 1.0  # for how long it is sought where it should be; after that it must turn up as a new candidate
 LEAST_FILL = 1 / 3
+LIKELY = 0.5  # less will do for a drone that is expected
 SECOND_OPINION_S = 0.5  # for how long the judge's word stands against the detector's
 
 
@@ -159,10 +160,13 @@ class TrackState:
         return 1.0 if self.chosen or self.status is TrackStatus.CONFIRMED else (0.01 + 0.99 * self.verdict.drone) ** 0.5
 
     @property
+    def is_likely(self) -> bool:
+        return self.status is TrackStatus.CONFIRMED or self.verdict.drone >= LIKELY
+
+    @property
     def needs_a_second_opinion(self) -> bool:
         """The detector has missed a drone that the judge would know."""
-        likely = self.evidence.nameable and self.verdict.drone > 0.5
-        return likely and self.denied_s > max(self.proved_s, self.recognised_s)
+        return self.evidence.nameable and self.is_likely and self.denied_s > max(self.proved_s, self.recognised_s)
 
     @property
     def held_s(self) -> float:

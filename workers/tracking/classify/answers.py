@@ -23,7 +23,7 @@ def take_answer(track: TrackState, job: DetectionJob, found: Sequence[Detection]
         if job.network == "sequence":
             track.evidence.add_sequence(answer, job.region.length)
         elif track.seen_s >= then.time_s:  # or it may be hidden, which says nothing of what it is
-            track.evidence.add_view(answer, job.region.length)
+            track.evidence.add_view(answer, min(job.region.length, track.length))
         if job.network == "judge" and answer.drone >= RECOGNISED and track.evidence.nameable:
             track.recognise(then.time_s)
     return []

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 from workers.model.geometry import Box
 from workers.model.messages.detection import VIEW_PX, DetectionJob
 from workers.model.messages.tracking import TrackStatus
-from workers.tracking.identity import LIKELY
+from workers.tracking.classify.evidence import NAMEABLE_PX
 from workers.tracking.jobs import Budget, job_for
 from workers.tracking.lifecycle import is_dormant
 from workers.tracking.picture import GreyPyramid, pair
@@ -25,6 +25,7 @@ VIEWS_PER_S, SAVED_VIEWS = 2.5, 8
 LEAST_VIEWED_PX = 6.0
 LEAST_VIEWED = 0.25  # the detector's mean score
 VIEW_EVERY_S = (0.1, 2.0)  # at first, and at last
+WIDER = 1.4  # every second view, since against scenery a box often leaves out the arms
 GROWN = 1.4  # a view this much larger than the best is due at once
 
 Jobs = list[tuple[TrackState, DetectionJob]]
@@ -78,7 +79,7 @@ class VerifyScheduler:
         jobs = []
         for track in self._afforded(overdue, self._crops):
             # A drone that has slipped away is sought further afield, at the same scale.
-            room = 2 if track.verdict.drone >= LIKELY and track.seen_s < time_s else 1
+            room = 2 if track.is_likely and track.seen_s < time_s else 1
             side = max(CROP_LENGTHS * track.length, LEAST_CROP_PX)
             region = Box.around(pair(track.expected(time_s)), *(min(room * side, most) for most in grey.size))
             jobs.append((track, job_for("verify", region, CROP_PX / side, VERIFY_FLOOR)))
@@ -105,7 +106,10 @@ class VerifyScheduler:
         jobs = []
         for track in self._afforded(overdue, self._views):
             mirrored = track.evidence.judge.count % 2 == 1
-            jobs.append((track, DetectionJob("judge", track.box(time_s), (VIEW_PX, VIEW_PX), mirrored=mirrored)))
+            box = track.box(time_s)
+            if mirrored and track.length >= NAMEABLE_PX:
+                box = Box.around(box.centre, WIDER * box.w, WIDER * box.h)
+            jobs.append((track, DetectionJob("judge", box, (VIEW_PX, VIEW_PX), mirrored=mirrored)))
             self._asked[track].judge_s = time_s
         return jobs
 

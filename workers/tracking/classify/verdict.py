@@ -28,7 +28,7 @@ class Verdict:
 
 
 class Conviction:
-    """Page's cumulative sum, of how far and for how long a probability has been over a threshold.
+    """Page's cumulative sum, over time, of the squared log odds by which a probability passes a threshold.
 
     Clutter often looks like a drone for a moment, and a drone that is hard to make out looks like one throughout.
     """
@@ -40,7 +40,7 @@ class Conviction:
     def add(self, time_s: float, probability: float, threshold: float) -> None:
         passed_s, self._time_s = clamp(time_s - self._time_s, 0.0, LONGEST_STEP_S), time_s
         excess = log_odds(probability, 1 - probability) - log_odds(threshold, 1 - threshold)
-        self.sum_s = clamp(self.sum_s + passed_s * excess, 0.0, MOST_CONVICTION_S)
+        self.sum_s = clamp(self.sum_s + passed_s * excess * abs(excess), 0.0, MOST_CONVICTION_S)
 
 
 class VerdictWeights(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

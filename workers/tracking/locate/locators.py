@@ -81,7 +81,7 @@ def _clear_spot(search: Search, reach_px: float, strict: bool) -> Location | Non
 def by_motion(search: Search) -> Location | None:
     track, expected = search.track, search.expected
     arrived = search.history.without(track.number, expected, 1.2 * track.length, search.grey)
-    if arrived is None or search.lost:
+    if arrived is None or search.lost or (track.missed and not track.chosen):
         return None
     # Anything that moves will pass this test, so it is made only close by.
     reach_px = min(search.reach_px, 1.5 * track.length + 6, 0.15 * track.length + 20 + abs(expected - track.place) / 2)

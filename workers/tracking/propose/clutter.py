@@ -3,12 +3,14 @@
 import cv2
 import numpy as np
 
+from workers.model.geometry import clamp
 from workers.model.messages.tracking import TrackStatus
 from workers.tracking.picture import FAR_PX, STILL, GreyPyramid, stretch
 from workers.tracking.track import TrackState
 
 MOST_PIECES = 200
-LIFE_S = 20.0
+LIFE_S = (1.0, 20.0)
+LIFE_PX_S = 300.0  # large things are few, and so can be looked at again sooner
 REJECTED_LIFE_S = 600.0
 
 _PIECE = np.dtype([("place", complex), ("length", float), ("until_s", float), ("is_overlay", bool)])
@@ -38,5 +40,6 @@ class Clutter:
         if motion.moved or track.evidence.looks < 2 or (track.verdict.flier > 0.1 and not rejected):
             return
         place = track.place_in_picture if motion.is_overlay else track.place
-        piece = place, track.length, time_s + (REJECTED_LIFE_S if rejected else LIFE_S), motion.is_overlay
+        life_s = REJECTED_LIFE_S if rejected else clamp(LIFE_PX_S / track.length, *LIFE_S)
+        piece = place, track.length, time_s + life_s, motion.is_overlay
         self._pieces = np.append(self._pieces[1 - MOST_PIECES :], np.array([piece], _PIECE))

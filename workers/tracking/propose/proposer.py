@@ -21,7 +21,7 @@ SCAN_EVERY_S = (0.5, 1.5)  # at full resolution; coarser tiles come oftener
 CHANGE_EVERY_S = (0.13, 0.5)
 
 PROPOSAL = 0.25  # the least score that starts a track
-PROPOSAL_RISE = 0.015  # for each candidate that is already being checked: busy scenery must not crowd a drone out
+PROPOSAL_RISE = 0.015  # for each doubtful track that is not far smaller: busy scenery must not crowd a drone out
 OTHER_SHARE = 0.6  # of its score as another flier: far drones are often taken for birds
 SPOT_LENGTHS_PX = (6.0, 14.0)
 
@@ -57,9 +57,9 @@ class Proposer:
     def take(self, found: Iterable[Detection], then: Past, grey: GreyPyramid) -> None:
         """Start a track on each detection that is not already accounted for."""
         for detection in sorted(found, key=_promise, reverse=True):
-            doubtful = sum(not track.verdict.is_flier for track in self._store)
+            doubtful = sum(not one.verdict.is_flier and 3 * one.length > detection.box.length for one in self._store)
             if _promise(detection) < PROPOSAL + PROPOSAL_RISE * doubtful:
-                return
+                continue
             box, now = detection.box, carry(then.warp, centre_of(detection.box))
             known = any(_accounts_for(track, box, then) for track in self._store)
             if not known and not self._store.clutter.holds(now, box.length) and not self._is_ignored(now):
