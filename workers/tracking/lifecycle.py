@@ -15,10 +15,11 @@ RETRACTED_UNDER = 0.1
 RULED_OUT_UNDER = 0.02
 DORMANT_UNDER = 0.2  # and of a flier
 
-CONVINCED_S = 0.4  # the surer the verdict, the sooner the alarm
+CONVINCED_S = 0.3  # the surer the verdict, the sooner the alarm
 LEAST_LOOKS = 3  # no single frame raises an alarm
 STEADY_S = 0.4  # a candidate must last this long before it is shown, or the camera sent to look at it
 SETTLED_S = 1.5
+OUTLINED_PX = 14.0  # until the judge has seen it so large, any flier may be a drone
 
 # For how long each kind may go unseen.
 CANDIDATE_LIFE_S = 0.5
@@ -61,7 +62,9 @@ def is_worth_showing(track: TrackState) -> bool:
 
 def is_worth_inspecting(track: TrackState) -> bool:
     """A closer look could still make a drone of it."""
-    return track.verdict.drone >= RETRACTED_UNDER or (track.verdict.is_flier and not track.evidence.nameable)
+    if track.evidence.nameable:
+        return track.verdict.drone >= RETRACTED_UNDER
+    return track.verdict.drone >= RULED_OUT_UNDER or track.evidence.judge.size_px < OUTLINED_PX
 
 
 def is_dormant(track: TrackState) -> bool:
