@@ -35,7 +35,7 @@ class FramePair:
     def of(cls, frame: Frame, earlier: EarlierFrame | None, frames: Frames) -> FramePair:
         if earlier is None:
             return cls(frame, None, np.eye(3))
-        return cls(frame, frames.get(earlier.number), cv2.invert(np.reshape(earlier.warp, (3, 3)))[1])
+        return cls(frame, frames.get(earlier.number), cv2.invert(np.array(earlier.warp, float).reshape(3, 3))[1])
 
     def with_change(self, region: Box, size: Size) -> np.ndarray:
         """An aligned region. What the earlier frame did not show has not changed."""
