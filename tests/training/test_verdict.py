@@ -13,7 +13,7 @@ from workers.tracking.classify.verdict import TERMS, Classifier, load_classifier
 from workers.training.examples import DRONE, OTHER
 from workers.training.verdict import NOTHING, TrackRecord, cross_validated, fit, score_verdict
 
-BLANK = TrackFeatures(20.0, *[0.0] * (len(TERMS) - 1))
+BLANK = TrackFeatures(20.0, *[0.0] * (len(TERMS) - 1))._replace(moved=1.0)
 
 
 def chance(log_odds):

@@ -84,8 +84,8 @@ def handing_back_on_blank_sky_searches_and_then_returns_to_the_watch(operator, f
 
 
 def test_a_sighting_from_its_alarm_to_its_loss(open_site):
-    watch = make_scene("hover", 0, (640, 360)).start
-    operator = open_site("sim://hover?width=640", Site(name="Gate", north_deg=90.0, watch=watch))
+    watch = make_scene("hover", 0, (960, 540)).start
+    operator = open_site("sim://hover?width=960", Site(name="Gate", north_deg=90.0, watch=watch))
     field = operator.state.live.station
 
     operator.press("It has not moved")

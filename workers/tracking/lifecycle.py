@@ -13,7 +13,7 @@ CONFIRMED_SMALL_FROM = {"low": 0.97, "normal": 0.88, "high": 0.7}  # a site has 
 CONFIRMED_UNINSPECTED_FROM = 0.98
 RETRACTED_UNDER = 0.1
 RULED_OUT_UNDER = 0.02
-DORMANT_UNDER = 0.2  # and of a flier
+DORMANT_UNDER = 0.3  # of a flier
 
 CONVINCED_S = 0.3  # the surer the verdict, the sooner the alarm
 LEAST_LOOKS = 3  # no single frame raises an alarm
@@ -69,7 +69,11 @@ def is_worth_inspecting(track: TrackState) -> bool:
 
 def is_dormant(track: TrackState) -> bool:
     """It is probably no flier, so it need not be placed in every frame."""
-    unlikely = track.evidence.looks >= 2 and track.verdict.flier < DORMANT_UNDER and not track.evidence.isolated
+    unlikely = (
+        track.evidence.looks >= 2
+        and max(track.verdict.flier, track.promise) < DORMANT_UNDER
+        and not track.evidence.isolated
+    )
     return unlikely and track.status is not TrackStatus.CONFIRMED and not track.shown
 
 

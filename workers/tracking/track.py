@@ -157,7 +157,10 @@ class TrackState:
     @property
     def promise(self) -> float:
         """From 0 to 1: how much it is worth spending time on."""
-        return 1.0 if self.chosen or self.status is TrackStatus.CONFIRMED else (0.01 + 0.99 * self.verdict.drone) ** 0.5
+        if self.chosen or self.status is TrackStatus.CONFIRMED:
+            return 1.0
+        unjudged = 0.0 if self.evidence.judge.count else self.evidence.verify.means[0] ** 3
+        return (0.01 + 0.99 * max(self.verdict.drone, unjudged)) ** 0.5
 
     @property
     def is_likely(self) -> bool:

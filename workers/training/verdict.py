@@ -171,7 +171,8 @@ def _balanced(records: Sequence[TrackRecord]) -> list[float]:
     def factor(record: TrackRecord, stratum: tuple[bool, int]) -> float:
         if record.kind == OTHER:
             return max(1, totals[stratum, DRONE] / totals[stratum, OTHER])
-        return 1 if record.kind == DRONE or record.samples[-1].moved else STILL_CLUTTER_WEIGHT
+        last = record.samples[-1]
+        return 1 if record.kind == DRONE or last.moved or last.isolation >= 1 else STILL_CLUTTER_WEIGHT
 
     return [_weight(record) * factor(record, stratum) for record, stratum in zip(records, strata, strict=True)]
 

@@ -117,5 +117,5 @@ def _extent(profile: np.ndarray, middle: float, length: float) -> slice:
     span = _span(middle, _GROWS_UP_TO * length / 2)
     gains = np.cumsum(profile[span] - _THINNEST * profile[_span(middle, length / 2)].max())
     at = round(middle) - span.start
-    first = int(np.append(0, gains[:at]).argmin())
+    first = int(np.insert(gains[:at], 0, 0).argmin())
     return slice(max(span.start + first - 1, 0), span.start + at + int(gains[at:].argmax()) + 2)
