@@ -74,6 +74,14 @@ def test_a_lost_target_gives_way_only_to_a_drone_that_may_be_it(known, followed)
     assert targeting.show(lost, drone(2), frames=3).followed == followed
 
 
+def test_a_lost_target_that_was_doubtful_gives_way_to_a_sure_drone_that_flew_beside_it():
+    targeting = Targeting()
+    targeting.show(drone(1))
+    lost = replace(drone(1, observed=False, seen_s=0.1, beside=frozenset({2})), confidence=0.5)
+
+    assert targeting.show(lost, drone(2), frames=12).followed == 2
+
+
 @pytest.mark.parametrize("message", [LetGo(), HandBack(None), Reject(1), SearchEnded(1)])
 def test_an_update_from_before_tracking_heard_does_not_bring_a_dropped_target_back(message):
     targeting = Targeting()

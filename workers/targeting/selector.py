@@ -12,6 +12,7 @@ from workers.model.stage import Message
 from workers.targeting.inspection import Inspection, InspectionScheduler
 
 REPLACED_AFTER_S = 1.0  # unseen for this long, the followed track gives way to another drone
+MUCH_LIKELIER = 0.25
 PICK_WAIT_S = 0.3  # for tracking to say what a pick fell on
 _IDLE = Mode.WATCHING, Mode.CUED, Mode.SEARCHING, Mode.LOOKING
 
@@ -146,9 +147,14 @@ class TargetSelector:
         if lost and (lost.picked or time_s - lost.seen_s <= REPLACED_AFTER_S):
             return []
         # One that flew beside ours is known not to be ours, and has to wait until the search is given up.
-        barred = self._dismissed | lost.beside if lost else self._dismissed
+        # Ours may have been no drone, though, so one that is much likelier need not.
         for track in self.tracks:
-            if track.status is TrackStatus.CONFIRMED and track.observed and track.number not in barred:
+            waits = lost and track.number in lost.beside and track.confidence < lost.confidence + MUCH_LIKELIER
+            if (
+                track.status is TrackStatus.CONFIRMED
+                and track.observed
+                and not (waits or track.number in self._dismissed)
+            ):
                 self._follow(track.number)
                 if lost is None:
                     return []

@@ -107,7 +107,7 @@ class VerifyScheduler:
         for track in self._afforded(overdue, self._views):
             mirrored = track.evidence.judge.count % 2 == 1
             box = track.box(time_s)
-            if mirrored and track.length >= NAMEABLE_PX:
+            if mirrored and track.length >= NAMEABLE_PX and not track.needs_a_second_opinion:
                 box = Box.around(box.centre, WIDER * box.w, WIDER * box.h)
             jobs.append((track, DetectionJob("judge", box, (VIEW_PX, VIEW_PX), mirrored=mirrored)))
             self._asked[track].judge_s = time_s
