@@ -1,4 +1,4 @@
-"""Finds fliers in one picture, with no motion to go by: `scan` proposes, `verify` checks, and the judge names."""
+"""Finds fliers in one picture, with no motion to go by: `verify` sweeps it and looks again, and the judge names."""
 
 from collections.abc import Iterator, Mapping
 
@@ -15,7 +15,7 @@ TILE_PX, OVERLAP_PX = 1664, 128
 MOST_ENLARGED_PX = 500_000  # larger pictures have detail enough without being doubled
 SMALLEST_PX = 128
 SUSPECT_FLOOR = 0.12
-FEWEST_VERIFIED, FEWEST_JUDGED, MOST_SUSPECTS, STRONG = 12, 4, 200, 0.45
+FEWEST_VERIFIED, FEWEST_JUDGED, MOST_SUSPECTS, STRONG = 20, 8, 200, 0.45
 CROP_PX, CROPPED_LENGTH_PX = 96, 24  # a longer suspect is first reduced to this
 ZOOMS = (1.0, 1.4, 2.0)  # more would make every speck look like a distant drone
 MOST_GAIN = 3.0
@@ -23,11 +23,12 @@ MOST_GAIN = 3.0
 
 def find_fliers(picture: np.ndarray, networks: Mapping[str, Network]) -> list[Detection]:
     """The likeliest drone first."""
-    if networks["verify"].foreign:  # trained on whole pictures, not on crops
-        return networks["verify"].detect([picture], 0.01)[0]
+    network = networks["verify"]
+    if network.foreign:  # trained on whole pictures, not on crops
+        return network.detect([picture], 0.01)[0]
     picture = _brightened(picture)
-    suspects = _distinct([found for scale in _scales(picture) for found in _sweep(picture, scale, networks["scan"])])
-    verified = [_verified(picture, one, networks["verify"]) for one in _likeliest(suspects, FEWEST_VERIFIED)]
+    suspects = _distinct([found for scale in _scales(picture) for found in _sweep(picture, scale, network)])
+    verified = [_verified(picture, one, network) for one in _likeliest(suspects, FEWEST_VERIFIED)]
     judged = [_judged(picture, one, networks["judge"]) for one in _likeliest(verified, FEWEST_JUDGED)]
     return sorted(_distinct(judged, wholes=True), key=lambda found: -found.drone)
 
@@ -99,6 +100,6 @@ def _judged(picture: np.ndarray, suspect: Detection, network: Network) -> Detect
 
 
 def _blended(suspect: Detection, drone: float, other: float, share: float) -> Detection:
-    """A geometric mean: the networks are built differently and are fooled by different things, so all must agree."""
+    """A geometric mean: the networks are built differently and are fooled by different things, so both must agree."""
     kept = 1 - share
     return Detection(suspect.box, suspect.drone**kept * drone**share, suspect.other**kept * other**share)
