@@ -31,7 +31,7 @@ from workers.tracking.track import NEARBY_S, TrackState
 
 CHANGE_SPAN_S = 0.08  # the networks are shown what has changed in about this time
 MOST_SPANNED = 5  # frames, since the earlier one must still be there
-BIRDLIKE_UNDER = 0.7  # probability of a drone: a closer look at it can wait
+BIRDLIKE_UNDER = 0.5  # probability of a drone: a closer look at it can wait
 
 
 class DefaultTracker(TrackingStage):

@@ -41,6 +41,7 @@ THINNINGS = (1, 1, 1, 2, 6)  # of the frame rate
 FILMED_WEIGHT = 3.0  # against a staged track
 STILL_CLUTTER_WEIGHT = 4.0  # a site has far more of it, for each drone that hovers, than a data set of drones has
 DOT_SIZES = 3  # of those sizes. Above them the manner of flight is left out: looks say more, and parallax mimics it
+MISTAKEN_SHARE = 0.2
 FOLDS = 5
 SHRINKAGE, SMOOTHNESS = 0.1, 0.5  # each weight's pull towards 0, and towards that at the next size
 
@@ -49,7 +50,7 @@ FLIER_SIGNS = {"constant": 0, "age": 0, "verify_drone": 1, "verify_other": 1, "j
 FLIER_SIGNS |= {"moved": 1, "overlay": -1, "company": 0, "judged": 0}
 DRONE_SIGNS = {"constant": 0, "age": 0, "verify_drone": 1, "verify_other": -1, "judge_drone": 1, "sequence": 1}
 DRONE_SIGNS |= {"company": -1, "flutter": -1, "watched": 0, "manoeuvre": 1, "hovering": 1, "shape_change": -1}
-DRONE_SIGNS |= {"flicker": -1, "aspect": 0, "judged": 0, "sequenced": 0}
+DRONE_SIGNS |= {"flicker": -1, "aspect": 0, "judged": 0}
 
 Film = Iterable[tuple[Frame, Things | None]]  # None for a frame that is not labelled
 
@@ -161,6 +162,26 @@ def _stratum(record: TrackRecord) -> tuple[bool, int]:
     return record.filmed, int(size_shares(record.samples[-1].size_px, SIZES_PX).argmax())
 
 
+def _mistaken(records: Sequence[TrackRecord]) -> list[TrackRecord]:
+    """Some filmed dots get the looks of one of the other kind.
+
+    Clips that were set aside share cameras and days with the rest, so the networks are hardly ever wrong about them.
+    At a new site they are, and about one object throughout.
+    """
+    random, looks = Random(0), defaultdict(list)
+    for record in records:
+        looks[_stratum(record), record.kind].append(record.samples[-1])
+    changed = []
+    for record in records:
+        others = looks[_stratum(record), {DRONE: OTHER, OTHER: DRONE}.get(record.kind, UNSURE)]
+        if record.filmed and _stratum(record)[1] == 0 and others and random.random() < MISTAKEN_SHARE:
+            other = random.choice(others)._asdict()
+            borrowed = {name: other[name] for name in ("verify_drone", "verify_other", "judge_drone")}
+            record = record._replace(samples=[features._replace(**borrowed) for features in record.samples])
+        changed.append(record)
+    return changed
+
+
 def _balanced(records: Sequence[TrackRecord]) -> list[float]:
     """Data sets are mostly of drones, and the sky is not: at each size, other fliers weigh at least as much."""
     strata = [_stratum(record) for record in records]
@@ -178,7 +199,7 @@ def _balanced(records: Sequence[TrackRecord]) -> list[float]:
 
 
 def fit(records: Sequence[TrackRecord]) -> VerdictWeights:
-    weighted = zip(records, _balanced(records), strict=True)
+    weighted = zip(_mistaken(records), _balanced(records), strict=True)
     rows = [(features, record.kind, weight) for record, weight in weighted for features in record.samples]
     terms = torch.tensor([(1.0, *features[1:]) for features, _, _ in rows])
     shares = torch.tensor(np.array([size_shares(features.size_px, SIZES_PX) for features, _, _ in rows])).float()

@@ -26,8 +26,7 @@ class TrackFeatures(NamedTuple):
     judged: float  # rises to 1 with the judge's answers, so that the fit can find which of them is neutral
     judge_flier: float  # log odds, against nothing
     judge_drone: float  # log odds, against another flier
-    sequenced: float
-    sequence: float  # as the judge's
+    sequence: float  # the same
     isolation: float
     moved: float
     overlay: float
@@ -119,7 +118,7 @@ class Evidence:
             1 - math.exp(self.born_s - time_s),
             *self.verify.trusted[1:],
             *self.judge.trusted,
-            *self.sequence.trusted[:2],
+            self.sequence.trusted[1],
             min(self._clearance / ISOLATED, 1.5),
             float(motion.moved),
             float(motion.is_overlay),
