@@ -9,7 +9,7 @@ from workers.model.messages.detection import Detection
 from workers.tracking.classify.evidence import Evidence
 from workers.tracking.classify.motion import MotionFeatures, Step
 from workers.tracking.classify.verdict import load_classifier
-from workers.tracking.lifecycle import CONFIRMED_FROM, RETRACTED_UNDER
+from workers.tracking.lifecycle import CONFIRMED_FROM, CONFIRMED_SMALL_FROM, RETRACTED_UNDER
 from workers.tracking.locate.spots import Spot
 
 
@@ -29,13 +29,13 @@ def test_a_plain_drone_is_confirmed_unless_the_judge_sees_nothing_or_another_fli
     def drone(judge):
         return verdict_on(seen(40, (0.7, 0.1), judge)).drone
 
-    assert drone((0.99, 0.005)) > CONFIRMED_FROM["normal"]
+    assert drone((0.99, 0.005)) > CONFIRMED_FROM["low"]
     assert drone((0.005, 0.005)) < CONFIRMED_FROM["high"]
     assert drone((0.005, 0.99)) < CONFIRMED_FROM["high"]
 
 
 def test_a_point_of_light_is_not_named_by_its_looks_alone():
-    assert verdict_on(seen(4, (0.6, 0.4), (0.8, 0.19))).drone < CONFIRMED_FROM["high"]
+    assert verdict_on(seen(4, (0.6, 0.4), (0.8, 0.19))).drone < CONFIRMED_SMALL_FROM["high"]
 
 
 def test_what_a_close_look_showed_outlasts_many_from_afar():
